@@ -1,0 +1,38 @@
+"""What a file format offers to the rest of the product."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from gtsense.relation import Prediction, Relation
+
+Record = tuple[int, Any]
+"""A line number and the still undecoded content of one relation. It can be sent to another process."""
+
+
+class Codec(Protocol):
+    """Turns one file's records into relations and labelled output. Picklable; holds no open file."""
+
+    format: str  # conll, jsonl, csv, tsv or rels
+
+    def decode(self, record: Record) -> Relation:
+        """Raises GtsenseError, naming the file, line, field and remedy."""
+
+    def header(self, probabilities: bool) -> bytes:
+        """What precedes the first record in the output."""
+
+    def encode(self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool) -> bytes:
+        """One labelled record, with its line end."""
+
+    def quote(self, record: Record) -> str:
+        """The record as it stood in the input, for the file of rejects."""
+
+
+class Source(Protocol):
+    """An open input. Splitting it into records is cheap; a bad record fails only when it is decoded."""
+
+    codec: Codec
+
+    def records(self) -> Iterator[Record]: ...
+
+    def position(self) -> int:
+        """Bytes of the file on disk read so far, for progress."""

@@ -1,0 +1,56 @@
+"""What goes into a model and what comes out."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+
+class Span(Struct, frozen=True, gc=False):
+    """A stretch of text, perhaps discontinuous. The token fields are empty where the source has none."""
+
+    text: str = ""
+    tokens: tuple[int, ...] = ()  # each token's index in its document
+    sentences: tuple[int, ...] = ()  # each token's sentence
+    positions: tuple[int, ...] = ()  # each token's index in its sentence
+
+
+class Sentence(Struct, frozen=True, gc=False):
+    """One parsed sentence. The tree is in brackets; it may be empty or disagree with the words."""
+
+    words: tuple[str, ...]
+    tags: tuple[str, ...]
+    tree: str
+
+
+class Relation(Struct, frozen=True, gc=False):
+    """Two arguments and, if the text has one, their connective."""
+
+    arg1: Span
+    arg2: Span
+    connective: Span = Span()
+    doc: str = ""
+    id: int | str = ""
+    type: str = ""
+    senses: tuple[str, ...] = ()
+    inserted: str = ""  # the annotator's connective: it gives the sense away, so it is never an input
+    direction: str = ""  # DISRPT's `dir`
+    parse: Sequence[Sentence] | None = None  # the whole document, which its relations share
+
+    @classmethod
+    def from_text(cls, arg1: str, arg2: str, connective: str | None = None) -> Self:
+        """Make a relation from bare text. Arg2 is the argument that the connective belongs to."""
+        return cls(Span(arg1), Span(arg2), Span((connective or "").strip()))
+
+    @property
+    def explicit(self) -> bool:
+        """Whether a connective stands in the text, which alone decides the network."""
+        return bool(self.connective.tokens or self.connective.text)
+
+
+class Prediction(Struct, frozen=True, gc=False):
+    """The likeliest sense, its probability, and the probability of every sense."""
+
+    sense: str
+    confidence: float
+    probabilities: dict[str, float]

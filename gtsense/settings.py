@@ -1,0 +1,173 @@
+"""Settings of a model, and presets: the YAML files that hold them with their search spaces."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gtsense.errors import GtsenseError, UsageError
+
+PRESET_FORMAT = 1
+PRESETS = Path(__file__).parent / "presets"
+DEFAULT_PRESET = "paper"
+NETWORKS = ("explicit", "non_explicit")
+
+Count = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+Weight = Annotated[float, Meta(ge=0)]
+
+
+class Range(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One dimension of a search space. It is over whole numbers if its setting is."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+
+class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """One network's shape and training. Stored files rely on these defaults: never change one."""
+
+    features: dict[str, bool] = {}
+    min_count: Size = 2
+    max_features: Size = 100_000
+    feature_scale: Weight = 1.0
+    withhold: Share = 0.0
+    prior: Weight = 0.0
+
+    encoder: Literal["none", "lstm", "transformer"] = "none"
+    max_words: Size = 80
+    lstm1: Size = 64
+    lstm2: Size = 64
+    lstm3: Size = 64
+    lstm4: Size = 64
+    lstm5: Size = 64
+    lstm6: Size = 64
+
+    dense1: Count = 0
+    dense2: Count = 0
+    dropout1: Share = 0.0
+    dropout2: Share = 0.0
+
+    optimizer: Literal["sgd", "adam"] = "sgd"
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.1
+    batch_size: Size = 32
+    epochs: Size = 20
+    patience: Size = 3
+
+    search: dict[str, Range] = {}
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Everything that decides a model, but for its data."""
+
+    preset: str = "custom"
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    vectors: str = "corpus"
+    clusters: Size = 1000
+    inquirer: str = ""
+    explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
+    non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
+
+    def network(self, name: str) -> NetworkSettings:
+        return self.explicit if name == "explicit" else self.non_explicit
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A validated copy. A network's key without `explicit.` or `non_explicit.` changes both."""
+        tree = msgspec.to_builtins(self)
+        for key, value in changes.items():
+            _assign(tree, key, value)
+        try:
+            return msgspec.convert(tree, type(self), strict=False)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"Bad setting: {error}. docs/settings.md lists the allowed values.") from error
+
+    def portable(self) -> Self:
+        """A copy that names files without their place on this machine."""
+        return self.changed({key: Path(getattr(self, key)).name for key in ("vectors", "inquirer")})
+
+    def flat(self, network: str) -> dict[str, Any]:
+        """The settings that bear on one network, as plain values under the keys that `changed` takes."""
+        own = self.network(network)
+        values = msgspec.to_builtins(own)
+        del values["search"]
+        values["features"] = " ".join(group for group, on in own.features.items() if on)
+        return values
+
+    def to_yaml(self) -> str:
+        """A preset file that gives these settings again."""
+        tree = {"format": PRESET_FORMAT, **msgspec.to_builtins(self)}
+        return msgspec.yaml.encode(tree).decode()
+
+
+def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
+    first, _, rest = key.partition(".")
+    if first in tree and first not in NETWORKS and not rest:
+        tree[first] = value
+        return
+    networks, key = ([first], rest) if first in NETWORKS else (list(NETWORKS), key)
+    field, _, entry = key.partition(".")
+    if field not in NetworkSettings.__struct_fields__ or (entry and field not in ("features", "search")):
+        known = [name for name in (*tree, *NetworkSettings.__struct_fields__) if name not in NETWORKS]
+        raise UsageError(
+            f"Unknown setting {key!r}. Choose from {', '.join(known)}; a feature group is features.NAME."
+        )
+    for network in networks:
+        if not entry:
+            tree[network][field] = value
+        elif value is None:
+            tree[network][field].pop(entry, None)
+        else:
+            tree[network][field] = {**tree[network][field], entry: value}
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` texts. One text may hold several with commas, as `mlflow run -P set=` needs."""
+    changes: dict[str, Any] = {}
+    for text in assignments:
+        for assignment in re.split(r",\s*(?=[\w.]+\s*=)", text):
+            key, equals, value = (part.strip() for part in assignment.partition("="))
+            if not equals:
+                raise UsageError(f"--set needs KEY=VALUE, such as epochs=5, but got {assignment!r}.")
+            is_text = isinstance(getattr(Settings(), key, None), str)
+            try:
+                changes[key] = value if is_text else msgspec.yaml.decode(value)
+            except msgspec.DecodeError as error:
+                raise UsageError(f"--set {key}: {value!r} is not a YAML value.") from error
+    return changes
+
+
+def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
+    """Read a packaged preset by its name, or a user's by its path."""
+    packaged = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    path = packaged.get(preset, Path(preset))
+    if not path.is_file():
+        raise UsageError(f"No preset {preset!r}. Give a preset file, or one of {', '.join(packaged)}.")
+    try:
+        tree = msgspec.yaml.decode(path.read_bytes(), type=dict[str, Any])
+        version = msgspec.convert(tree.pop("format", 1), int)
+    except msgspec.MsgspecError as error:
+        raise GtsenseError(f"{path}: not a preset file: {error}") from error
+    if version > PRESET_FORMAT:
+        raise GtsenseError(f"{path}: preset format {version} is newer than {PRESET_FORMAT}. Upgrade gtsense.")
+    base = tree.pop("extends", None)
+    if base is not None and str(base) not in packaged:
+        raise GtsenseError(f"{path}: `extends` must be one of {', '.join(packaged)}, not {base!r}.")
+    changes = {"preset": path.stem}
+    # A network's own section wins over the keys that apply to both.
+    for key in sorted(tree, key=lambda key: key in NETWORKS):
+        changes |= _dotted(key, tree[key])
+    try:
+        return (load_preset(base) if base else Settings()).changed(changes)
+    except UsageError as error:
+        raise GtsenseError(f"{path}: {error}") from error
+
+
+def _dotted(key: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, dict) and key.rpartition(".")[2] in (*NETWORKS, "features", "search"):
+        return {path: leaf for name in value for path, leaf in _dotted(f"{key}.{name}", value[name]).items()}
+    return {key: value}
