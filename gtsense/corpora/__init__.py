@@ -1,0 +1,75 @@
+"""What `--data` names: the sample, GDTB, a folder of parts, or one file."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import msgspec
+
+from gtsense.corpora.corpus import SAMPLE, Corpus
+from gtsense.errors import GtsenseError
+from gtsense.relation import Relation
+from gtsense.senses import Scheme
+
+GDTB = "gdtb"
+
+log = logging.getLogger(__name__)
+
+
+def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8") -> Corpus:
+    """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide."""
+    # `gtsense --help` imports this package, so the readers wait until they are needed.
+    from gtsense.corpora.labels import choose_scheme, labelled
+    from gtsense.corpora.parts import Part, read_parts
+    from gtsense.corpora.splitting import hold_out
+
+    if data in (SAMPLE, GDTB) and Path(data).exists():
+        log.info("--data %s is the corpus of that name. For your own, write --data ./%s.", data, data)
+    name = data
+    if data == SAMPLE:
+        from gtsense.corpora.sample import sample_parts
+
+        found = {
+            part: Part(SAMPLE, "conll", relations, range(1, len(relations) + 1))
+            for part, relations in sample_parts().items()
+        }
+    elif data == GDTB:
+        from gtsense.corpora.gdtb import gdtb_folder
+
+        found = read_parts(gdtb_folder(), "utf-8")
+    else:
+        path = Path(data).expanduser()
+        if not data or not path.exists():
+            raise GtsenseError(f"{data!r} doesn't exist. --data takes {SAMPLE}, {GDTB}, a folder or a file.")
+        found = read_parts(path, encoding)
+        name = path.resolve().name
+        if name in (SAMPLE, GDTB):
+            name = f"own-{name}"
+
+    scheme = choose_scheme([found[part] for part in ("train", "dev") if part in found], senses)
+    parts = {part: labelled(part, read, scheme) for part, read in found.items()}
+    if "dev" not in parts:
+        train, dev = hold_out(parts.pop("train"), found["train"].source)
+        parts = {"train": train, "dev": dev} | parts
+    return _corpus(name, scheme, {part: relations for part, relations in parts.items() if relations})
+
+
+def _corpus(name: str, scheme: Scheme, parts: dict[str, list[Relation]]) -> Corpus:
+    digests = {part: _digest(relations) for part, relations in parts.items()}
+    learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
+    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest())
+
+
+def _digest(relations: list[Relation]) -> str:
+    """Over what was read, not the file's bytes: a change in a reader changes it, and gzip doesn't."""
+    digest = hashlib.sha256()
+    parses: dict[int, bytes] = {}
+    for relation in relations:
+        digest.update(msgspec.json.encode(msgspec.structs.replace(relation, parse=None)))
+        if relation.parse is not None:
+            if id(relation.parse) not in parses:
+                parses[id(relation.parse)] = hashlib.sha256(
+                    msgspec.json.encode(list(relation.parse))
+                ).digest()
+            digest.update(parses[id(relation.parse)])
+    return digest.hexdigest()
