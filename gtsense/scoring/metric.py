@@ -1,0 +1,64 @@
+"""The official metric of the CoNLL-2016 shared task, quirks included; plain accuracy for other labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gtsense.relation import Relation
+from gtsense.scoring.pairing import Pair, Pairing
+from gtsense.scoring.scores import NOTHING, Counts, Scores, SubsetScores
+from gtsense.senses import Scheme
+
+
+class Verdict(NamedTuple):
+    """One pair as the metric sees it, and what it adds to the three counts."""
+
+    relation: Relation | None
+    gold: str  # the sense that it counts under
+    predicted: str
+    right: bool
+    in_precision: bool
+
+    @property
+    def in_recall(self) -> bool:
+        return self.relation is not None
+
+
+def is_scored(relation: Relation, scheme: Scheme) -> bool:
+    """The CoNLL schemes skip a relation whose first sense is partial or unknown."""
+    return bool(relation.senses) and (not scheme.conll or relation.senses[0] in scheme.senses)
+
+
+def judge(pairs: Sequence[Pair], scheme: Scheme) -> list[Verdict]:
+    """A verdict for each pair of one subset that is not skipped, in their order."""
+    pairs = [pair for pair in pairs if pair.gold is None or is_scored(pair.gold, scheme)]
+    first_senses = {pair.gold.senses[0] for pair in pairs if pair.gold is not None}
+    verdicts = []
+    for relation, sense in pairs:
+        counted = sense is not None and (sense in first_senses or not scheme.conll)
+        predicted = NOTHING if sense is None else sense
+        if relation is None:
+            # The official scorer files an uncounted stray under "none, none", which lies on its diagonal.
+            verdicts.append(Verdict(None, NOTHING, predicted, not counted, counted))
+        elif sense in relation.senses:
+            verdicts.append(Verdict(relation, predicted, predicted, True, True))
+        else:
+            verdicts.append(Verdict(relation, relation.senses[0], predicted, False, counted))
+    return verdicts
+
+
+def tally(verdicts: Sequence[Verdict]) -> SubsetScores:
+    gold = Counter(verdict.gold for verdict in verdicts if verdict.in_recall)
+    predicted = Counter(verdict.predicted for verdict in verdicts if verdict.in_precision)
+    confusion = Counter((verdict.gold, verdict.predicted) for verdict in verdicts)
+    first_senses = {verdict.relation.senses[0] for verdict in verdicts if verdict.relation is not None}
+    senses = {
+        sense: Counts(confusion[sense, sense], predicted[sense], gold[sense])
+        for sense in sorted(first_senses.union(gold, predicted))
+    }
+    right = sum(verdict.right for verdict in verdicts)
+    return SubsetScores(right, predicted.total(), gold.total(), senses, confusion)
+
+
+def score_pairing(pairing: Pairing, scheme: Scheme) -> Scores:
+    return Scores(**{name: tally(judge(pairs, scheme)) for name, pairs in pairing.items()})

@@ -1,0 +1,86 @@
+"""Scores are counts; precision, recall and F1 follow from them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+SUBSETS = {"all": "All", "explicit": "Explicit", "non_explicit": "Non-explicit"}
+NOTHING = "(none)"  # in a confusion matrix, the side that has no relation
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Right answers, and the denominators of precision and recall. A share of nothing is 1."""
+
+    right: int
+    predicted: int
+    gold: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.predicted if self.predicted else 1.0
+
+    @property
+    def recall(self) -> float:
+        return self.right / self.gold if self.gold else 1.0
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
+
+    def as_dict(self) -> dict[str, Any]:
+        figures = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return {name: round(value, 4) for name, value in figures.items()} | {"relations": self.gold}
+
+
+@dataclass(frozen=True)
+class SubsetScores(Counts):
+    """The micro-average over a subset of the relations, and the counts behind it."""
+
+    senses: dict[str, Counts]
+    confusion: Counter[tuple[str, str]]  # by gold and predicted sense
+
+    @property
+    def accuracy(self) -> float:
+        """The share of gold relations labelled rightly, which is DISRPT's measure."""
+        return sum(counts.right for counts in self.senses.values()) / self.gold if self.gold else 1.0
+
+    def as_dict(self) -> dict[str, Any]:
+        senses = {sense: counts.as_dict() for sense, counts in self.senses.items()}
+        return super().as_dict() | {"accuracy": round(self.accuracy, 4), "senses": senses}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The three subsets of the shared task, each scored by itself."""
+
+    all: SubsetScores
+    explicit: SubsetScores
+    non_explicit: SubsetScores
+
+    def subsets(self) -> dict[str, SubsetScores]:
+        return {name: getattr(self, name) for name in SUBSETS}
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: subset.as_dict() for name, subset in self.subsets().items()}
+
+    def table(self) -> str:
+        """Precision, recall and F1 by sense, laid out as in Table 4 of the paper."""
+        subsets = self.subsets().values()
+        rows = [
+            ("", [title.center(21) for title in SUBSETS.values()]),
+            ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),
+            ("Micro-average", [_cells(subset) for subset in subsets]),
+        ]
+        for sense in sorted({sense for subset in subsets for sense in subset.senses}):
+            rows.append((sense, [_cells(subset.senses.get(sense)) for subset in subsets]))
+        rows.append(("Relations", [f"{subset.gold:>20,} " for subset in subsets]))
+        width = max(len(name) for name, _ in rows)
+        return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
+
+
+def _cells(counts: Counts | None) -> str:
+    if counts is None or not (counts.gold or counts.predicted):
+        return f"{'-':>6} " * 3
+    return f"{counts.precision:.4f} {counts.recall:.4f} {counts.f1:.4f} "
