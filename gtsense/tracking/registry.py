@@ -1,0 +1,75 @@
+"""Find models in the registry and bring their bundles here."""
+
+import re
+import shutil
+from pathlib import Path
+
+import mlflow
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from gtsense.errors import GtsenseError
+from gtsense.storage import cached_folder
+from gtsense.tracking import DEFAULT_NAME, store_exists
+from gtsense.tracking.store import store
+
+CHAMPION = "champion"
+BUNDLE_IN_MODEL = "data/bundle"
+
+
+def champion_uri(name: str = DEFAULT_NAME) -> str | None:
+    """The champion's URI by its version, or None where there is no store or no champion."""
+    if not store_exists():
+        return None
+    with store() as client:
+        try:
+            version = client.get_registered_model(name).aliases.get(CHAMPION)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return None
+    return None if version is None else f"models:/{name}/{version}"
+
+
+def download_bundle(uri: str) -> tuple[Path, str]:
+    """A model's bundle in the cache, and the model's name with any alias resolved to a version."""
+    if not store_exists():
+        raise GtsenseError(
+            f"{uri} needs a tracking store, and this folder has no mlflow.db. "
+            "Run from the folder that you trained in, or set MLFLOW_TRACKING_URI."
+        )
+    with store() as client:
+        try:
+            resolved = _resolve(client, uri)
+            model = mlflow.models.get_model_info(resolved)
+        except (MlflowException, OSError) as error:
+            raise GtsenseError(f"No model {uri}: {error}\n{_registered(client)}") from error
+
+        def download(draft: Path) -> None:
+            whole = Path(mlflow.artifacts.download_artifacts(resolved, dst_path=str(draft / "model")))
+            if not (whole / BUNDLE_IN_MODEL).is_dir():
+                raise GtsenseError(f"{uri} holds no gtsense bundle. {_registered(client)}")
+            (whole / BUNDLE_IN_MODEL).rename(draft / "bundle")
+            shutil.rmtree(draft / "model")
+
+        # A version's number may be used again in another store; the model's own id never is.
+        identity = re.sub(r"\W", "", model.model_uuid)
+        return cached_folder(f"models/{identity}", download) / "bundle", resolved
+
+
+def _resolve(client: MlflowClient, uri: str) -> str:
+    uri = uri.rstrip("/")
+    if aliased := re.fullmatch(r"models:/([^/]+)@([^/@]+)", uri):
+        version = client.get_model_version_by_alias(*aliased.groups())
+        return f"models:/{version.name}/{version.version}"
+    return f"{uri}/model" if re.fullmatch(r"runs:/[^/]+", uri) else uri
+
+
+def _registered(client: MlflowClient) -> str:
+    uris = [
+        f"models:/{model.name}{suffix}"
+        for model in client.search_registered_models(max_results=10)
+        for suffix in [f"@{alias}" for alias in model.aliases]
+        + [f"/{version.version}" for version in model.latest_versions]
+    ]
+    return f"The store has {', '.join(uris)}." if uris else "The store has no model: run `gtsense train`."

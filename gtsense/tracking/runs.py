@@ -1,0 +1,149 @@
+"""Start runs, log to them, and find finished ones again."""
+
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import mlflow
+import msgspec
+from mlflow import MlflowClient
+from mlflow.entities import Run
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
+
+from gtsense.errors import GtsenseError
+from gtsense.tracking import store_exists
+from gtsense.tracking.store import store
+
+log = logging.getLogger(__name__)
+Record = TypeVar("Record")
+
+RECORD_FORMAT = 1
+RESULT = "result.json"
+COMMAND_TAG = "gtsense.command"
+FINGERPRINT_TAG = "gtsense.fingerprint"
+
+
+@contextmanager
+def command_run(
+    command: str, name: str | None = None, *, create: bool = False, run_id: str | None = None
+) -> Iterator[str]:
+    """Join the run that `mlflow run` made, or start one, and yield its id. Only `create` makes a store."""
+    with store(create=create) as client:
+        joined = run_id or os.environ.get("MLFLOW_RUN_ID")
+        # `mlflow run --run-name` is the user's choice, and stays.
+        if joined and not re.fullmatch(r"[a-z]+-[a-z]+-\d+", client.get_run(joined).info.run_name):
+            label = None
+        else:
+            label = name or command
+        with _active(run_id=run_id, run_name=label, tags={COMMAND_TAG: command}) as active:
+            yield active
+
+
+@contextmanager
+def nested_run(name: str, tags: Mapping[str, str] | None = None) -> Iterator[str]:
+    """A run under the active one. MLflow would put it in the default experiment, so both ids are given."""
+    parent = mlflow.active_run()
+    assert parent is not None
+    with _active(
+        run_name=name,
+        experiment_id=parent.info.experiment_id,
+        parent_run_id=parent.info.run_id,
+        nested=True,
+        tags=dict(tags or {}),
+    ) as active:
+        yield active
+
+
+@contextmanager
+def _active(**arguments: Any) -> Iterator[str]:
+    run_id = mlflow.start_run(**arguments).info.run_id
+    status = "FAILED"
+    try:
+        yield run_id
+        status = "FINISHED"
+    except KeyboardInterrupt:
+        status = "KILLED"
+        raise
+    finally:
+        mlflow.end_run(status)
+
+
+def log_params(params: Mapping[str, Any]) -> None:
+    """Log to the active run all but what it has: `mlflow run` logs `-P` values in its own spelling."""
+    run = mlflow.active_run()
+    assert run is not None
+    logged = MlflowClient().get_run(run.info.run_id).data.params
+    mlflow.log_params({key: value for key, value in params.items() if key not in logged})
+
+
+def log_metrics(metrics: Mapping[str, float], step: int | None = None) -> None:
+    """Log to the active run. Names may come from a corpus's labels, so what MLflow refuses is replaced."""
+    mlflow.log_metrics({_metric_name(name): value for name, value in metrics.items()}, step=step)
+
+
+def _metric_name(name: str) -> str:
+    parts = re.sub(r"[^\w\-. /]", "_", name)[:240].split("/")
+    return "/".join(part if part.strip(".") else "_" for part in parts)
+
+
+def log_report(path: Path) -> str:
+    """Log an HTML page to a run of an existing store, and return the run's id."""
+    if not store_exists():
+        raise GtsenseError("No tracking store to log to. Set MLFLOW_TRACKING_URI, or run `gtsense train`.")
+    with command_run("report") as run_id:
+        mlflow.log_artifact(str(path))
+    return run_id
+
+
+def log_record(record: object, name: str) -> None:
+    mlflow.log_dict({"format": RECORD_FORMAT, **msgspec.to_builtins(record)}, name)
+
+
+def read_record(run: Run, name: str, kind: type[Record]) -> Record:
+    tree = mlflow.artifacts.load_dict(f"{run.info.artifact_uri}/{name}")
+    if tree["format"] > RECORD_FORMAT:
+        raise GtsenseError(
+            f"Run {run.info.run_id}: {name} has format {tree['format']}, which is newer than "
+            f"{RECORD_FORMAT}. Upgrade gtsense."
+        )
+    return msgspec.convert(tree, kind)
+
+
+def fingerprint(*inputs: object) -> str:
+    """A short name for everything that decides a run's result."""
+    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:20]
+
+
+def log_result(result: object, fingerprint: str) -> None:
+    """Keep the active run's result where `finished_result` finds it."""
+    log_record(result, RESULT)
+    mlflow.set_tag(FINGERPRINT_TAG, fingerprint)
+
+
+def finished_result(fingerprint: str, kind: type[Record]) -> Record | None:
+    """The result of the newest finished run with that fingerprint, in any experiment."""
+    with store(create=True) as client:
+        runs = client.search_runs(
+            [experiment.experiment_id for experiment in client.search_experiments()],
+            f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}' and attributes.status = 'FINISHED'",
+            max_results=1,
+        )
+        if not runs:
+            return None
+        log.info("Reusing the finished run %s (%s).", runs[0].info.run_id, runs[0].info.run_name)
+        return read_record(runs[0], RESULT, kind)
+
+
+def tagged_runs(run: Run, tag: str = MLFLOW_PARENT_RUN_ID) -> list[Run]:
+    """The runs of its experiment whose tag names this run, oldest first: by default, its children."""
+    return mlflow.search_runs(
+        [run.info.experiment_id],
+        f"tags.`{tag}` = '{run.info.run_id}'",
+        order_by=["attributes.start_time ASC"],
+        output_format="list",
+    )

@@ -1,0 +1,52 @@
+"""Reach the tracking store, or say at once why not: MLflow itself retries for minutes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import mlflow
+import sqlalchemy
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.store.db.db_types import DATABASE_ENGINES
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
+from sqlalchemy.exc import SQLAlchemyError
+
+from gtsense.errors import GtsenseError
+
+PROBE_SECONDS = 10
+
+
+@contextmanager
+def store(*, create: bool = False) -> Iterator[MlflowClient]:
+    """A client of a store that answers. MLflow's faults inside the block become one message."""
+    uri = mlflow.get_tracking_uri()
+    shown = re.sub(r"//[^/]*@", "//", uri)  # without the password
+    try:
+        _probe(uri, create)
+    except (MlflowException, SQLAlchemyError, OSError, ImportError) as error:
+        cause = str(error).splitlines()[0].replace(uri.rstrip("/"), shown)
+        raise GtsenseError(
+            f"Cannot reach the tracking store {shown}: {cause}\n"
+            "Start or mend it, or set MLFLOW_TRACKING_URI to another."
+        ) from error
+    try:
+        yield MlflowClient()
+    except (MlflowException, SQLAlchemyError) as error:
+        raise GtsenseError(f"Tracking store {shown}: {error}") from error
+
+
+def _probe(uri: str, create: bool) -> None:
+    scheme = re.split("[:+]", uri)[0]
+    if scheme in ("http", "https"):
+        http_request(get_default_host_creds(uri), "/health", "GET", max_retries=0, timeout=PROBE_SECONDS)
+    elif scheme in DATABASE_ENGINES:
+        url = sqlalchemy.make_url(uri)
+        if scheme == "sqlite" and not Path(url.database or "").exists():
+            if create:
+                return
+            raise FileNotFoundError("the file does not exist; `gtsense train` creates it.")
+        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+        sqlalchemy.inspect(engine).get_table_names()
