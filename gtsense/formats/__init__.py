@@ -1,0 +1,97 @@
+"""Files of relations. A format is one module with `recognises` and `read`, and one line of FORMATS."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.formats import conll
+from gtsense.formats.parses import Parses
+from gtsense.formats.protocol import Codec, Record, Source
+from gtsense.formats.text import Text, open_text
+from gtsense.relation import Relation
+
+
+class Format(NamedTuple):
+    suffixes: tuple[str, ...]
+    recognises: Callable[[str], bool]  # whether this line, near the top of a file, shows it to be one
+    read: Callable[[Text], tuple[Codec, Iterator[Record]]]
+
+
+FORMATS = {
+    "conll": Format((".json", ".jsonl", ".ndjson"), conll.recognises, conll.read),
+}
+FOLDER_FILES = ("relations.json", "relations-no-senses.json")
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
+
+
+@dataclass
+class _Source:
+    codec: Codec
+    _records: Iterator[Record]
+    _text: Text
+
+    def records(self) -> Iterator[Record]:
+        return self._records
+
+    def position(self) -> int:
+        return self._text.position()
+
+
+def input_file(path: str | PathLike[str]) -> Path:
+    """A CoNLL folder's relations file, or else the path itself."""
+    path = Path(path)
+    if not path.is_dir():
+        return path
+    for name in FOLDER_FILES:
+        for file in (path / name, path / f"{name}.gz"):
+            if file.is_file():
+                return file
+    raise GtsenseError(
+        f"{path} is a folder without {' or '.join(FOLDER_FILES)}. Name a file, or a CoNLL folder."
+    )
+
+
+def _format(text: Text) -> str:
+    """The suffix narrows the choice; the first line that some format recognises settles it."""
+    suffix = Path(text.name.lower().removesuffix(".gz")).suffix
+    if suffix in NOT_TEXT:
+        raise GtsenseError(f"{text.name}: {suffix} files can't be read. Save the table as CSV in UTF-8.")
+    names = [name for name, format in FORMATS.items() if suffix in format.suffixes] or list(FORMATS)
+    found = (name for line in text.ahead() for name in names if FORMATS[name].recognises(line))
+    return next(found, names[0])
+
+
+def format_of(path: str | PathLike[str], *, encoding: str = "utf-8") -> str:
+    with open_text(input_file(path), encoding) as text:
+        return _format(text)
+
+
+@contextmanager
+def open_source(
+    path: str | PathLike[str], *, encoding: str = "utf-8", format: str | None = None
+) -> Iterator[Source]:
+    """Open a file, a CoNLL folder or `-`, which is standard input."""
+    if format is not None and format not in FORMATS:
+        raise UsageError(f"{format!r} is not a format. Choose from {', '.join(FORMATS)}.")
+    with open_text(input_file(path), encoding) as text:
+        codec, records = FORMATS[format or _format(text)].read(text)
+        yield _Source(codec, records, text)
+
+
+def read_relations(
+    path: str | PathLike[str], *, encoding: str = "utf-8", parses: str | PathLike[str] | None = None
+) -> Iterator[Relation]:
+    """Stream the relations of a file in any format, or of a CoNLL folder, with `parses` if it is given."""
+    with open_source(path, encoding=encoding) as source:
+        relations = map(source.codec.decode, source.records())
+        yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)
+
+
+def read_predictions(path: str | PathLike[str], *, encoding: str = "utf-8") -> Iterator[Relation]:
+    """Stream a file that `gtsense predict` wrote. Each relation's `senses` holds its predicted sense."""
+    with open_source(path, encoding=encoding) as source:
+        yield from map(source.codec.decode_prediction, source.records())

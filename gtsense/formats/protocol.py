@@ -1,26 +1,39 @@
 """What a file format offers to the rest of the product."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gtsense.relation import Prediction, Relation
 
 Record = tuple[int, Any]
-"""A line number and the still undecoded content of one relation. It can be sent to another process."""
+"""A line number and the still undecoded text of one relation. It can be sent to another process."""
+
+
+class Oversized(NamedTuple):
+    """Stands in a record for the text of a relation too large to hold. Decoding it always fails."""
+
+    start: str
 
 
 class Codec(Protocol):
     """Turns one file's records into relations and labelled output. Picklable; holds no open file."""
 
-    format: str  # conll, jsonl, csv, tsv or rels
+    @property
+    def format(self) -> str:
+        """conll, jsonl, csv, tsv or rels."""
 
     def decode(self, record: Record) -> Relation:
         """Raises GtsenseError, naming the file, line, field and remedy."""
 
+    def decode_prediction(self, record: Record) -> Relation:
+        """A record that `encode` wrote, with the predicted sense in `senses`."""
+
     def header(self, probabilities: bool) -> bytes:
         """What precedes the first record in the output."""
 
-    def encode(self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool) -> bytes:
+    def encode(
+        self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
+    ) -> bytes:
         """One labelled record, with its line end."""
 
     def quote(self, record: Record) -> str:

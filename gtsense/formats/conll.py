@@ -1,0 +1,174 @@
+"""The CoNLL-2016 shared task's relations.json and output.json."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gtsense.formats.json_records import json_records
+from gtsense.formats.protocol import Record
+from gtsense.formats.records import TOO_DEEP, Fault, Origin, check_words
+from gtsense.formats.text import Text
+from gtsense.relation import Prediction, Relation, Span
+from gtsense.senses import CONLL_SCHEMES
+
+TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
+_TYPES = {name.casefold(): name for name in TYPES} | {"altlexc": "AltLex"}
+_SENSES = {
+    name.casefold(): name
+    for scheme in CONLL_SCHEMES.values()
+    for sense in scheme.senses
+    for name in (sense, sense.rpartition(".")[0], sense.partition(".")[0])
+}
+_SPAN_KEY = re.compile(r'"Arg[12]"\s*:\s*\{')
+_SHAPE = (
+    "A CoNLL relation has DocID, ID, Arg1, Arg2 and Connective; each of the last three has RawText and a "
+    "TokenList of token indices or of five-number tokens."
+)
+_NO_SPAN = Span()
+
+Tokens = list[tuple[int, int, int, int, int] | int]
+
+
+class PlacedSpan(Span, frozen=True, gc=False):
+    """A span that keeps where its first token begins and its last ends, to be checked against parses."""
+
+    begin: int = 0
+    end: int = 0
+
+
+class _Argument(Struct, gc=False):
+    RawText: str
+    TokenList: Tokens
+
+
+class _Tokens(Struct, gc=False):
+    TokenList: Tokens
+    RawText: Any = None
+
+
+class _Input(Struct, gc=False):
+    Arg1: _Argument
+    Arg2: _Argument
+    Connective: _Tokens
+    DocID: str
+    ID: int | str
+    Type: Any = ""  # nothing that stands in these two may stop a prediction
+    Sense: Any = None
+
+
+class _Output(Struct, gc=False):
+    Arg1: _Tokens
+    Arg2: _Tokens
+    Connective: _Tokens
+    DocID: str
+    Sense: list[str] | str
+    Type: str
+    ID: int | str = ""
+
+
+_decode_input = msgspec.json.Decoder(_Input).decode
+_decode_output = msgspec.json.Decoder(_Output).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def _span(field: str, text: Any, tokens: Any) -> Span:
+    if type(text) is not str:
+        text = ""
+    check_words(field, text)
+    try:
+        begins, ends, indices, sentences, positions = zip(*tokens)  # noqa: B905
+    except (TypeError, ValueError):  # plain indices, or no tokens
+        return Span(text, tuple(token if type(token) is int else token[2] for token in tokens))
+    return PlacedSpan(text, indices, sentences, positions, begins[0], ends[-1])
+
+
+def _senses(value: Any) -> tuple[str, ...]:
+    if not value:
+        return ()
+    names = (name.strip() for name in (value if type(value) is list else [value]) if type(name) is str)
+    return tuple(dict.fromkeys(_SENSES.get(name.casefold(), name) for name in names if name))
+
+
+def _relation(line: _Input | _Output) -> Relation:
+    words, tokens = line.Connective.RawText, line.Connective.TokenList
+    kind = line.Type.strip() if type(line.Type) is str else ""
+    return Relation(
+        _span("Arg1", line.Arg1.RawText, line.Arg1.TokenList),
+        _span("Arg2", line.Arg2.RawText, line.Arg2.TokenList),
+        _span("Connective", words, tokens) if tokens else _NO_SPAN,
+        line.DocID,
+        line.ID,
+        _TYPES.get(kind.casefold(), kind),
+        _senses(line.Sense),
+        words if not tokens and type(words) is str else "",
+    )
+
+
+def output_type(relation: Relation, sense: str) -> str:
+    """The input's own type where the official validator accepts it, or else what the text shows."""
+    if relation.type in TYPES:
+        return relation.type
+    return "Explicit" if relation.explicit else "EntRel" if sense == "EntRel" else "Implicit"
+
+
+def _reason(error: Exception, shape: str) -> str:
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    if isinstance(error, msgspec.ValidationError):
+        return f"{str(error).replace('`$.', '`')}. {shape}"
+    if isinstance(error, msgspec.DecodeError):
+        return f"not a whole JSON object ({error}). The line may be cut short: mend or remove it."
+    return str(error)
+
+
+@dataclass(frozen=True)
+class Conll(Origin):
+    format = "conll"
+
+    def decode(self, record: Record) -> Relation:
+        try:
+            line = _decode_input(self.text(record))
+            if line.Connective.TokenList and type(line.Connective.RawText) is not str:
+                raise Fault("Connective has tokens but no RawText. Add the connective's text.")
+            return _relation(line)
+        except (Fault, msgspec.DecodeError, RecursionError) as error:
+            raise self.error(record[0], _reason(error, _SHAPE)) from None
+
+    def decode_prediction(self, record: Record) -> Relation:
+        try:
+            return _relation(_decode_output(self.text(record)))
+        except (Fault, msgspec.DecodeError, RecursionError) as error:
+            shape = "`gtsense validate` lists all that an output lacks."
+            raise self.error(record[0], _reason(error, shape)) from None
+
+    def header(self, probabilities: bool) -> bytes:
+        return b""
+
+    def encode(
+        self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
+    ) -> bytes:
+        line: dict[str, Any] = {
+            "DocID": relation.doc,
+            "ID": relation.id,
+            "Type": output_type(relation, prediction.sense),
+            "Sense": (prediction.sense,),
+            "Arg1": {"TokenList": relation.arg1.tokens},
+            "Arg2": {"TokenList": relation.arg2.tokens},
+            "Connective": {"TokenList": relation.connective.tokens},
+        }
+        if probabilities:
+            line["Confidence"] = prediction.confidence
+            line["Probabilities"] = prediction.probabilities
+        return _encode(line) + b"\n"
+
+
+def recognises(line: str) -> bool:
+    return bool(_SPAN_KEY.search(line))
+
+
+def read(text: Text) -> tuple[Conll, Iterator[Record]]:
+    return Conll(text.name, text.encoding), json_records(text)

@@ -1,0 +1,136 @@
+"""Find where each JSON object begins and ends, without decoding it: one a line, or indented."""
+
+import re
+from collections.abc import Iterator
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.protocol import Oversized, Record
+from gtsense.formats.records import MAX_BYTES, TOO_LARGE
+from gtsense.formats.text import BOM, Text
+
+STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_FLAT = rf'[^"{{}}]*+(?:{STRING}[^"{{}}]*+)*+'
+# Objects without objects in them are passed in the same step, which leaves Python few steps to take.
+_TO_BRACE = re.compile(rf"{_FLAT}(?:\{{{_FLAT}\}}{_FLAT})*+")
+_BROKEN_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+\\?\n')
+_BETWEEN = re.compile(r"[\s,\[\]]*+")
+_INDENTED = re.compile(r'\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n]\s*")')
+_BLOCK = 2**16
+
+
+class Scanner:
+    """A window on a JSON text, which holds one object at a time."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = blocks
+        self._window = ""
+        self._at = 0
+        self.offset = 0
+        self.line = 1
+
+    def _widen(self) -> bool:
+        """Double what lies unread in the window, so that scanning it again stays linear."""
+        parts = [self._window[self._at :]]
+        wanted = len(parts[0])
+        while wanted >= 0 and (block := next(self._blocks, "")):
+            parts.append(block)
+            wanted -= len(block)
+        self._window, self._at = "".join(parts), 0
+        return len(parts) > 1
+
+    def _take(self, length: int) -> str:
+        text = self._window[self._at : self._at + length]
+        self._at += length
+        self.offset += length
+        self.line += text.count("\n")
+        return text
+
+    def next_character(self) -> str:
+        return self._window[self._at] if self._at < len(self._window) or self._widen() else ""
+
+    def take(self, pattern: re.Pattern[str]) -> str:
+        """What a short pattern matches here, if anything."""
+        if len(self._window) - self._at < _BLOCK:
+            self._widen()
+        match = pattern.match(self._window, self._at)
+        return self._take(len(match[0])) if match else ""
+
+    def take_object(self, limit: int) -> str:
+        """The object that opens here. Raises EOFError if it never closes, OverflowError past the limit."""
+        depth = length = 1
+        while depth and length <= limit:
+            match = _TO_BRACE.match(self._window, self._at + length)
+            assert match  # it matches the empty string
+            length = match.end() - self._at
+            stop = self._window[match.end() : match.end() + 1]
+            if stop in ("{", "}"):
+                depth += 1 if stop == "{" else -1
+                length += 1
+            elif _BROKEN_STRING.match(self._window, match.end()):
+                raise EOFError
+            elif len(self._window) - self._at > limit:
+                raise OverflowError
+            elif not self._widen():
+                raise EOFError
+        if length > limit:
+            raise OverflowError
+        return self._take(length)
+
+
+def json_records(text: Text) -> Iterator[Record]:
+    start = ""
+    for piece in text.ahead():
+        start += piece
+        if len(start.strip()) > 1:
+            break
+    return _indented(text) if _INDENTED.match(start) else _one_a_line(text)
+
+
+def _one_a_line(text: Text) -> Iterator[Record]:
+    for record in text.lines():
+        number, line = record
+        if line[0] == "{" or isinstance(line, Oversized):
+            yield record
+        elif (line := line.removeprefix(BOM)).strip():  # joined files have a mark at each joint
+            yield number, line
+
+
+def _blocks(text: Text) -> Iterator[str]:
+    block = ""
+    for piece in text.pieces():
+        block += piece
+        if len(block) >= _BLOCK:
+            yield block
+            block = ""
+    yield block
+
+
+def _indented(text: Text) -> Iterator[Record]:
+    """The objects of an array, or one after another. Past a broken one the next can't be found."""
+    scanner = Scanner(_blocks(text))
+    open_arrays = 0
+
+    def error(reason: str) -> GtsenseError:
+        return GtsenseError(f"{text.name}, line {scanner.line}: {reason}")
+
+    while True:
+        while between := scanner.take(_BETWEEN):
+            open_arrays += between.count("[") - between.count("]")
+        if not (character := scanner.next_character()):
+            break
+        if open_arrays > 1:
+            raise error("arrays are nested here. Give one array of objects, one for each relation.")
+        if character != "{":
+            raise error(f"found {character!r} where a relation should begin with '{{'. Mend the JSON.")
+        line = scanner.line
+        try:
+            yield line, scanner.take_object(MAX_BYTES)
+        except EOFError:
+            raise error(
+                "the relation that begins here never ends: the file is cut short, or a quote or brace is "
+                "missing. Mend the JSON."
+            ) from None
+        except OverflowError:
+            raise error(f"{TOO_LARGE}, or lacks its closing brace. Shorten or mend it.") from None
+    if open_arrays:
+        raise error("the array's brackets don't match: the file may be cut short. Copy it again.")

@@ -1,0 +1,151 @@
+"""The shared task's parses.json, read a document at a time."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.conll import PlacedSpan
+from gtsense.formats.json_records import STRING, Scanner
+from gtsense.formats.text import open_bytes, unzipped
+from gtsense.relation import Relation, Sentence, Span
+
+KEPT_DOCUMENTS = 8
+MAX_DOCUMENT_BYTES = 256 * 2**20
+
+_OPENING = re.compile(r"(?:\xef\xbb\xbf)?\s*\{\s*")
+_KEY = re.compile(rf"{STRING}\s*:\s*(?=\{{)")
+_COMMA = re.compile(r"\s*,?\s*")
+_CLOSING = re.compile(r"\}\s*")
+_SHAPE = "A parses.json is one UTF-8 JSON object that maps each DocID to its `sentences`."
+
+
+class _Word(Struct, gc=False):
+    PartOfSpeech: str = ""
+    CharacterOffsetBegin: int | None = None
+    CharacterOffsetEnd: int | None = None
+
+
+class _Sentence(Struct, gc=False):
+    words: list[tuple[str, _Word]]
+    parsetree: str | None = None
+
+
+class _Parsed(Struct, gc=False):
+    sentences: list[_Sentence]
+
+
+class _Document(NamedTuple):
+    sentences: tuple[Sentence, ...]
+    words: list[list[tuple[str, _Word]]]
+
+
+_decode = msgspec.json.Decoder(_Parsed).decode
+
+
+class Parses:
+    """An index of a parses.json. It holds only the last few documents, and pickles without them."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self._location = self.path.absolute()  # a worker may have another working folder
+        self._places = self._index()
+        self._kept: OrderedDict[str, _Document] = OrderedDict()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_kept": OrderedDict()}
+
+    def attach(self, relation: Relation) -> Relation:
+        """The relation with its document's parse; unchanged if its tokens name no sentences."""
+        spans = {"Arg1": relation.arg1, "Arg2": relation.arg2, "Connective": relation.connective}
+        spans = {field: span for field, span in spans.items() if span.tokens}
+        if not spans or not all(span.sentences for span in spans.values()):
+            return relation
+        if relation.doc not in self._places:
+            raise self._foreign(relation, "it has no such document")
+        document = self._document(relation.doc)
+        for field, span in spans.items():
+            if mismatch := _mismatch(span, document):
+                raise self._foreign(relation, f"{field} {mismatch}")
+        return msgspec.structs.replace(relation, parse=document.sentences)
+
+    def _foreign(self, relation: Relation, reason: str) -> GtsenseError:
+        return GtsenseError(
+            f"{self.path} does not belong to relation {relation.id} of document {relation.doc!r}: {reason}. "
+            "Use the parses.json that was made with these relations, or move it away to work without parses."
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        with open_bytes(self._location) as disk:
+            if not disk.seekable():
+                raise GtsenseError(f"{self.path}: parses can't come from a pipe. Save them to a file.")
+            yield unzipped(disk, str(self.path))
+
+    def _index(self) -> dict[str, tuple[int, int]]:
+        places = {}
+        with self._open() as file:
+            # Latin-1 makes a character of each byte, so the scanner's offsets are the file's.
+            scanner = Scanner(iter(lambda: file.read(2**20).decode("latin-1"), ""))
+            try:
+                opened = scanner.take(_OPENING)
+                while opened and (key := scanner.take(_KEY)):
+                    name = msgspec.json.decode(key.rpartition(":")[0].encode("latin-1"))
+                    places[name] = (scanner.offset, len(scanner.take_object(MAX_DOCUMENT_BYTES)))
+                    scanner.take(_COMMA)
+                if opened and scanner.take(_CLOSING) and not scanner.next_character():
+                    return places
+                reason = "this is not a whole parses.json"
+            except EOFError:
+                reason = "the document that begins here never ends, so the file may be cut short"
+            except OverflowError:
+                reason = f"a document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB"
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                reason = "a DocID can't be decoded"
+        raise GtsenseError(f"{self.path}, line {scanner.line}, byte {scanner.offset}: {reason}. {_SHAPE}")
+
+    def _document(self, doc: str) -> _Document:
+        if doc not in self._kept:
+            self._kept[doc] = self._read(doc)
+            if len(self._kept) > KEPT_DOCUMENTS:
+                self._kept.popitem(last=False)
+        self._kept.move_to_end(doc)
+        return self._kept[doc]
+
+    def _read(self, doc: str) -> _Document:
+        offset, length = self._places[doc]
+        with self._open() as file:
+            file.seek(offset)
+            try:
+                parsed = _decode(file.read(length)).sentences
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                raise GtsenseError(f"{self.path}, document {doc!r}: {error}. {_SHAPE}") from None
+        sentences = tuple(
+            Sentence(
+                tuple([word for word, _ in sentence.words]),
+                tuple([facts.PartOfSpeech for _, facts in sentence.words]),
+                sentence.parsetree or "",
+            )
+            for sentence in parsed
+        )
+        return _Document(sentences, [sentence.words for sentence in parsed])
+
+
+def _mismatch(span: Span, document: _Document) -> str:
+    """How the span's tokens disagree with the parse, if they do. Its RawText is never compared."""
+    words = document.words
+    for sentence, position in zip(span.sentences, span.positions, strict=True):
+        if not (0 <= sentence < len(words) and 0 <= position < len(words[sentence])):
+            return f"has word {position} of sentence {sentence}, which the parse lacks"
+    if isinstance(span, PlacedSpan):
+        begin = words[span.sentences[0]][span.positions[0]][1].CharacterOffsetBegin
+        end = words[span.sentences[-1]][span.positions[-1]][1].CharacterOffsetEnd
+        if begin not in (None, span.begin) or end not in (None, span.end):
+            return f"covers characters {span.begin} to {span.end}, but those words lie at {begin} to {end}"
+    return ""

@@ -1,0 +1,59 @@
+"""What every format asks of a record: the limits, decodable text, and faults that name their place."""
+
+from dataclasses import dataclass
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.protocol import Oversized, Record
+
+MAX_BYTES = 10 * 2**20
+MAX_WORDS = 10_000
+TOO_LARGE = f"the relation is over the limit of {MAX_BYTES >> 20} MB"
+TOO_DEEP = "the JSON is nested too deeply. Remove the deeply nested value."
+
+
+class Fault(Exception):
+    """What is wrong with a record and how to mend it. The codec adds the place."""
+
+
+def undecodable(encoding: str, what: str = "the text") -> str:
+    return (
+        f"{what} is not valid {encoding}. Name the file's encoding with --encoding "
+        "(such as cp1252 or utf-16), or save it as UTF-8."
+    )
+
+
+def check_words(field: str, text: str) -> None:
+    # No shorter text can hold that many words, so ordinary arguments are never split.
+    if len(text) > 2 * MAX_WORDS and len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
+        raise Fault(f"{field} is over the limit of {MAX_WORDS:,} words. Shorten it.")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that records come from: the base of every codec."""
+
+    name: str
+    encoding: str
+
+    def error(self, line: int, reason: object) -> GtsenseError:
+        return GtsenseError(f"{self.name}, line {line}: {reason}")
+
+    def text(self, record: Record) -> str:
+        """The record's text, if it is within the limit and all its bytes decoded."""
+        text = record[1]
+        if isinstance(text, Oversized):
+            raise Fault(f"{TOO_LARGE}. Shorten it, or put each relation on its own line.")
+        if text.isascii():
+            return text
+        try:
+            size = len(text.encode())
+        except UnicodeEncodeError as error:  # the reader kept each bad byte as a surrogate
+            byte = f"byte 0x{ord(text[error.start]) & 0xFF:02X} at character {error.start + 1}"
+            raise Fault(undecodable(self.encoding, byte)) from None
+        if size > MAX_BYTES:
+            raise Fault(f"{TOO_LARGE}. Shorten it.")
+        return text
+
+    def quote(self, record: Record) -> str:
+        text = record[1].start + "..." if isinstance(record[1], Oversized) else record[1].rstrip("\r\n")
+        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

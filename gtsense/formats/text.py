@@ -1,0 +1,139 @@
+"""A file or a pipe as text, in pieces small enough that no line can fill the memory."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.formats.protocol import Oversized, Record
+from gtsense.formats.records import MAX_BYTES, undecodable
+
+STDIN = "-"
+BOM = "\ufeff"
+LINE_ENDS = "\r\n"
+PIECE = 2**20
+LOOKAHEAD_LINES = 1000
+OVERSIZED_START = 200
+
+
+class Text:
+    """An open input, read once, whose beginning can be looked at first."""
+
+    def __init__(self, name: str, encoding: str, stream: IO[str], disk: IO[bytes]) -> None:
+        self.name = name
+        self.encoding = encoding
+        self._disk = disk
+        self._unread = self._read(stream)
+        self._ahead: deque[str] = deque()
+
+    def _read(self, stream: IO[str]) -> Iterator[str]:
+        try:
+            piece = stream.readline(PIECE).removeprefix(BOM)
+            while piece:
+                yield piece
+                piece = stream.readline(PIECE)
+        except UnicodeError as error:  # UTF-16 and its kin can't carry on past a bad byte
+            place = f"{self.name}, within its first {self.position():,} bytes"
+            raise GtsenseError(f"{place}: {undecodable(self.encoding)}") from error
+
+    def ahead(self) -> Iterator[str]:
+        """The first pieces, which stay unread. A pipe is asked for no more than the caller takes."""
+        yield from self._ahead
+        size = sum(map(len, self._ahead))
+        while size < MAX_BYTES and len(self._ahead) < LOOKAHEAD_LINES and (piece := next(self._unread, "")):
+            self._ahead.append(piece)
+            size += len(piece)
+            yield piece
+
+    def pieces(self) -> Iterator[str]:
+        """Each line with its line end; a very long one comes in several pieces."""
+        while self._ahead:
+            yield self._ahead.popleft()
+        yield from self._unread
+
+    def lines(self) -> Iterator[Record]:
+        """Each line with its number and line end. One over the limit is reported first, then skipped."""
+        pieces = self.pieces()
+        for number, piece in enumerate(pieces, 1):
+            if piece[-1] in LINE_ENDS:
+                yield number, piece
+                continue
+            line = piece
+            while piece[-1] not in LINE_ENDS and len(line) <= MAX_BYTES:
+                piece = next(pieces, "\n")
+                line += piece
+            yield number, line if len(line) <= MAX_BYTES else Oversized(line[:OVERSIZED_START])
+            while piece[-1] not in LINE_ENDS:
+                piece = next(pieces, "\n")
+
+    def position(self) -> int:
+        return self._disk.tell() if self._disk.seekable() else 0
+
+
+class _Gzip(gzip.GzipFile):
+    """Says which file is damaged, where gzip raises one of three errors without a name."""
+
+    label = ""
+
+    @contextmanager
+    def _naming(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise GtsenseError(
+                f"{self.label}: the gzip data is cut short or damaged ({error}). Copy or compress it again."
+            ) from error
+
+    def read(self, size: int | None = -1) -> bytes:
+        with self._naming():
+            return super().read(size)
+
+    def read1(self, size: int = -1) -> bytes:
+        with self._naming():
+            return super().read1(size)
+
+
+def unzipped(disk: Any, name: str) -> Any:
+    if not disk.peek(2).startswith(b"\x1f\x8b"):
+        return disk
+    stream = _Gzip(fileobj=disk)
+    stream.label = name
+    return stream
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb", buffering=2**16)
+    except FileNotFoundError:
+        raise GtsenseError(f"{path}: no such file. Check the path.") from None
+    except OSError as error:
+        raise GtsenseError(
+            f"{path} can't be read: {error.strerror}. Check the path and its rights."
+        ) from None
+
+
+@contextmanager
+def open_text(path: Path | str, encoding: str) -> Iterator[Text]:
+    piped = str(path) == STDIN
+    name = "standard input" if piped else str(path)
+    with nullcontext(sys.stdin.buffer) if piped else open_bytes(Path(path)) as disk:
+        if not hasattr(disk, "peek"):  # a replaced sys.stdin
+            disk = io.BufferedReader(disk)  # type: ignore[type-var]
+        try:
+            # Bad bytes are kept, so that they spoil their own record and no other.
+            stream = io.TextIOWrapper(unzipped(disk, name), encoding, errors="surrogateescape", newline="")
+        except LookupError:
+            raise UsageError(
+                f"--encoding: {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
+            ) from None
+        try:
+            yield Text(name, encoding, stream, disk)
+        finally:
+            if not disk.closed:
+                stream.detach()  # standard input is not ours to close
