@@ -91,7 +91,9 @@ def _relation(clauses: list[Clause], number: int, doc: str, id: int) -> Relation
     else:
         kind = "Implicit" if clause.inserted else "EntRel"
     arg1 = _trimmed([token for other in others for token in other.tokens])
-    arg2 = _trimmed([token for token in clause.tokens if token.mark != "["])
+    commas = {token.number + step for token in connective if token.mark == "[" for step in (-1, 1)}
+    words = [token for token in clause.tokens if token.word != "," or token.number not in commas]
+    arg2 = _trimmed([token for token in words if token.mark != "["])
     return Relation(_span(arg1), _span(arg2), _span(connective), doc, id, kind, senses, clause.inserted)
 
 
