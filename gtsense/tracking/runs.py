@@ -126,24 +126,26 @@ def log_result(result: object, fingerprint: str) -> None:
 
 
 def finished_result(fingerprint: str, kind: type[Record]) -> Record | None:
-    """The result of the newest finished run with that fingerprint, in any experiment."""
+    """The result of the newest finished run with that fingerprint."""
+    run = newest_run(f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}' and attributes.status = 'FINISHED'")
+    if run is None:
+        return None
+    log.info("Reusing the finished run %s (%s).", run.info.run_id, run.info.run_name)
+    return read_record(run, RESULT, kind)
+
+
+def newest_run(condition: str) -> Run | None:
+    """Search every experiment."""
     with store(create=True) as client:
-        runs = client.search_runs(
-            [experiment.experiment_id for experiment in client.search_experiments()],
-            f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}' and attributes.status = 'FINISHED'",
-            max_results=1,
-        )
-        if not runs:
-            return None
-        log.info("Reusing the finished run %s (%s).", runs[0].info.run_id, runs[0].info.run_name)
-        return read_record(runs[0], RESULT, kind)
+        experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+        return next(iter(client.search_runs(experiments, condition, max_results=1)), None)
 
 
-def tagged_runs(run: Run, tag: str = MLFLOW_PARENT_RUN_ID) -> list[Run]:
-    """The runs of its experiment whose tag names this run, oldest first: by default, its children."""
+def child_runs(run: Run) -> list[Run]:
+    """Oldest first."""
     return mlflow.search_runs(
         [run.info.experiment_id],
-        f"tags.`{tag}` = '{run.info.run_id}'",
+        f"tags.`{MLFLOW_PARENT_RUN_ID}` = '{run.info.run_id}'",
         order_by=["attributes.start_time ASC"],
         output_format="list",
     )

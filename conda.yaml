@@ -1,0 +1,7 @@
+name: gtsense
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -e . # pyproject.toml lists the dependencies

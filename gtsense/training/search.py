@@ -1,0 +1,184 @@
+"""Bayesian search of one network's settings. It keeps no state: the past trials decide the next."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import count
+from statistics import median
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from scipy.optimize import OptimizeResult
+from skopt import gp_minimize
+from skopt.space import Dimension, Integer, Real
+
+from gtsense.errors import UsageError
+from gtsense.settings import NetworkSettings, Settings
+from gtsense.training.dataset import FEATURIZE_KEYS
+
+Point = dict[str, int | float]
+Outcome = Literal["completed", "ended early", "diverged", "failed", "interrupted"]
+
+MOST_RANDOM_STARTS = 10
+MOST_REPEATS = 200
+GRACE_EPOCHS = 2
+HORIZON_EPOCHS = 3
+
+
+class Trial(Struct, frozen=True):
+    """One point and what came of it. The objective is always minimised; the curve has it by epoch."""
+
+    point: Point
+    outcome: Outcome
+    objective: float = 0.0
+    curve: tuple[float, ...] = ()
+    reason: str = ""
+    run_id: str = ""
+
+    @property
+    def trained(self) -> bool:
+        return self.outcome in ("completed", "ended early")
+
+
+def counted(trials: Sequence[Trial]) -> list[Trial]:
+    """The trials that came to an end, good or bad."""
+    return [trial for trial in trials if trial.outcome != "interrupted"]
+
+
+def winner(trials: Sequence[Trial]) -> Trial | None:
+    completed = [trial for trial in trials if trial.outcome == "completed"]
+    return min(completed, key=lambda trial: trial.objective, default=None)
+
+
+def search_space(settings: Settings, network: str) -> list[Dimension]:
+    """The preset's ranges as dimensions, after checking that every value in them can be trained."""
+    kinds = {
+        name: type(value)
+        for name, value in msgspec.structs.asdict(NetworkSettings()).items()
+        if type(value) in (int, float) and name not in FEATURIZE_KEYS
+    }
+    space = []
+    for name, span in settings.network(network).search.items():
+        key = f"{network}.search.{name}"
+        if name not in kinds:
+            raise UsageError(f"{key}: a search can change only {', '.join(kinds)}.")
+        if not -math.inf < span.low < span.high < math.inf or (span.log and span.low <= 0):
+            raise UsageError(f"{key}: low must be below high, and above 0 on a log scale.")
+        for end in (span.low, span.high):
+            try:
+                settings.changed({f"{network}.{name}": end})
+            except UsageError as error:
+                raise UsageError(f"{key} reaches {end}. {error}") from error
+        kind = kinds[name]
+        prior = "log-uniform" if span.log else "uniform"
+        space.append((Integer if kind is int else Real)(kind(span.low), kind(span.high), prior, name=name))
+    if not space:
+        raise UsageError(
+            f"The preset has no search space for the {network} network. "
+            "Add a `search` section, or --set 'search.learning_rate={low: 0.001, high: 0.5, log: true}'."
+        )
+    return space
+
+
+def default_point(settings: Settings, network: str) -> Point:
+    own = settings.network(network)
+    return {name: getattr(own, name) for name in own.search}
+
+
+def at_point(settings: Settings, network: str, point: Point) -> Settings:
+    return settings.changed({f"{network}.{name}": value for name, value in point.items()})
+
+
+def random_starts(trials: int) -> int:
+    """How many random points follow the defaults. The Gaussian process picks at least as many."""
+    return min((trials - 1) // 2, MOST_RANDOM_STARTS)
+
+
+def search(
+    space: Sequence[Dimension],
+    defaults: Point,
+    total: int,
+    seed: int,
+    past: Sequence[Trial],
+    run_trial: Callable[[Point, Sequence[Trial]], Trial],
+) -> list[Trial]:
+    """Add to the past trials until `total` have ended, or the space has no new point."""
+    trials = list(past)
+    if not counted(trials):
+        trials.append(run_trial(defaults, trials))
+
+    def objective(values: list[float]) -> float:
+        point = {axis.name: _plain(axis, value) for axis, value in zip(space, values, strict=True)}
+        if all(point != trial.point for trial in trials):
+            trials.append(run_trial(point, trials))
+        return _observed(space, trials)[1][-1]
+
+    while (done := len(counted(trials))) < total:
+        before = len(trials)
+        # One point a call, each with its own seed: a seed used twice draws the same points again.
+        for repeat in count():
+            if len(trials) > before:
+                break
+            if repeat == MOST_REPEATS:
+                return trials
+            random = repeat > 0 or done <= random_starts(total)
+            _minimize(objective, space, trials, int(random), (seed + before * MOST_REPEATS + repeat) % 2**32)
+    return trials
+
+
+def _minimize(
+    objective: Callable[[list[float]], float],
+    space: Sequence[Dimension],
+    trials: Sequence[Trial],
+    random: int,
+    seed: int,
+    calls: int = 1,
+) -> OptimizeResult:
+    points, values = _observed(space, trials)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="skopt|sklearn")
+        return gp_minimize(
+            objective,
+            space,
+            x0=points,
+            y0=values,
+            n_calls=calls,
+            n_initial_points=random,
+            random_state=seed,
+            acq_func="EI",  # the default hedge learns across calls, and each call here is new
+        )
+
+
+def surrogate(space: Sequence[Dimension], trials: Sequence[Trial], seed: int) -> OptimizeResult:
+    """The Gaussian process fitted to the trials, for plots."""
+    return _minimize(lambda _: math.nan, space, trials, 0, seed, calls=0)
+
+
+def _observed(space: Sequence[Dimension], trials: Sequence[Trial]) -> tuple[list[list[float]], list[float]]:
+    ended = counted(trials)
+    # A failure counts as the worst success: its full penalty would flatten everything else in the fit.
+    worst = max((trial.objective for trial in ended if trial.trained), default=math.inf)
+    # Defaults may lie outside the space, and skopt refuses such a point: the nearest stands in.
+    points = [[_within(axis, trial.point[axis.name]) for axis in space] for trial in ended]
+    return points, [min(trial.objective, worst) for trial in ended]
+
+
+def _within(axis: Dimension, value: float) -> float:
+    return min(max(value, axis.low), axis.high)
+
+
+def _plain(axis: Dimension, value: float) -> int | float:
+    """A Python number, short enough to read: JSON and Keras refuse numpy's."""
+    return int(value) if isinstance(axis, Integer) else _within(axis, float(f"{value:.4g}"))
+
+
+def hopeless(curve: Sequence[float], past: Sequence[Trial]) -> bool:
+    """Whether a trial is behind the median of the past ones at this epoch, and too slow to catch the best."""
+    epochs = len(curve)
+    rivals = [t.curve for t in past if t.outcome == "completed" or (t.trained and len(t.curve) >= epochs)]
+    if epochs < GRACE_EPOCHS or not rivals:
+        return False
+    behind = min(curve) > median(min(rival[:epochs]) for rival in rivals)
+    pace = min(curve[:-1]) - min(curve)
+    return behind and min(curve) - HORIZON_EPOCHS * pace > min(min(rival) for rival in rivals)
