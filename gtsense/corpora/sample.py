@@ -83,8 +83,9 @@ def _relation(clauses: list[Clause], number: int, doc: str, id: int) -> Relation
     senses = tuple(SENSES[word] for word in clause.label if word.isalpha())
     offsets = [int(word) for word in clause.label if not word.isalpha()] or [-1]
     others = [clauses[number + offset] for offset in offsets]
-    # A connective in a line that has no label of its own is this one's other half: "if ... then".
-    halves = [token for other in others if not other.label for token in other.tokens]
+    # A connective in an unlabelled clause of the same sentence is this one's other half: "if ... then".
+    unlabelled = [token for other in others if not other.label for token in other.tokens]
+    halves = [token for token in unlabelled if token.sentence == clause.tokens[0].sentence]
     connective = sorted((token for token in clause.tokens + halves if token.mark), key=lambda t: t.number)
     if connective:
         kind = "Explicit" if connective[0].mark == "[" else "AltLex"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.formats.conll import TYPES
 from gtsense.relation import Prediction, Relation
 from gtsense.scoring.metric import Verdict, is_scored, judge, score_pairing
 from gtsense.scoring.pairing import (
@@ -19,12 +20,11 @@ from gtsense.scoring.pairing import (
 )
 from gtsense.scoring.scores import Scores
 from gtsense.scoring.spelling import Spelling, fold
-from gtsense.senses import CONLL_SCHEMES, Scheme, own_scheme
+from gtsense.senses import CONLL_SCHEMES, ENGLISH, Scheme, conll_scheme_of, own_scheme
 
 log = logging.getLogger(__name__)
 
 MODES = ("supplementary", "scorer")
-TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,20 @@ class Evaluation:
 
     def verdicts(self, subset: str = "all") -> list[Verdict]:
         return judge(self.pairing[subset], self.scheme)
+
+    def calibration_error(self) -> float | None:
+        """Over the scored relations that have a prediction, if each of those has a confidence."""
+        outcomes = [
+            (confidence, sense in gold.senses)
+            for gold, sense, confidence in self.pairing["all"]
+            if gold is not None and sense is not None and is_scored(gold, self.scheme)
+        ]
+        if not outcomes or any(confidence is None for confidence, _ in outcomes):
+            return None
+        from gtsense.scoring.calibration import expected_calibration_error  # numpy is slow to import
+
+        confidences, right = zip(*outcomes, strict=True)
+        return expected_calibration_error(confidences, right)
 
 
 def evaluate(
@@ -55,8 +69,9 @@ def evaluate(
     scheme = scheme or scheme_of(gold)
     spelling = Spelling(scheme)
     gold = [spelling.respell(relation) for relation in gold]
-    labels = [spelling.of(_answer(answer, number, mode)) for number, answer in enumerate(answers, 1)]
-    _require_fit(gold, labels, scheme, mode)
+    labels = [_answer(answer, number, mode) for number, answer in enumerate(answers, 1)]
+    _require_fit(labels, scheme, scheme.conll and mode == "supplementary" and not _are_rows(gold))
+    labels = [spelling.of(label) for label in labels]
 
     relations = [
         replace(answer, senses=(label,))
@@ -72,21 +87,31 @@ def evaluate(
         pairing = pair_with_gold_types(gold, relations)
     else:
         pairing = pair_by_arguments(gold, relations)
-    _report_gaps(pairing, scheme)
+    _check_gaps(pairing, scheme)
     return Evaluation(pairing, scheme)
 
 
 def scheme_of(gold: Sequence[Relation]) -> Scheme:
     """A CoNLL scheme if the gold senses are that scheme's, else their own labels."""
-    firsts = [relation.senses[0] for relation in gold if relation.senses]
-    folded = Counter(map(fold, firsts))
-    scheme = max(CONLL_SCHEMES.values(), key=lambda s: sum(folded[fold(sense)] for sense in s.senses))
-    valid = sum(folded[fold(sense)] for sense in scheme.senses)
-    # A CoNLL file may hold partial and unknown senses, which the official scorer skips. Rows may not.
-    fits = valid == len(firsts) if _are_rows(gold) else 2 * valid > len(firsts)
-    if fits and not any(relation.direction for relation in gold):
-        return scheme
-    return own_scheme(map(Spelling(own_scheme(())).of, firsts))
+    spelling = Spelling(*CONLL_SCHEMES.values())
+    firsts = Counter(spelling.of(relation.senses[0]) for relation in gold if relation.senses)
+    if _are_rows(gold):
+        # Whoever labels rows just `Temporal`, with no full sense below it, means a label of their own.
+        english = all(firsts.keys() & ENGLISH.expand(sense) for sense in firsts)
+        if english and not any(relation.direction for relation in gold):
+            return ENGLISH
+    else:
+        # A CoNLL file may hold a minority of unknown senses, which the official scorer skips.
+        scheme = conll_scheme_of(firsts.elements())
+        known = sum(number for sense, number in firsts.items() if scheme.expand(sense))
+        if 2 * known >= firsts.total() and firsts.keys() & scheme.senses:
+            return scheme
+    return own_labels(gold)
+
+
+def own_labels(gold: Sequence[Relation]) -> Scheme:
+    spelling = Spelling()
+    return own_scheme(spelling.of(sense) for relation in gold for sense in relation.senses)
 
 
 def _are_rows(gold: Sequence[Relation]) -> bool:
@@ -96,6 +121,8 @@ def _are_rows(gold: Sequence[Relation]) -> bool:
 
 
 def _require_gold_senses(gold: Sequence[Relation]) -> None:
+    if not gold:
+        raise GtsenseError("There are no gold relations. Give a file of labelled relations.")
     if not any(relation.senses for relation in gold):
         raise GtsenseError(
             "The gold relations have no senses. Give the labelled file: relations.json rather than "
@@ -114,28 +141,25 @@ def _answer(answer: Relation | Prediction, number: int, mode: str) -> str:
     return answer.senses[0]
 
 
-def _require_fit(gold: Sequence[Relation], labels: Sequence[str], scheme: Scheme, mode: str) -> None:
-    known = {sense for relation in gold for sense in relation.senses}.union(scheme.senses)
-    foreign = Counter(label for label in labels if label not in known)
+def _require_fit(labels: Sequence[str], scheme: Scheme, must_be_valid: bool) -> None:
+    known = set(map(fold, scheme.senses))
+    foreign = Counter(label for label in labels if fold(label) not in known)
     if not foreign:
         return
     misfit = (
-        f"{foreign.total():,} of {len(labels):,} predictions have a sense that is not among the gold "
-        f"senses ({scheme.name}): {_some(foreign)}. The gold senses are {_some(sorted(known))}."
+        f"{foreign.total():,} of {len(labels):,} predictions have a sense that the gold scheme lacks: "
+        f"{_some(foreign)}. That scheme ({scheme.name}) has {_some(scheme.senses)}."
     )
-    # Two schemes can share a few names, so a model of the wrong one is told by how its senses are named.
-    other_scheme = any(
-        other != scheme and set(labels) <= set(other.senses) and not known <= set(other.senses)
-        for other in CONLL_SCHEMES.values()
-    )
+    # Two schemes can share a few names, so a model of another one may be right now and then.
+    other_scheme = any(set(labels) <= set(other.senses) for other in CONLL_SCHEMES.values())
     if other_scheme or foreign.total() == len(labels):
         raise GtsenseError(
-            f"The predicted senses don't fit the gold file. {misfit} "
+            f"The predicted senses don't fit the gold senses. {misfit} "
             "Predict with a model that was trained on the gold file's senses."
         )
-    if scheme.conll and mode == "supplementary" and not _are_rows(gold):
+    if must_be_valid:
         raise GtsenseError(
-            f"{misfit} The supplementary mode needs a valid output: `gtsense validate` gives the lines. "
+            f"{misfit} Supplementary mode needs a valid output, and `gtsense validate` gives the lines. "
             "Or use --mode scorer, or --senses own for labels that are not CoNLL's."
         )
     log.warning("%s They count as wrong.", misfit)
@@ -150,8 +174,10 @@ def _require_valid_types(predicted: Sequence[Relation]) -> None:
             )
 
 
-def _report_gaps(pairing: Pairing, scheme: Scheme) -> None:
+def _check_gaps(pairing: Pairing, scheme: Scheme) -> None:
     pairs = pairing["all"]
+    if not any(pair.gold is not None and is_scored(pair.gold, scheme) for pair in pairs):
+        raise GtsenseError(f"No gold relation has a sense of the scheme {scheme.name}. Leave out --senses.")
     skipped = Counter(
         pair.gold.senses[0] if pair.gold.senses else "no sense"
         for pair in pairs

@@ -34,7 +34,7 @@ def judge(pairs: Sequence[Pair], scheme: Scheme) -> list[Verdict]:
     pairs = [pair for pair in pairs if pair.gold is None or is_scored(pair.gold, scheme)]
     first_senses = {pair.gold.senses[0] for pair in pairs if pair.gold is not None}
     verdicts = []
-    for relation, sense in pairs:
+    for relation, sense, _ in pairs:
         counted = sense is not None and (sense in first_senses or not scheme.conll)
         predicted = NOTHING if sense is None else sense
         if relation is None:

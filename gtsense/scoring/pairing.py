@@ -11,11 +11,18 @@ from gtsense.errors import GtsenseError
 from gtsense.relation import Relation
 
 
+class Answer(Relation, frozen=True, gc=False):
+    """A predicted relation whose file gives the model's confidence."""
+
+    confidence: float | None = None
+
+
 class Pair(NamedTuple):
     """A gold relation and its predicted sense. A missing or a stray prediction leaves one side empty."""
 
     gold: Relation | None
     sense: str | None
+    confidence: float | None = None
 
 
 Pairing = dict[str, list[Pair]]
@@ -62,8 +69,8 @@ def pair_by_text(gold: Sequence[Relation], predicted: Sequence[Relation], *, com
             "they are with --mode scorer."
         )
     return {
-        name: [Pair(row, answer.senses[0] if answer else None) for row, answer in rows if belongs(row)]
-        + [Pair(None, answer.senses[0]) for answer in strays if belongs(answer)]
+        name: [_pair(row, answer) for row, answer in rows if belongs(row)]
+        + [_pair(None, answer) for answer in strays if belongs(answer)]
         for name, belongs in MEMBERSHIP.items()
     }
 
@@ -92,10 +99,16 @@ def pair_with_gold_types(gold: Sequence[Relation], predicted: Sequence[Relation]
 
 
 def _link(gold: list[Relation], predicted: list[Relation]) -> list[Pair]:
-    last = {_arguments(answer): answer.senses[0] for answer in predicted}
+    last = {_arguments(answer): answer for answer in predicted}
     known = {_arguments(relation) for relation in gold}
-    strays = [Pair(None, answer.senses[0]) for answer in predicted if _arguments(answer) not in known]
-    return [Pair(relation, last.get(_arguments(relation))) for relation in gold] + strays
+    strays = [_pair(None, answer) for answer in predicted if _arguments(answer) not in known]
+    return [_pair(relation, last.get(_arguments(relation))) for relation in gold] + strays
+
+
+def _pair(gold: Relation | None, answer: Relation | None) -> Pair:
+    if answer is None:
+        return Pair(gold, None)
+    return Pair(gold, answer.senses[0], answer.confidence if isinstance(answer, Answer) else None)
 
 
 def _arguments(relation: Relation) -> tuple[str, tuple[int, ...], tuple[int, ...]]:

@@ -1,5 +1,7 @@
 """Labels that differ only in case or surrounding spaces are one label."""
 
+import unicodedata
+
 from msgspec.structs import replace
 
 from gtsense.relation import Relation
@@ -7,14 +9,14 @@ from gtsense.senses import Scheme
 
 
 def fold(label: str) -> str:
-    return label.strip().casefold()
+    return unicodedata.normalize("NFC", label).strip().casefold()
 
 
 class Spelling:
-    """Spells each label as the scheme does, or else as it was first met."""
+    """Spells each label as a scheme does, or else as it was first met."""
 
-    def __init__(self, scheme: Scheme) -> None:
-        self._spellings = {fold(sense): sense for sense in scheme.senses}
+    def __init__(self, *schemes: Scheme) -> None:
+        self._spellings = {fold(sense): sense for scheme in schemes for sense in scheme.senses}
 
     def of(self, label: str) -> str:
         return self._spellings.setdefault(fold(label), label.strip())

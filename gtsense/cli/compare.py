@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+
+import click
+
+from gtsense.cli.options import encoding_option, senses_option
+from gtsense.cli.score import FILE, json_option, mode_option
+
+
+@click.command()
+@click.argument("gold", type=FILE)
+@click.argument("a", type=FILE)
+@click.argument("b", type=FILE)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the bootstrap.")
+@click.option("--resamples", type=click.IntRange(100, 1_000_000), default=10_000, show_default=True)
+@mode_option
+@json_option
+@senses_option
+@encoding_option
+def compare(
+    gold: Path,
+    a: Path,
+    b: Path,
+    seed: int,
+    resamples: int,
+    mode: str,
+    as_json: bool,
+    senses: str | None,
+    encoding: str,
+) -> None:
+    """Test whether two systems' F1 differs.
+
+    A and B are their predictions for GOLD. A positive difference means that B is better.
+    """
+    from gtsense.scoring.files import evaluate_files
+    from gtsense.scoring.significance import paired_bootstrap
+
+    systems = evaluate_files(gold, [a, b], mode=mode, senses=senses, encoding=encoding)
+    comparison = paired_bootstrap(*systems, resamples=resamples, seed=seed)
+    click.echo(
+        json.dumps(comparison.as_dict(), indent=1) if as_json else f"A: {a}\nB: {b}\n\n{comparison.table()}"
+    )

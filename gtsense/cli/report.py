@@ -1,0 +1,42 @@
+import logging
+from pathlib import Path
+
+import click
+
+from gtsense.cli.options import encoding_option, senses_option
+from gtsense.cli.score import FILE, mode_option
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.storage import whole_file
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("gold", type=FILE)
+@click.argument("predicted", type=FILE)
+@click.argument("out", metavar="OUT.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--track", is_flag=True, help="Also log the page, with its corpus text, to the tracking store.")
+@mode_option
+@senses_option
+@encoding_option
+def report(
+    gold: Path, predicted: Path, out: Path, track: bool, mode: str, senses: str | None, encoding: str
+) -> None:
+    """Write an error analysis as one HTML page."""
+    from gtsense.formats import input_file
+    from gtsense.scoring.files import evaluate_files
+    from gtsense.scoring.report import report_page
+
+    for source in map(input_file, (gold, predicted)):
+        if out.exists() and source.exists() and out.samefile(source):
+            raise UsageError(f"{out} is an input, and the page would replace it. Name another OUT.html.")
+    if not out.parent.is_dir():
+        raise GtsenseError(f"{out}: there is no folder {out.parent}. Create it, or name another OUT.html.")
+    (evaluation,) = evaluate_files(gold, [predicted], mode=mode, senses=senses, encoding=encoding)
+    with whole_file(out) as draft:
+        draft.write_text(report_page(evaluation, gold.name, predicted.name), encoding="utf-8")
+    log.info("Wrote %s.", out)
+    if track:
+        from gtsense.tracking.runs import log_report
+
+        log.info("Logged the page to run %s.", log_report(out))

@@ -1,0 +1,100 @@
+"""Whether two systems differ in F1 by more than the luck of the test set: a paired bootstrap."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from gtsense.scoring.evaluation import Evaluation
+from gtsense.scoring.metric import Verdict, tally
+from gtsense.scoring.scores import SUBSETS
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Each system's F1 on one subset, and what the bootstrap says of B's minus A's."""
+
+    relations: int
+    f1_a: float
+    f1_b: float
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    subsets: dict[str, Difference]
+    resamples: int
+    seed: int
+
+    def as_dict(self) -> dict[str, Any]:
+        subsets = {name: asdict(difference) for name, difference in self.subsets.items()}
+        return subsets | {"level": LEVEL, "resamples": self.resamples, "seed": self.seed}
+
+    def table(self) -> str:
+        row = "{:<12} {:>10} {:>8} {:>8} {:>8} {:>20} {:>8}".format
+        lines = [row("", "Relations", "F1 of A", "F1 of B", "B - A", f"{LEVEL:.0%} interval", "p")]
+        for name, each in self.subsets.items():
+            figures = [
+                f"{each.f1_a:.4f}",
+                f"{each.f1_b:.4f}",
+                f"{each.difference:+.4f}",
+                "[{:+.4f}, {:+.4f}]".format(*each.interval),
+                f"{max(each.p_value, 0.0001):.4f}",
+            ]
+            lines.append(row(SUBSETS[name], f"{each.relations:,}", *(figures if each.relations else "-----")))
+        lines.append(f"Paired bootstrap, two-sided, {self.resamples:,} resamples, seed {self.seed}.")
+        return "\n".join(lines)
+
+
+def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
+    """Compare two systems that were evaluated against the same gold relations in the same mode."""
+    subsets = {name: _difference(a.verdicts(name), b.verdicts(name), resamples, seed) for name in SUBSETS}
+    return Comparison(subsets, resamples, seed)
+
+
+def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> Difference:
+    scores_a, scores_b = tally(a), tally(b)
+    observed = scores_b.f1 - scores_a.f1
+    resampled = _resampled_differences(_units(a, b), resamples, np.random.default_rng(seed))
+    low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    # Moved to a mean of zero, the resamples show how far two equal systems would drift apart.
+    as_extreme = int((np.abs(resampled - observed) >= abs(observed) - 1e-12).sum())
+    p_value = (as_extreme + 1) / (resamples + 1)
+    return Difference(scores_a.gold, scores_a.f1, scores_b.f1, observed, (float(low), float(high)), p_value)
+
+
+def _units(a: Sequence[Verdict], b: Sequence[Verdict]) -> Counter[tuple[bool, ...]]:
+    """What each gold relation adds to both systems' counts. A stray prediction is a unit by itself."""
+    ours, theirs = ([(v.right, v.in_precision, v.in_recall) for v in side] for side in (a, b))
+    paired = sum(verdict.in_recall for verdict in a)  # strays come last
+    nothing = (False, False, False)
+    units: Counter[tuple[bool, ...]] = Counter()
+    units.update(x + y for x, y in zip(ours[:paired], theirs[:paired], strict=True))
+    units.update(x + nothing for x in ours[paired:])
+    units.update(nothing + y for y in theirs[paired:])
+    return units
+
+
+def _resampled_differences(
+    units: Counter[tuple[bool, ...]], resamples: int, random: np.random.Generator
+) -> np.ndarray:
+    if not units:
+        return np.zeros(resamples)
+    # Units come in a dozen kinds, so drawing how many there are of each costs the same for any corpus.
+    kinds = sorted(units)
+    shares = np.array([units[kind] for kind in kinds]) / units.total()
+    counts = random.multinomial(units.total(), shares, resamples) @ np.array(kinds, dtype=float)
+    return _f1(*counts[:, 3:].T) - _f1(*counts[:, :3].T)
+
+
+def _f1(right: np.ndarray, predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    precision = np.divide(right, predicted, out=np.ones_like(right), where=predicted > 0)
+    recall = np.divide(right, gold, out=np.ones_like(right), where=gold > 0)
+    total = precision + recall
+    return np.divide(2 * precision * recall, total, out=np.zeros_like(total), where=total > 0)
