@@ -30,7 +30,9 @@ LOOKALIKES = _phrases(
     """as a child, as for, as of, as many, as much, as to, as usual, as well as, once again, once more, once upon,
     so far, so many, so much, yet again, yet another"""
 )
-MODIFIERS = _phrases("even, only, just, especially, partly, mainly, largely, simply, shortly, soon, long, ever")
+MODIFIERS = _phrases(
+    "even, only, just, especially, partly, mainly, largely, simply, shortly, soon, long, ever"
+)
 HEADS = (PLAIN | BEFORE_A_COMMA | _phrases("except, despite, given, where, whether, until")) - _phrases(
     "after that, before that"
 )

@@ -14,6 +14,10 @@ PRESET_FORMAT = 1
 PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESET = "paper"
 NETWORKS = ("explicit", "non_explicit")
+_ENCODER_KEYS = {
+    "lstm": ("lstm1", "lstm2", "lstm3", "lstm4", "lstm5", "lstm6"),
+    "transformer": ("layers", "word_head", "int8", "trained_layers", "encoder_rate", "connective_loss"),
+}
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -36,17 +40,24 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     min_count: Size = 2
     max_features: Size = 100_000
     feature_scale: Weight = 1.0
+    bag_scale: Weight = 1.0
     withhold: Share = 0.0
     prior: Weight = 0.0
 
     encoder: Literal["none", "lstm", "transformer"] = "none"
-    max_words: Size = 80
+    encoder_dropout: Share = 0.0
     lstm1: Size = 64
     lstm2: Size = 64
     lstm3: Size = 64
     lstm4: Size = 64
     lstm5: Size = 64
     lstm6: Size = 64
+    layers: tuple[Size, ...] = ()
+    word_head: bool = False
+    int8: bool = False
+    trained_layers: Count = 0
+    encoder_rate: Annotated[float, Meta(gt=0)] = 3e-5
+    connective_loss: Weight = 0.0
 
     dense1: Count = 0
     dense2: Count = 0
@@ -55,6 +66,10 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     optimizer: Literal["sgd", "adam"] = "sgd"
     learning_rate: Annotated[float, Meta(gt=0)] = 0.1
+    schedule: Literal["constant", "linear"] = "constant"
+    feature_penalty: Weight = 0.0
+    encoder_penalty: Weight = 0.0
+    averaging: Weight = 0.0
     batch_size: Size = 32
     epochs: Size = 20
     patience: Size = 3
@@ -70,6 +85,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     vectors: str = "corpus"
     clusters: Size = 1000
     inquirer: str = ""
+    transformer: str = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
     explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
     non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
 
@@ -88,13 +104,16 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def portable(self) -> Self:
         """A copy that names files without their place on this machine."""
-        return self.changed({key: Path(getattr(self, key)).name for key in ("vectors", "inquirer")})
+        files = ["vectors", "inquirer", *(["transformer"] if Path(self.transformer).is_dir() else [])]
+        return self.changed({key: Path(getattr(self, key)).name for key in files})
 
     def flat(self, network: str) -> dict[str, Any]:
         """The settings that bear on one network, as plain values under the keys that `changed` takes."""
         own = self.network(network)
         values = msgspec.to_builtins(own)
-        del values["search"]
+        idle = [key for encoder, keys in _ENCODER_KEYS.items() if encoder != own.encoder for key in keys]
+        for key in ("search", *idle):
+            del values[key]
         values["features"] = " ".join(group for group, on in own.features.items() if on)
         return values
 

@@ -1,0 +1,1 @@
+"""Relations in, arrays out. The same code serves training and prediction."""

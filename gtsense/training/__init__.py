@@ -1,0 +1,1 @@
+"""Keras networks, their fitting and export, and the search over their settings."""

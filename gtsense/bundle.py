@@ -1,0 +1,107 @@
+"""A bundle: a trained model as a folder, with a versioned manifest. docs/models.md gives the layout."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import msgspec
+
+from gtsense.errors import GtsenseError
+from gtsense.senses import Scheme
+from gtsense.settings import Settings
+from gtsense.storage import file_digest
+
+BUNDLE_FORMAT = 1
+MANIFEST = "manifest.json"
+NETWORK_GRAPH, NETWORK_KERAS, TABLES, ENCODER = "network.onnx", "network.keras", "tables.npz", "encoder"
+
+
+class EncoderPlace(msgspec.Struct, frozen=True):
+    """A network's transformer: in a folder of the bundle, or else on the hub under the settings' name."""
+
+    digest: str
+    folder: str = ""
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    scheme: Scheme
+    data: str
+    data_digest: str
+    settings: Settings
+    encoders: dict[str, EncoderPlace]
+    checksums: dict[str, str]
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def _damaged(path: Path, fault: object) -> GtsenseError:
+    return GtsenseError(f"{path}: the bundle is damaged ({fault}). Copy it again, or train it again.")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise GtsenseError(
+            f"{folder}: not a bundle, as it has no {MANIFEST}. Make one with `train --output`."
+        )
+    try:
+        version = msgspec.json.decode(path.read_bytes(), type=_Versioned).format
+        if version > BUNDLE_FORMAT:
+            raise GtsenseError(
+                f"{path}: bundle format {version} is newer than {BUNDLE_FORMAT}. Upgrade gtsense."
+            )
+        return msgspec.json.decode(path.read_bytes(), type=Manifest)
+    except msgspec.MsgspecError as error:
+        raise _damaged(path, error) from error
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Write the manifest, with the checksums of the files that the folder now holds."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / MANIFEST)
+    checksums = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+    text = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    (folder / MANIFEST).write_bytes(msgspec.json.format(text) + b"\n")
+
+
+def verify(folder: Path, manifest: Manifest) -> None:
+    for name, checksum in manifest.checksums.items():
+        if not (folder / name).is_file():
+            raise _damaged(folder / name, "this file is missing")
+        if file_digest(folder / name) != checksum:
+            raise _damaged(folder / name, "this file does not match its checksum")
+
+
+def bundle_digest(folder: Path) -> str:
+    """Tells a bundle from any other, since the manifest holds every file's checksum."""
+    return file_digest(folder / MANIFEST)
+
+
+def check_target(target: Path) -> None:
+    """Refuse to write a bundle over anything but an empty folder or a bundle with nothing else in it."""
+    if not target.exists():
+        return
+    try:
+        own = {MANIFEST, *read_manifest(target).checksums}
+    except GtsenseError:
+        own = set()
+    files = (path.relative_to(target).as_posix() for path in target.rglob("*") if not path.is_dir())
+    if not target.is_dir() or any(name not in own for name in files):
+        raise GtsenseError(f"{target} holds something other than a bundle. Choose a new or empty folder.")
+
+
+def copy_bundle(source: Path, target: Path) -> None:
+    check_target(target)
+    target = target.resolve()
+    draft, old = (target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}") for _ in range(2))
+    try:
+        shutil.copytree(source, draft)
+        if target.exists():
+            os.rename(target, old)
+        os.rename(draft, target)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,81 @@
+"""From relations to a network's inputs, in two steps: what needs no labels, then what was fitted on train."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from gtsense.features.groups import groups_on
+from gtsense.features.prior import Prior, hash_connectives
+from gtsense.features.resources import Resources
+from gtsense.features.surface import Hashed, SparseRows, hash_features, select
+from gtsense.features.text import Text
+from gtsense.settings import NetworkSettings
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The label-free surface of some relations, which `featurize` caches."""
+
+    hashed: Hashed
+    connectives: np.ndarray
+
+    @classmethod
+    def extract(cls, texts: Sequence[Text], settings: NetworkSettings, resources: Resources) -> Self:
+        return cls(hash_features(texts, groups_on(settings), resources), hash_connectives(texts))
+
+    def save(self, path: Path) -> None:
+        hashed, groups = self.hashed, np.array(self.hashed.groups, str)
+        np.savez(
+            path, groups=groups, hashes=hashed.hashes, counts=hashed.counts, connectives=self.connectives
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as stored:
+            return cls(
+                Hashed(stored["groups"].tolist(), stored["hashes"], stored["counts"]), stored["connectives"]
+            )
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The features that a network has weights for, and its connectives' senses."""
+
+    features: np.ndarray
+    prior: Prior
+
+    @classmethod
+    def fit(cls, examples: Examples, rows: np.ndarray, shares: np.ndarray, settings: NetworkSettings) -> Self:
+        features = select(
+            examples.hashed, rows, groups_on(settings), settings.min_count, settings.max_features
+        )
+        connectives = examples.connectives[rows]
+        if not settings.features.get("connective"):
+            connectives = connectives[:, :1]  # only the senses' overall frequencies
+        return cls(features, Prior.fit(connectives, shares[rows]))
+
+    def save(self, path: Path) -> None:
+        np.savez(path, features=self.features, connectives=self.prior.keys, counts=self.prior.counts)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as stored:
+            return cls(stored["features"], Prior(stored["connectives"], stored["counts"]))
+
+
+class Surface:
+    """The surface inputs of a network, for any batch of these examples."""
+
+    def __init__(
+        self, examples: Examples, tables: Tables, settings: NetworkSettings, own: np.ndarray | None = None
+    ) -> None:
+        self._sparse = SparseRows(
+            examples.hashed, tables.features, settings.feature_scale, settings.bag_scale
+        )
+        self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, own)
+
+    def batch(self, rows: np.ndarray, withheld: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        return {**self._sparse.padded(rows, withheld), "prior": self._prior[rows]}

@@ -1,0 +1,61 @@
+"""Writing and running ONNX graphs."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_CONTRIB = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
+
+
+class Graph:
+    """An ONNX graph under construction. `op` takes the names of values, or arrays as constants."""
+
+    def __init__(self) -> None:
+        import onnx
+
+        self._onnx = onnx
+        self._graph = onnx.GraphProto(name="gtsense")
+
+    def input(self, name: str, dtype: type, shape: list[int | None]) -> str:
+        helper = self._onnx.helper
+        element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._graph.input.append(helper.make_tensor_value_info(name, element, shape))
+        return name
+
+    def op(self, kind: str, *inputs: str | np.ndarray | list[int], output: int = 0, **attributes: Any) -> str:
+        """Add a node, and return the name of its output of that number."""
+        name = f"{kind}{len(self._graph.node)}"
+        domain = "com.microsoft" if kind in _CONTRIB else ""
+        names = [self._name(value) for value in inputs]
+        self._graph.node.append(
+            self._onnx.helper.make_node(kind, names, [""] * output + [name], domain=domain, **attributes)
+        )
+        return name
+
+    def _name(self, value: str | np.ndarray | list[int]) -> str:
+        if isinstance(value, str):
+            return value
+        name = f"constant{len(self._graph.initializer)}"
+        array = np.array(value, np.int64) if isinstance(value, list) else value
+        self._graph.initializer.append(self._onnx.numpy_helper.from_array(array, name))
+        return name
+
+    def save(self, output: str, path: Path) -> None:
+        helper = self._onnx.helper
+        self._graph.output.append(helper.make_tensor_value_info(output, self._onnx.TensorProto.FLOAT, None))
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        self._onnx.save(helper.make_model(self._graph, opset_imports=opsets, ir_version=9), path)
+
+
+def open_graph(path: Path) -> Any:
+    """A session on one thread. Callers spread relations over threads, which scales better than splitting one."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every length of input
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(
+        str(path), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )

@@ -1,0 +1,8 @@
+"""The connective's text, and its head word, which a modified connective falls back on."""
+
+from gtsense.features.resources import Resources
+from gtsense.features.text import Text
+
+
+def extract(text: Text, resources: Resources) -> list[str]:
+    return [f"text={text.connective}", f"head={text.head}"]

@@ -1,0 +1,16 @@
+"""Pairs of General Inquirer categories."""
+
+from gtsense.features.pairs import pairs
+from gtsense.features.resources import Resources
+from gtsense.features.text import Text
+
+ENDINGS = ("", "s", "es", "d", "ed", "ing")  # the lexicon lists base forms
+
+
+def _categories(words: list[str], lexicon: dict[str, list[str]]) -> list[str]:
+    entries = (next(filter(None, map(lexicon.get, map(word.removesuffix, ENDINGS))), []) for word in words)
+    return [category for entry in entries for category in entry]
+
+
+def extract(text: Text, resources: Resources) -> list[str]:
+    return pairs(_categories(text.lower1, resources.inquirer), _categories(text.lower2, resources.inquirer))

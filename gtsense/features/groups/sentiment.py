@@ -1,0 +1,22 @@
+"""Whether VADER gives both arguments the same sentiment."""
+
+from functools import cache
+
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from gtsense.features.resources import Resources
+from gtsense.features.text import Text
+from gtsense.features.text import detokenise
+
+NEUTRAL = 0.05  # VADER's own threshold
+
+_analyser = cache(SentimentIntensityAnalyzer)
+
+
+def _polarity(words: list[str]) -> int:
+    compound = _analyser().polarity_scores(detokenise(words))["compound"]
+    return (compound >= NEUTRAL) - (compound <= -NEUTRAL)
+
+
+def extract(text: Text, resources: Resources) -> list[str]:
+    return ["same" if _polarity(text.arg1) == _polarity(text.arg2) else "different"]

@@ -1,0 +1,10 @@
+"""The words of each argument."""
+
+from gtsense.features.resources import Resources
+from gtsense.features.text import Text
+
+
+def extract(text: Text, resources: Resources) -> list[str]:
+    return ["1" + word for word in dict.fromkeys(text.lower1)] + [
+        "2" + word for word in dict.fromkeys(text.lower2)
+    ]

@@ -1,0 +1,42 @@
+"""Each connective's own distribution of senses, which the rest of a network must outweigh to overrule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+from gtsense.features.surface import find
+from gtsense.features.text import Text
+
+
+def hash_connectives(texts: Sequence[Text]) -> np.ndarray:
+    """A row for each relation: a key that all share, its connective's head, and the whole connective."""
+    keys = [(0, crc32(text.head.encode(), 1), crc32(text.connective.encode(), 2)) for text in texts]
+    return np.array(keys, np.uint32).reshape(-1, 3)
+
+
+@dataclass(frozen=True)
+class Prior:
+    keys: np.ndarray
+    counts: np.ndarray  # keys by senses
+
+    @classmethod
+    def fit(cls, connectives: np.ndarray, shares: np.ndarray) -> Self:
+        keys, places = np.unique(connectives, return_inverse=True)
+        counts = np.zeros((len(keys), shares.shape[1]), np.float32)
+        np.add.at(counts, places.reshape(connectives.shape), shares[:, None])
+        return cls(keys, counts)
+
+    def log_probabilities(self, connectives: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
+        """Each level is smoothed towards the one before. Training leaves a relation's `own` senses out,
+        so that rare connectives look as uncertain there as they will on new text."""
+        places, known = find(self.keys, connectives)
+        senses = self.counts.shape[1]
+        estimate = np.full((len(connectives), senses), 1 / senses, np.float32)
+        for level in range(connectives.shape[1]):
+            counts = self.counts[places[:, level]] * known[:, level, None]
+            counts = counts if own is None else np.maximum(counts - own, 0)
+            estimate = (counts + estimate) / (counts.sum(axis=1, keepdims=True) + 1)
+        return np.log(estimate + np.float32(1e-3))  # the floor keeps every sense within reach

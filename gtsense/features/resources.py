@@ -1,0 +1,31 @@
+"""What feature groups consult besides the relation."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from gtsense.features.vocabulary import Vocabulary
+
+VOCABULARY, INQUIRER = "vocabulary.npz", "inquirer.json"
+
+
+@dataclass(frozen=True)
+class Resources:
+    vocabulary: Vocabulary = field(default_factory=Vocabulary.empty)
+    inquirer: dict[str, list[str]] = field(default_factory=dict)  # a word's categories
+
+    def save(self, folder: Path) -> None:
+        if self.vocabulary.words:
+            self.vocabulary.save(folder / VOCABULARY)
+        if self.inquirer:
+            (folder / INQUIRER).write_bytes(msgspec.json.encode(self.inquirer))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        vocabulary, inquirer = folder / VOCABULARY, folder / INQUIRER
+        return cls(
+            Vocabulary.load(vocabulary) if vocabulary.exists() else Vocabulary.empty(),
+            msgspec.json.decode(inquirer.read_bytes()) if inquirer.exists() else {},
+        )

@@ -1,0 +1,95 @@
+"""A RoBERTa-style encoder's files: in a folder, or on the Hugging Face hub."""
+
+import logging
+import os
+import re
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from gtsense.errors import GtsenseError
+
+CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FOLDER_VARIABLE = "GTSENSE_ENCODER"
+ARCHITECTURES = ("roberta", "xlm-roberta", "camembert")
+
+log = logging.getLogger(__name__)
+
+
+class Config(msgspec.Struct, frozen=True):
+    model_type: str
+    num_hidden_layers: int
+    num_attention_heads: int
+    hidden_size: int
+    layer_norm_eps: float = 1e-5
+    hidden_act: str = "gelu"
+    pad_token_id: int = 1
+
+
+def read_config(folder: Path) -> Config:
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise GtsenseError(
+            f"{folder}: no {' or '.join(missing)}. An encoder's folder holds {', '.join(FILES)}."
+        )
+    try:
+        config = msgspec.json.decode((folder / CONFIG).read_bytes(), type=Config)
+    except msgspec.MsgspecError as error:
+        raise GtsenseError(f"{folder / CONFIG}: {error}. Use an encoder of RoBERTa's kind.") from error
+    if config.model_type not in ARCHITECTURES or config.hidden_act != "gelu":
+        raise GtsenseError(
+            f"{folder / CONFIG}: a {config.model_type} encoder with {config.hidden_act} is not supported. "
+            f"Use one of {', '.join(ARCHITECTURES)}, with gelu."
+        )
+    return config
+
+
+def read_weights(folder: Path) -> dict[str, np.ndarray]:
+    """The weights in float32, under their Hugging Face names without the `roberta.` prefix."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    try:
+        stored = load_file(folder / WEIGHTS)
+    except (SafetensorError, TypeError) as error:
+        raise GtsenseError(f"{folder / WEIGHTS}: unreadable ({error}). Fetch the file again.") from error
+    return {
+        name.removeprefix("roberta."): array.astype(np.float32, copy=False) for name, array in stored.items()
+    }
+
+
+def hub_folder(encoder: str) -> Path:
+    """The folder of a hub encoder, `NAME@REVISION`, downloaded unless the user or the hub's cache has them."""
+    if chosen := os.environ.get(FOLDER_VARIABLE):
+        return Path(chosen)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    name, _, revision = encoder.partition("@")
+    try:
+        cached = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        size = sum(
+            hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in FILES
+        )
+        log.info("Downloading the encoder %s (%.0f MB) from the Hugging Face hub, once.", name, size / 1e6)
+        return [Path(hf_hub_download(name, file, revision=revision)) for file in FILES][0].parent
+    except Exception as error:  # the hub's client lets its HTTP library's own errors through
+        raise GtsenseError(
+            f"The encoder {name} at revision {revision} is not cached and could not be downloaded "
+            f"({type(error).__name__}). Use --model builtin:fast, which needs no download, or put the encoder's "
+            f"{', '.join(FILES)} in a folder and name it with --encoder or {FOLDER_VARIABLE}."
+        ) from error
+
+
+def pinned(encoder: str) -> tuple[str, Path]:
+    """The `transformer` setting with a hub encoder's branch or tag turned into its commit, and its folder."""
+    if Path(encoder).is_dir():
+        return encoder, Path(encoder).absolute()
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@.+)?", encoder):
+        raise GtsenseError(
+            f"The setting transformer is {encoder!r}: neither a folder nor OWNER/NAME@REVISION."
+        )
+    name, _, revision = encoder.partition("@")
+    folder = hub_folder(f"{name}@{revision or 'main'}")
+    return (encoder if os.environ.get(FOLDER_VARIABLE) else f"{name}@{folder.name}"), folder

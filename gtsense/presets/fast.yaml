@@ -1,0 +1,21 @@
+# Hashed surface features into a softmax. Needs no parses and no download.
+format: 1
+encoder: none
+prior: 1.0
+bag_scale: 2.5
+withhold: 0.3
+optimizer: adam
+schedule: linear
+learning_rate: 0.01
+feature_penalty: 10.0
+batch_size: 128
+epochs: 12
+patience: 12
+search:
+  feature_penalty: {low: 1.0, high: 100.0, log: true}
+  bag_scale: {low: 0.5, high: 6.0}
+  learning_rate: {low: 0.002, high: 0.05, log: true}
+explicit:
+  features: {connective: on, edges: on, clauses: on, structure: on, words: on, direction: on}
+non_explicit:
+  features: {edges: on, clauses: on, structure: on, words: on, direction: on}

@@ -1,0 +1,14 @@
+# `accurate`, with the encoder of the non-explicit network trained too.
+format: 1
+extends: accurate
+non_explicit:
+  layers: [8]
+  word_head: on
+  int8: off
+  trained_layers: 8
+  encoder_rate: 3.0e-5
+  connective_loss: 0.5
+  encoder_dropout: 0.1
+  learning_rate: 0.002
+  batch_size: 16
+  epochs: 4

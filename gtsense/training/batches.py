@@ -1,0 +1,43 @@
+"""Which relations train, which validate, and how they are grouped into batches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gtsense.errors import GtsenseError
+from gtsense.training.dataset import Share
+
+
+def split_rows(share: Share, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
+    """Train and dev; or, for fold i of k, the rest of train and every k-th of its documents."""
+    rows = np.arange(len(share.relations))
+    train = rows[: share.train_size]
+    if fold is None:
+        return train, rows[share.train_size :]
+    # A relation that names no document stands alone.
+    names = [share.relations[row].doc or f"\0{row}" for row in train]
+    documents, numbers = np.unique(np.array(names, object), return_inverse=True)
+    if len(documents) < fold[1]:
+        raise GtsenseError(
+            f"{fold[1]} folds need as many documents, but train has {len(documents)}. Use fewer."
+        )
+    held_out = numbers % fold[1] == fold[0]
+    return train[~held_out], train[held_out]
+
+
+def batches(
+    rows: np.ndarray, size: int, lengths: Sequence[np.ndarray], random: np.random.Generator
+) -> list[np.ndarray]:
+    """The rows in random batches whose sequences are of like length, so that little work goes into padding."""
+    rows = random.permutation(rows)
+    keys = [
+        length * random.uniform(0.93, 1.07, len(length)) for length in lengths
+    ]  # for new company each epoch
+    if keys:
+        rows = rows[np.argsort(keys[0][rows])]
+    if len(keys) > 1:
+        # Bands of like first length, each sorted by the second. The first LSTMs cost more, so bands are narrow.
+        band = size * max(1, round(np.sqrt(len(rows) / size / 2)))
+        rows = rows[np.lexsort((keys[1][rows], np.arange(len(rows)) // band))]
+    groups = np.split(rows, range(size, len(rows), size))
+    return [groups[number] for number in random.permutation(len(groups))]

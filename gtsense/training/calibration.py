@@ -1,0 +1,18 @@
+"""Temperature scaling: one number, fitted on dev, that makes a network's confidence mean what it says."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+BOUNDS = (0.5, 5.0)  # a tiny dev set would otherwise push it to an extreme
+
+
+def calibrate(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, float]:
+    """The temperature with the least mean cross-entropy, and that cross-entropy."""
+
+    def loss(temperature: float) -> float:
+        scaled = logits.astype(np.float64) / temperature
+        return float(np.mean(logsumexp(scaled, 1) - logsumexp(np.where(allowed, scaled, -np.inf), 1)))
+
+    best = minimize_scalar(loss, bounds=BOUNDS, method="bounded")
+    return float(best.x), float(best.fun)

@@ -1,0 +1,108 @@
+"""The argument encoders as Keras parts. To add one, subclass `Encoder` and choose it in `fitting`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gtsense.features.sequences import ARGUMENTS, pad, word_rows
+from gtsense.features.text import normalise
+from gtsense.features.vocabulary import Vocabulary
+from gtsense.relation import Relation
+from gtsense.settings import NetworkSettings
+from gtsense.training.backend import keras
+from gtsense.training.export import export_lstms
+
+
+class Encoder:
+    """No encoder at all, and what the others override."""
+
+    lengths: Sequence[np.ndarray] = ()  # of each sequence input, for batching like with like
+    pretrained: Sequence[keras.Variable] = ()  # weights that train at `encoder_rate`
+
+    def build(self) -> tuple[dict[str, Any], Any | None]:
+        """Keras inputs, and the encoding made of them."""
+        return {}, None
+
+    def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {}
+
+    def trainer(self, network: keras.Model) -> keras.Model:
+        """The model to fit. Its outputs are `senses` and perhaps those of a second task."""
+        return keras.Model(network.input, {"senses": network.output})
+
+    def targets(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """The second task's targets."""
+        return {}
+
+    def export(self, network: keras.Model, folder: Path) -> keras.Model:
+        """Write what prediction needs of the encoder, and return the Keras network to keep beside it."""
+        return network
+
+
+class LstmEncoder(Encoder):
+    """The paper's: for each argument, three stacked bidirectional LSTMs over fixed word vectors."""
+
+    def __init__(
+        self, relations: Sequence[Relation], vocabulary: Vocabulary, settings: NetworkSettings
+    ) -> None:
+        texts = [normalise(relation) for relation in relations]
+        self._vectors = vocabulary.vectors
+        self._words = {argument: word_rows(texts, argument, vocabulary) for argument in ARGUMENTS}
+        self._sizes = {
+            "arg1": (settings.lstm1, settings.lstm2, settings.lstm3),
+            "arg2": (settings.lstm4, settings.lstm5, settings.lstm6),
+        }
+        self._stacks: dict[str, list[keras.layers.Bidirectional]] = {}
+        self.lengths = [np.array([*map(len, sequences)]) for sequences in self._words.values()]
+
+    def build(self) -> tuple[dict[str, Any], Any]:
+        inputs, encodings = {}, []
+        for argument, sizes in self._sizes.items():
+            states = inputs[argument] = keras.Input((None, self._vectors.shape[1]), name=argument)
+            mask = inputs[f"{argument}_mask"] = keras.Input((None,), dtype="bool", name=f"{argument}_mask")
+            self._stacks[argument] = [
+                keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(sizes)))
+                for depth, size in enumerate(sizes, start=1)
+            ]
+            for layer in self._stacks[argument]:
+                states = layer(states, mask=mask)  # to each layer, since Keras has been known to drop it
+            encodings.append(states)
+        return inputs, keras.layers.Concatenate()(encodings)
+
+    def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        inputs = {}
+        for argument, sequences in self._words.items():
+            words, lengths = pad([sequences[row] for row in rows])
+            inputs[argument] = self._vectors[words].astype(np.float32)
+            inputs[f"{argument}_mask"] = np.arange(words.shape[1]) < lengths[:, None]
+        return inputs
+
+    def export(self, network: keras.Model, folder: Path) -> keras.Model:
+        for argument, stack in self._stacks.items():
+            export_lstms(stack, folder / f"{argument}.onnx")
+        return network
+
+
+class FrozenEncoder(Encoder):
+    """A transformer's slot states, which `featurize` has computed."""
+
+    def __init__(self, states: np.ndarray, train: np.ndarray) -> None:
+        self._states = states
+        self._standardise = standardiser(states[train])
+
+    def build(self) -> tuple[dict[str, Any], Any]:
+        states = keras.Input(self._states.shape[1:], name="states")
+        return {"states": states}, self._standardise(states)
+
+    def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {"states": self._states[rows]}
+
+
+def standardiser(states: np.ndarray) -> keras.layers.Normalization:
+    """Centres states and gives them about unit length, so that one learning rate suits them and the features."""
+    variance = (states.var(axis=0) + 1e-4) * states.shape[1]
+    return keras.layers.Normalization(
+        mean=states.mean(axis=0).tolist(), variance=variance.tolist(), name="standard"
+    )

@@ -1,0 +1,55 @@
+"""Write trained Keras layers as ONNX, by hand: a converter turns masked LSTMs into slow loops."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gtsense.features.graphs import Graph
+from gtsense.training.backend import keras
+
+
+def export_lstms(stack: Sequence[keras.layers.Bidirectional], path: Path) -> None:
+    """A graph from `words` (time, batch, width) and `lengths` to the last layer's two final states."""
+    graph = Graph()
+    width = stack[0].forward_layer.cell.kernel.shape[0]
+    states = graph.op("Cast", graph.input("words", np.float16, [None, None, width]), to=1)
+    lengths = graph.input("lengths", np.int32, [None])
+    for layer in stack:
+        directions = (layer.forward_layer.get_weights(), layer.backward_layer.get_weights())
+        kernel, recurrent, bias = (
+            np.stack([*map(_onnx_gates, both)]) for both in zip(*directions, strict=True)
+        )
+        size, last = layer.forward_layer.units, layer is stack[-1]
+        inputs = (states, kernel, recurrent, np.hstack([bias, np.zeros_like(bias)]), lengths)
+        states = graph.op("LSTM", *inputs, output=int(last), direction="bidirectional", hidden_size=size)
+        order, shape = ([1, 0, 2], [0, -1]) if last else ([0, 2, 1, 3], [0, 0, -1])
+        states = graph.op("Reshape", graph.op("Transpose", states, perm=order), shape)
+    graph.save(states, path)
+
+
+def _onnx_gates(weights: np.ndarray) -> np.ndarray:
+    enter, forget, cell, leave = np.split(weights.T, 4)
+    return np.concatenate([enter, leave, forget, cell])
+
+
+def export_network(network: keras.Model, temperature: float, path: Path) -> None:
+    """A graph from the surface inputs and `encoded`, the encoder's output, to probabilities."""
+    graph = Graph()
+    layers = {layer.name: layer.get_weights() for layer in network.layers}
+    kernel, bias = layers["surface"]
+    rows = graph.op("Gather", kernel, graph.input("features", np.int32, [None, None]))
+    values = graph.op("Unsqueeze", graph.input("values", np.float32, [None, None]), [1])
+    states = graph.op("Add", graph.op("Squeeze", graph.op("MatMul", values, rows), [1]), bias)
+    if "encoded" in layers:
+        (kernel,) = layers["encoded"]
+        encoded = graph.input("encoded", np.float32, [None, len(kernel)])
+        if "standard" in layers:
+            standard = network.get_layer("standard")
+            encoded = graph.op("Sub", encoded, np.asarray(standard.mean))
+            encoded = graph.op("Div", encoded, np.sqrt(standard.variance))
+        states = graph.op("Add", states, graph.op("MatMul", encoded, kernel))
+    for kernel, bias in (layers[name] for name in ("dense1", "dense2") if name in layers):
+        states = graph.op("Add", graph.op("MatMul", graph.op("Relu", states), kernel), bias)
+    logits = graph.op("Add", states, graph.input("prior", np.float32, [None, network.output.shape[1]]))
+    graph.save(graph.op("Softmax", graph.op("Div", logits, np.array(temperature, np.float32))), path)

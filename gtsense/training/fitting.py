@@ -1,0 +1,187 @@
+"""Train one network, stopping early on dev."""
+
+import gc
+import hashlib
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from tqdm import tqdm
+
+from gtsense.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
+from gtsense.errors import GtsenseError
+from gtsense.features.examples import Surface, Tables
+from gtsense.features.groups import GROUPS
+from gtsense.features.resources import Resources
+from gtsense.scoring import score_labels
+from gtsense.settings import Settings
+from gtsense.storage import cache_root
+from gtsense.training.backend import keras
+from gtsense.training.batches import batches, split_rows
+from gtsense.training.calibration import calibrate
+from gtsense.training.dataset import Dataset
+from gtsense.training.encoders import Encoder, FrozenEncoder, LstmEncoder
+from gtsense.training.export import export_network
+from gtsense.training.finetuning import TrainedEncoder
+from gtsense.training.learner import Learner, assign, values_of
+from gtsense.training.network import build_network, with_softmax
+from gtsense.training.progress import CHECKPOINT_FORMAT, Epoch, Progress, load_checkpoint, save_checkpoint
+
+log = logging.getLogger(__name__)
+
+
+class Diverged(GtsenseError):
+    """Training reached numbers that are not finite."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    dev_loss: float
+    dev_f1: float
+    epochs: int
+    best_epoch: int
+
+
+class Training:
+    """A network with its data, ready to learn."""
+
+    def __init__(
+        self, dataset: Dataset, name: str, settings: Settings, fold: tuple[int, int] | None = None
+    ) -> None:
+        keras.utils.clear_session()
+        gc.collect()
+        keras.utils.set_random_seed(settings.seed)
+        self._name, self._seed, self._scheme = name, settings.seed, dataset.corpus.scheme
+        self.settings = own = settings.network(name)
+        self._relations = dataset.shares[name].relations
+        self.train, self.dev = split_rows(dataset.shares[name], fold)
+
+        golds = [
+            {full for sense in it.senses for full in self._scheme.expand(sense)} for it in self._relations
+        ]
+        self.allowed = np.array([[sense in gold for sense in self._scheme.senses] for gold in golds])
+        shares = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
+        shares[np.setdiff1d(np.arange(len(shares)), self.train)] = 0
+
+        examples = dataset.examples(name)
+        self._optional = np.array(
+            [GROUPS[group].needs in ("parses", "positions") for group in examples.hashed.groups], bool
+        )
+        self._tables = Tables.fit(examples, self.train, shares, own)
+        self._surface = Surface(examples, self._tables, own, shares)
+        self._encoder = self._choose_encoder(dataset, shares)
+        senses = len(self._scheme.senses)
+        self.network = build_network(own, len(self._tables.features), senses, *self._encoder.build())
+        trainer = self._encoder.trainer(self.network)
+        self.learner = Learner(trainer, self._encoder.pretrained, own, len(self.train))
+
+    def _choose_encoder(self, dataset: Dataset, shares: np.ndarray) -> Encoder:
+        if self.settings.encoder == "lstm":
+            return LstmEncoder(self._relations, Resources.load(dataset.folder).vocabulary, self.settings)
+        if self.settings.encoder == "none":
+            return Encoder()
+        if self.settings.trained_layers and dataset.encoder_folder:
+            return TrainedEncoder(dataset.encoder_folder, self._relations, self.train, shares, self.settings)
+        return FrozenEncoder(np.load(dataset.states[self._name]), self.train)
+
+    def inputs(self, rows: np.ndarray, withheld: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        return self._surface.batch(rows, withheld) | self._encoder.batch(rows)
+
+    def learn(self, epoch: int) -> float:
+        """One pass over train; returns its mean cross-entropy."""
+        random, total = np.random.default_rng([self._seed, epoch]), 0.0
+        groups = batches(self.train, self.settings.batch_size, self._encoder.lengths, random)
+        for rows in tqdm(
+            groups, f"{self._name} epoch {epoch}", unit="batch", leave=False, delay=1, disable=None
+        ):
+            # Some relations go without parses and positions, as much of users' input does.
+            withheld = (random.random((len(rows), 1)) < self.settings.withhold) & self._optional
+            targets = {"senses": self.allowed[rows], **self._encoder.targets(rows)}
+            total += float(self.learner.step(self.inputs(rows, withheld), targets))
+            self._check(total)
+        return total / len(self.train)
+
+    def validate(self) -> tuple[dict[str, float], float]:
+        """Dev's scores with the temperature that suits it best, and that temperature."""
+        groups = batches(self.dev, self.settings.batch_size, self._encoder.lengths, np.random.default_rng(0))
+        rows = np.concatenate(groups)
+        logits = np.concatenate([self.learner.logits(self.inputs(group)) for group in groups])
+        self._check(logits)
+        temperature, loss = calibrate(logits, self.allowed[rows])
+        labels = [self._scheme.senses[best] for best in logits.argmax(axis=1)]
+        scores = score_labels([self._relations[row] for row in rows], labels, self._scheme)
+        return {"dev_loss": loss, "dev_f1": scores.all.f1}, temperature
+
+    def _check(self, numbers: float | np.ndarray) -> None:
+        if not np.isfinite(numbers).all():
+            raise Diverged(
+                f"The {self._name} network diverged at learning rate {self.settings.learning_rate:g}. "
+                f"Lower it with --set {self._name}.learning_rate=…"
+            )
+
+    def export(self, folder: Path, temperature: float) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        kept = self._encoder.export(self.network, folder)
+        self._tables.save(folder / TABLES)
+        export_network(kept, temperature, folder / NETWORK_GRAPH)
+        with_softmax(kept, temperature).save(folder / NETWORK_KERAS)
+
+
+def fit_network(
+    dataset: Dataset,
+    network: str,
+    settings: Settings,
+    folder: Path | None,
+    on_epoch: Callable[[Epoch], bool | None] | None = None,
+    fold: tuple[int, int] | None = None,
+) -> Fit:
+    """Train, and write the best epoch's network to `folder`. `on_epoch` returning True ends training."""
+    training = Training(dataset, network, settings, fold)
+    own, learner, progress = training.settings, training.learner, Progress()
+    checkpoint = _checkpoint_path(dataset, network, settings, fold) if own.trained_layers else None
+    if checkpoint and checkpoint.exists():
+        progress, state = load_checkpoint(checkpoint)
+        assign(learner.state, state)
+        del state
+    stop = any([on_epoch(epoch) for epoch in progress.history]) if on_epoch else False  # noqa: C419
+
+    while not stop and len(progress.history) < own.epochs and not progress.stalled(own.patience):
+        number, start = len(progress.history) + 1, time.monotonic()
+        train_loss = training.learn(number)
+        with learner.averaged():
+            metrics, temperature = training.validate()
+            epoch = Epoch(number, {"train_loss": train_loss, **metrics}, temperature)
+            progress.history.append(epoch)
+            if progress.best is epoch:
+                progress.best_weights = values_of(learner.weights)
+        if checkpoint:
+            save_checkpoint(checkpoint, progress, values_of(learner.state))
+        if (seconds := time.monotonic() - start) > 5:
+            left = tqdm.format_interval(seconds * (own.epochs - number))
+            log.info(
+                "%s epoch %d: dev loss %.3f, dev F1 %.3f; at most %s left.",
+                network,
+                number,
+                *metrics.values(),
+                left,
+            )
+        stop = bool(on_epoch and on_epoch(epoch))
+
+    best = progress.best
+    if folder is not None:
+        assign(learner.weights, progress.best_weights)
+        training.export(folder, best.temperature)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], len(progress.history), best.number)
+
+
+def _checkpoint_path(
+    dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None
+) -> Path:
+    job = msgspec.json.encode((dataset.key, network, settings.network(network), settings.seed, fold))
+    return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{hashlib.sha256(job).hexdigest()[:32]}.npz"

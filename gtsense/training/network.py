@@ -1,0 +1,65 @@
+"""The one model shape: an encoder's output and the surface features, dense layers, a score for each sense."""
+
+from typing import Any
+
+import numpy as np
+
+from gtsense.settings import NetworkSettings
+from gtsense.training.backend import keras
+
+
+@keras.saving.register_keras_serializable("gtsense")
+class SparseDense(keras.layers.Layer):
+    """A dense layer over a sparse row, given as its feature numbers and their values."""
+
+    def __init__(self, features: int, units: int, spread: float = 0.0, **options: Any) -> None:
+        super().__init__(**options)
+        self.features, self.units, self.spread = features, units, spread
+        start = keras.initializers.RandomNormal(stddev=spread)
+        self.kernel = self.add_weight((features, units), start, name="kernel")
+        self.bias = self.add_weight((units,), "zeros", name="bias")
+
+    def call(self, features: Any, values: Any) -> Any:
+        rows = keras.ops.take(self.kernel, features, axis=0)
+        return keras.ops.matmul(values[:, None, :], rows)[:, 0] + self.bias
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "features": self.features, "units": self.units, "spread": self.spread}
+
+
+def hidden_layers(settings: NetworkSettings) -> list[tuple[int, float]]:
+    """The size and dropout of each dense layer. A size of 0 leaves the layer out."""
+    layers = ((settings.dense1, settings.dropout1), (settings.dense2, settings.dropout2))
+    return [(size, dropout) for size, dropout in layers if size]
+
+
+def build_network(
+    settings: NetworkSettings, features: int, senses: int, inputs: dict[str, Any], encoded: Any | None
+) -> keras.Model:
+    """A model from the encoder's `inputs` and the surface inputs to logits."""
+    inputs = inputs | {
+        "features": keras.Input((None,), dtype="int32", name="features"),
+        "values": keras.Input((None,), name="values"),
+        "prior": keras.Input((senses,), name="prior"),
+    }
+    hidden = hidden_layers(settings)
+    sizes = [*(size for size, _ in hidden), senses]
+
+    # The first layer reads the encoder's output and the features joined; adding two products does the same.
+    surface = SparseDense(features, sizes[0], spread=0.05 if hidden else 0.0, name="surface")
+    states = surface(inputs["features"], inputs["values"])
+    if encoded is not None:
+        start = "glorot_uniform" if hidden else "zeros"
+        encoded = keras.layers.Dropout(settings.encoder_dropout)(encoded)
+        states += keras.layers.Dense(sizes[0], use_bias=False, kernel_initializer=start, name="encoded")(
+            encoded
+        )
+    for number, (_, dropout) in enumerate(hidden, start=1):
+        states = keras.layers.Dropout(dropout)(keras.layers.ReLU()(states))
+        states = keras.layers.Dense(sizes[number], name=f"dense{number}")(states)
+    return keras.Model(inputs, states + inputs["prior"])
+
+
+def with_softmax(network: keras.Model, temperature: float) -> keras.Model:
+    """The network as it is shipped: calibrated probabilities in place of logits."""
+    return keras.Model(network.input, keras.ops.softmax(network.output / np.float32(temperature).item()))

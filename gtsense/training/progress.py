@@ -1,0 +1,49 @@
+"""How far a fit has come, and the checkpoint that carries a long one over a kill."""
+
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from gtsense.storage import whole_file
+
+CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    metrics: dict[str, float]
+    temperature: float
+
+
+@dataclass
+class Progress:
+    history: list[Epoch] = field(default_factory=list)
+    best_weights: list[np.ndarray] = field(default_factory=list)
+
+    @property
+    def best(self) -> Epoch:
+        return min(self.history, key=lambda epoch: epoch.metrics["dev_loss"])
+
+    def stalled(self, patience: int) -> bool:
+        return bool(self.history) and len(self.history) - self.best.number >= patience
+
+
+def save_checkpoint(path: Path, progress: Progress, state: list[np.ndarray]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    history = np.frombuffer(msgspec.json.encode(progress.history), np.uint8)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        np.savez(file, history, np.array(len(state)), *state, *progress.best_weights)
+
+
+def load_checkpoint(path: Path) -> tuple[Progress, list[np.ndarray]]:
+    with np.load(path) as stored:
+        history, size, *arrays = stored.values()
+    progress = Progress(msgspec.json.decode(history.tobytes(), type=list[Epoch]), arrays[size:])
+    log.info("Going on from the checkpoint after epoch %d.", len(progress.history))
+    return progress, arrays[:size]
