@@ -27,6 +27,7 @@ from gtsense.tracking.promotion import Promote, decide
 from gtsense.tracking.pyfunc import log_model
 from gtsense.tracking.registry import CHAMPION
 from gtsense.tracking.runs import log_metrics
+from gtsense.training.assembly import write_bundle
 from gtsense.training.dataset import Dataset
 
 log = logging.getLogger(__name__)
@@ -73,8 +74,6 @@ def release(
     dataset: Dataset, settings: Settings, networks: dict[str, Path], scratch: Path, how: Release, run_id: str
 ) -> Released:
     """Turn the networks into a registered model of the active run."""
-    from gtsense.training.assembly import write_bundle
-
     corpus, bundle = dataset.corpus, scratch / "bundle"
     write_bundle(dataset, settings, networks, bundle)
     classifier = Classifier(bundle)

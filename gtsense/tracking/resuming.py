@@ -59,7 +59,7 @@ class Start(Struct, frozen=True):
             what = "search space has" if any(".search" in line for line in differences) else "settings have"
             change = f"its {what} changed ({'; '.join(differences)})"
         elif now.features_key != self.features_key:
-            change = "its features have changed: the vectors, the lexicon, the encoder or gtsense itself"
+            change = "its features have changed: the vectors, the lexicon or the encoder"
         else:
             return
         raise GtsenseError(f"Cannot resume {run_id}: {change}. Undo the change, or start a new sweep.")

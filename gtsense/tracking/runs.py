@@ -88,7 +88,8 @@ def log_metrics(metrics: Mapping[str, float], step: int | None = None) -> None:
 
 def _metric_name(name: str) -> str:
     parts = re.sub(r"[^\w\-. /]", "_", name)[:240].split("/")
-    return "/".join(part if part.strip(".") else "_" for part in parts)
+    safe = "/".join(part if part.strip(".") else "_" for part in parts)
+    return safe if safe == name else f"{safe}_{fingerprint(name)[:6]}"  # keeps `a+b` and `a&b` apart
 
 
 def log_report(path: Path) -> str:

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from itertools import count
 from statistics import median
 from typing import Literal
 
@@ -12,6 +11,7 @@ from msgspec import Struct
 from scipy.optimize import OptimizeResult
 from skopt import gp_minimize
 from skopt.space import Dimension, Integer, Real
+from threadpoolctl import threadpool_limits
 
 from gtsense.errors import UsageError
 from gtsense.settings import NetworkSettings, Settings
@@ -21,7 +21,7 @@ Point = dict[str, int | float]
 Outcome = Literal["completed", "ended early", "diverged", "failed", "interrupted"]
 
 MOST_RANDOM_STARTS = 10
-MOST_REPEATS = 200
+MOST_REPEATS = 100
 GRACE_EPOCHS = 2
 HORIZON_EPOCHS = 3
 
@@ -114,17 +114,19 @@ def search(
             trials.append(run_trial(point, trials))
         return _observed(space, trials)[1][-1]
 
-    while (done := len(counted(trials))) < total:
-        before = len(trials)
+    repeats = 0
+    while (done := len(counted(trials))) < total and repeats < MOST_REPEATS and not _used_up(space, trials):
+        before, random = len(trials), repeats > 0 or done <= random_starts(total)
         # One point a call, each with its own seed: a seed used twice draws the same points again.
-        for repeat in count():
-            if len(trials) > before:
-                break
-            if repeat == MOST_REPEATS:
-                return trials
-            random = repeat > 0 or done <= random_starts(total)
-            _minimize(objective, space, trials, int(random), (seed + before * MOST_REPEATS + repeat) % 2**32)
+        _minimize(objective, space, trials, int(random), seed + before * MOST_REPEATS + repeats)
+        repeats = repeats + 1 if len(trials) == before else 0
     return trials
+
+
+def _used_up(space: Sequence[Dimension], trials: Sequence[Trial]) -> bool:
+    size = math.prod(axis.high - axis.low + 1 if isinstance(axis, Integer) else math.inf for axis in space)
+    inside = (t.point for t in trials if all(t.point[axis.name] in axis for axis in space))
+    return len({tuple(point.items()) for point in inside}) >= size
 
 
 def _minimize(
@@ -136,7 +138,7 @@ def _minimize(
     calls: int = 1,
 ) -> OptimizeResult:
     points, values = _observed(space, trials)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), threadpool_limits(1):  # threads only slow such small matrices
         warnings.filterwarnings("ignore", module="skopt|sklearn")
         return gp_minimize(
             objective,

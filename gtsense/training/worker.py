@@ -16,10 +16,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import psutil
+from tqdm import tqdm
 
 from gtsense.errors import GtsenseError
 from gtsense.settings import Settings
 from gtsense.training.dataset import Dataset
+
+log = logging.getLogger("gtsense")
 
 GROWTH_LIMIT = 150 * 2**20
 
@@ -89,7 +92,7 @@ class Worker:
         if not self._child:
             context = multiprocessing.get_context("spawn")
             pipe, far_end = context.Pipe()
-            process = context.Process(target=_serve, args=(far_end,), daemon=True)
+            process = context.Process(target=_serve, args=(far_end, log.getEffectiveLevel()), daemon=True)
             process.start()
             far_end.close()
             self._child = process, pipe
@@ -113,10 +116,13 @@ class Worker:
         return FitFailed(f"The training process died with status {process.exitcode}, perhaps out of memory.")
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_follow_parent, daemon=True).start()
-    logging.disable(logging.INFO)
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed process would leak
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(level)
+    log.propagate = False
     dataset = pipe.recv()
 
     from gtsense.training.fitting import Diverged, Epoch, fit_network
