@@ -46,7 +46,7 @@ def labelled(name: str, part: Part, scheme: Scheme) -> list[Relation]:
             if scheme.conll and _key(label) not in spelling:
                 raise GtsenseError(
                     f"{part.place(index)}: unknown sense {label!r}. The scheme {scheme.name} has "
-                    f"{', '.join(scheme.senses)}. Correct it, or train on the data's labels with --senses own."
+                    f"{', '.join(scheme.senses)}. Correct it, or keep the data's labels with --senses own."
                 )
         senses = tuple(dict.fromkeys(spelling.setdefault(_key(label), label) for label in labels))
         if senses:

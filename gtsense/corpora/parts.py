@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
 from gtsense.formats import input_file, open_source
 from gtsense.formats.parses import Parses
@@ -92,4 +93,4 @@ def _read(file: Path, encoding: str) -> Part:
         # One document at a time, so that its relations share one parse however the file is ordered.
         for index in sorted(range(len(relations)), key=lambda index: relations[index].doc):
             relations[index] = parses.attach(relations[index])
-    return Part(str(file), format, relations, lines)
+    return Part(str(file), format, relations, lines, declared_scheme(file))

@@ -1,0 +1,104 @@
+"""A converted corpus on disk. Its record lists what was written, so that nothing else is ever replaced."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gtsense.errors import GtsenseError
+
+RECORD = "conversion.json"
+VERSION = 1
+
+
+class Conversion(Struct):
+    version: int
+    scheme: str = ""
+    files: list[str] = []
+    kept: dict[str, int] = {}  # relations by part
+    lines_left_out: dict[str, list[str]] = {}  # places by reason
+    senses_left_out: dict[str, int] = {}
+    files_left_out: dict[str, list[str]] = {}
+
+    def text(self) -> str:
+        parts = ", ".join(f"{part} {count:,}" for part, count in self.kept.items() if part)
+        lines = [f"Relations kept: {sum(self.kept.values()):,}" + (f" ({parts})" if parts else "")]
+        for title, counts in (
+            ("Lines left out", {reason: len(places) for reason, places in self.lines_left_out.items()}),
+            ("Senses left out of lines that have another", self.senses_left_out),
+            ("Files left out", {reason: len(places) for reason, places in self.files_left_out.items()}),
+        ):
+            if counts or len(lines) == 1:
+                lines.append(f"{title}: {sum(counts.values()):,}")
+                lines += [f"{counts[why]:>8,}  {why}" for why in sorted(counts, key=lambda why: -counts[why])]
+        return "\n".join(lines)
+
+
+def read_record(folder: Path) -> Conversion | None:
+    path = folder / RECORD
+    try:
+        version = msgspec.json.decode(path.read_bytes(), type=_Versioned).version
+        if version > VERSION:
+            raise GtsenseError(f"{path} has version {version}, and this gtsense reads {VERSION}. Upgrade it.")
+        return msgspec.json.decode(path.read_bytes(), type=Conversion)
+    except (FileNotFoundError, msgspec.DecodeError):  # another program's file may have that name
+        return None
+
+
+class _Versioned(Struct):
+    version: int
+
+
+def declared_scheme(file: Path) -> str | None:
+    """The scheme of the conversion that wrote this file, if one did."""
+    file = file.absolute()
+    for folder in file.parents[:2]:
+        record = read_record(folder)
+        if record and file.relative_to(folder).as_posix() in record.files:
+            return record.scheme
+    return None
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+
+
+@contextmanager
+def whole_folder(target: Path) -> Iterator[Path]:
+    """Yield a draft that takes the place of `target` only if the block ends well."""
+    _check_replaceable(target)
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".draft", dir=target.parent))
+    draft, earlier = scratch / "new", scratch / "earlier"
+    try:
+        draft.mkdir()
+        yield draft
+        _check_replaceable(target)
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(scratch)
+
+
+def _check_replaceable(target: Path) -> None:
+    if not target.exists():
+        return
+    if not target.is_dir():
+        raise GtsenseError(f"{target} is a file. Name a new or empty folder as OUT_DIR.")
+    if Path.cwd().is_relative_to(target.resolve()):
+        raise GtsenseError(f"{target} can't be replaced while you work in it. Name a new folder as OUT_DIR.")
+    record = read_record(target)
+    written = {RECORD, *record.files} if record else set()
+    if others := [name for name in files_in(target) if name not in written]:
+        raise GtsenseError(
+            f"{target} holds files that no conversion wrote, such as {others[0]}. "
+            "Name a new or empty folder as OUT_DIR."
+        )

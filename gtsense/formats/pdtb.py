@@ -1,0 +1,193 @@
+"""The pipe files of the PDTB-3 annotator, which point into raw texts by character offsets."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.conll_folder import Annotation, Extent
+from gtsense.formats.pdtb_senses import NoSense, convert_sense
+
+TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
+SENSES = (8, 9, 11, 12)
+PDTB_2_FIELDS = 48
+TYPES = {
+    name.lower(): name for name in ("Explicit", "Implicit", "AltLex", "EntRel", "Hypophora", "NoRel")
+} | {"altlexc": "AltLex"}
+
+_EXTENT = re.compile(r"\s*([0-9]{1,12})\s*\.\.\s*([0-9]{1,12})\s*")
+_PIPE_LINE = re.compile(rf"^\W*({'|'.join(TYPES)})\W*\|".encode(), re.IGNORECASE | re.MULTILINE)
+_MISFIT = (
+    "Offsets count a byte-order mark and every CR, so give the text exactly as it was annotated, "
+    "with the same line ends and --encoding."
+)
+
+
+@dataclass
+class Losses:
+    """The places of all that a conversion leaves out, by reason."""
+
+    lines: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    senses: Counter[str] = field(default_factory=Counter)  # of lines that are kept for another sense
+    files: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """Every character of the file: offsets count its byte-order mark and CRs too."""
+    try:
+        return path.read_bytes().decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise GtsenseError(
+            f"{path}, line {line}: byte {error.start} is not {encoding}. Name the encoding with --encoding."
+        ) from None
+
+
+def is_pipe_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        # Without its NULs UTF-16 is recognised too, and so gets a message instead of being passed over.
+        return path.suffix.lower() == ".pipe" or bool(_PIPE_LINE.search(file.read(4096).replace(b"\0", b"")))
+
+
+def pipe_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
+    """The place and the fields of each line."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, encoding)), 1):
+        fields = [value.strip() for value in line.lstrip("\ufeff").split("|")]
+        if any(fields):
+            yield f"{path}, line {number}", fields
+
+
+def read_annotations(
+    pipe: Path, raw: Path, losses: Losses, *, encoding: str = "utf-8", level_2: bool = False
+) -> tuple[str, list[Annotation]]:
+    """The raw text and its relations. Every line that doesn't become one is counted in `losses`."""
+    text = read_text(raw, encoding)
+    masked = "_" in text and not re.search(r"[^\W_]", text)
+    relations: dict[object, Annotation] = {}
+    fitting, cutting = 0, []
+    for place, fields in pipe_lines(pipe, encoding):
+        _check_shape(place, fields)
+        if masked:
+            losses.lines["text masked with underscores"].append(place)
+            continue
+        if "rejected" in (value.lower() for value in fields[VERDICT : VERDICT + 1]):
+            losses.lines["Rejected"].append(place)
+            continue
+        line = _annotation(place, fields, raw, text)
+        if any(_inside_word(text, edge) for edge in edges(line)):
+            cutting.append(place)
+            losses.lines["a span begins or ends inside a word"].append(place)
+            continue
+        fitting += 1
+        senses, reasons = _senses(line.senses, level_2)
+        if reason := _lack(line) if senses else reasons[0]:
+            losses.lines[reason].append(place)
+            continue
+        losses.senses.update(reasons)
+        line = replace(line, senses=senses)
+        if earlier := relations.get((line.arg1, line.arg2)):
+            losses.lines["joined to a line with the same arguments"].append(place)
+            line = _joined(earlier, line)
+        relations[line.arg1, line.arg2] = line
+    # An annotator's slip is rare. Many of them mean that the text has shifted under the offsets.
+    if 2 * len(cutting) > fitting and (len(cutting) > 1 or not fitting):
+        raise GtsenseError(
+            f"{cutting[0]}: a span cuts a word of {raw}, as on {len(cutting)} of "
+            f"{len(cutting) + fitting} lines. {_MISFIT}"
+        )
+    return text, list(relations.values())
+
+
+def edges(annotation: Annotation) -> Iterator[int]:
+    for extent in annotation.arg1 + annotation.arg2 + annotation.connective:
+        yield from extent
+
+
+def _check_shape(place: str, fields: list[str]) -> None:
+    if len(fields) == PDTB_2_FIELDS and fields[1].isdigit():
+        raise GtsenseError(f"{place}: this is PDTB-2's layout of 48 fields. Only PDTB-3's can be converted.")
+    if len(fields) < VERDICT:
+        raise GtsenseError(
+            f"{place}: {len(fields)} of the 34 fields that a PDTB-3 line has between `|`. "
+            "The line may be cut short: mend or remove it."
+        )
+
+
+def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotation:
+    def span(name: str, index: int) -> tuple[Extent, ...]:
+        extents = []
+        for piece in filter(str.strip, fields[index].split(";")):
+            match = _EXTENT.fullmatch(piece)
+            if not match or int(match[1]) > int(match[2]):
+                raise GtsenseError(
+                    f"{place}: {name} (field {index}) is {fields[index][:40]!r}. Write it as `10..25;31..40`."
+                )
+            extents.append((int(match[1]), int(match[2])))
+            if int(match[2]) > len(text):
+                raise GtsenseError(
+                    f"{place}: {name} (field {index}) ends at {match[2]}, but {raw} has {len(text)} "
+                    f"characters. {_MISFIT}"
+                )
+        return _tidy(extents, text)
+
+    kind = TYPES.get(fields[TYPE].lower())
+    if kind is None:
+        raise GtsenseError(
+            f"{place}: the type (field 0) is {fields[TYPE][:40]!r}. "
+            f"Write one of {', '.join(dict.fromkeys(TYPES.values()))} or AltLexC."
+        )
+    own_sense = kind in ("EntRel", "Hypophora", "NoRel")
+    labels = tuple(fields[index] for index in SENSES if fields[index])
+    return Annotation(
+        kind,
+        (kind,) if own_sense else labels,
+        span("Arg1", ARG1),
+        span("Arg2", ARG2),
+        span("the connective", CONNECTIVE) if kind in ("Explicit", "AltLex") else (),
+        "" if own_sense else fields[INSERTED].strip("_"),
+    )
+
+
+def _tidy(extents: list[Extent], text: str) -> tuple[Extent, ...]:
+    """In the text's order, without overlaps or the spaces that a mouse picks up at either end."""
+    tidied: list[Extent] = []
+    for begin, end in sorted(extents):
+        if tidied and begin < tidied[-1][1]:
+            begin, end = tidied[-1][0], max(end, tidied.pop()[1])
+        piece = text[begin:end].replace("\ufeff", " ")
+        if piece.strip():
+            tidied.append((end - len(piece.lstrip()), begin + len(piece.rstrip())))
+    return tuple(tidied)
+
+
+def _inside_word(text: str, edge: int) -> bool:
+    """Only scripts with letter case are sure to put spaces between words."""
+    return 0 < edge < len(text) and all(
+        letter.lower() != letter.upper() for letter in text[edge - 1 : edge + 1]
+    )
+
+
+def _senses(labels: tuple[str, ...], level_2: bool) -> tuple[tuple[str, ...], list[str]]:
+    """The senses that the labels become, and why the others become none."""
+    senses, reasons = [], [] if labels else ["no sense"]
+    for label in labels:
+        try:
+            senses.append(convert_sense(label, level_2))
+        except NoSense as reason:
+            reasons.append(str(reason))
+    return tuple(dict.fromkeys(senses)), reasons
+
+
+def _lack(line: Annotation) -> str:
+    if not line.arg1 or not line.arg2:
+        return "an argument has no span"
+    return "Explicit with no connective span" if line.type == "Explicit" and not line.connective else ""
+
+
+def _joined(first: Annotation, second: Annotation) -> Annotation:
+    """One relation with the senses of both. A connective in the text outranks an inserted one."""
+    if second.connective and not first.connective:
+        first, second = second, first
+    return replace(first, senses=tuple(dict.fromkeys(first.senses + second.senses)))

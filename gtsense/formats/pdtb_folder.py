@@ -1,0 +1,95 @@
+"""Pair pipe files with their raw texts, and split those into sentences and words."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from nltk.tokenize import NLTKWordTokenizer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+from tqdm import tqdm
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.conll_folder import Document, Extent
+from gtsense.formats.pdtb import Losses, edges, is_pipe_file, read_annotations
+
+# NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
+ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.g i.e a.m p.m"
+
+
+def read_documents(
+    source: Path, raw: Path, losses: Losses, *, ignore: Path, encoding: str, level_2: bool
+) -> list[Document]:
+    """`ignore` is the output's folder, whose copies of the texts may lie under `raw`."""
+    documents = []
+    pairs = _pairs(_files(source, ignore), _files(raw, ignore), raw, losses)
+    if not pairs:
+        raise GtsenseError(f"{source} holds no PDTB-3 pipe file, whose lines begin like `Explicit|9..12|`.")
+    for name, (pipe, text_file) in tqdm(sorted(pairs.items()), unit=" documents", disable=None):
+        text, annotations = read_annotations(pipe, text_file, losses, encoding=encoding, level_2=level_2)
+        if annotations:
+            cuts = sorted({edge for annotation in annotations for edge in edges(annotation)})
+            documents.append(Document(name, text, annotations, tokenise(text, cuts)))
+    return documents
+
+
+def tokenise(text: str, cuts: list[int]) -> list[list[Extent]]:
+    """Each sentence's tokens, none of which crosses one of the sorted `cuts`."""
+    # Stand-ins of the same length: NLTK rewrites straight quotes, and then can't always find them again.
+    text = text.replace("\ufeff", " ").replace("’", "'").replace("''", "””").replace('"', "”")
+    parameters = PunktParameters()
+    parameters.abbrev_types = set(ABBREVIATIONS.split())
+    splitter, tokenizer = PunktSentenceTokenizer(parameters), NLTKWordTokenizer()
+
+    def words(start: int, sentence: str) -> Iterator[Extent]:
+        for begin, end in tokenizer.span_tokenize(sentence):
+            begin, end = start + begin, start + end
+            yield from pairwise([begin, *cuts[bisect_right(cuts, begin) : bisect_left(cuts, end)], end])
+
+    return [
+        list(words(line.start() + begin, line[0][begin:end]))
+        for line in re.finditer(r"\S[^\r\n]*", text)
+        for begin, end in splitter.span_tokenize(line[0])
+    ]
+
+
+def _files(path: Path, ignore: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file()
+        and not any(name.startswith(".") for name in file.relative_to(path).parts)
+        and not file.resolve().is_relative_to(ignore)
+    )
+
+
+def _pairs(sources: list[Path], texts: list[Path], raw: Path, losses: Losses) -> dict[str, tuple[Path, Path]]:
+    """By document: its pipe file and its text, which have the same name but for the suffix."""
+    pipes = [file for file in sources if is_pipe_file(file)]
+    taken = {file.resolve() for file in pipes}
+    by_name = defaultdict(list)
+    for file in texts:
+        if file.resolve() not in taken:
+            for name in {file.name.casefold(), file.stem.casefold()}:
+                by_name[name].append(file)
+    pairs: dict[str, tuple[Path, Path]] = {}
+    for pipe in pipes:
+        # The stem comes second, as a dot may be part of the document's name.
+        found = by_name[pipe.name.casefold()] or by_name[pipe.stem.casefold()]
+        name = pipe.stem if pipe.suffix[1:].isalpha() else pipe.name
+        if not found:
+            raise GtsenseError(f"{pipe}: no text named {name} or {name}.* lies in {raw}. Check --raw.")
+        if len(found) > 1:
+            raise GtsenseError(f"{pipe}: its text could be {found[0]} or {found[1]}. Narrow --raw to one.")
+        if name in pairs:
+            raise GtsenseError(f"{pairs[name][0]} and {pipe} both annotate {name}. Keep one in SOURCE.")
+        pairs[name] = (pipe, found[0])
+        taken.add(found[0].resolve())
+    for file in sources:
+        if file.resolve() not in taken:
+            losses.files["no pipe lines"].append(str(file))
+    return pairs
