@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import conll
+from gtsense.formats import conll, jsonl, rels, table
 from gtsense.formats.parses import Parses
 from gtsense.formats.protocol import Codec, Record, Source
 from gtsense.formats.text import Text, open_text
@@ -21,8 +21,13 @@ class Format(NamedTuple):
     read: Callable[[Text], tuple[Codec, Iterator[Record]]]
 
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 FORMATS = {
-    "conll": Format((".json", ".jsonl", ".ndjson"), conll.recognises, conll.read),
+    "conll": Format(JSON_SUFFIXES, conll.recognises, conll.read),
+    "jsonl": Format(JSON_SUFFIXES, jsonl.recognises, jsonl.read),
+    "csv": Format((".csv",), table.recognises_csv, table.read),
+    "tsv": Format((".tsv", ".tab"), table.recognises_tsv, table.read),
+    "rels": Format((".rels",), rels.recognises, rels.read),
 }
 FOLDER_FILES = ("relations.json", "relations-no-senses.json")
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
@@ -61,13 +66,22 @@ def _format(text: Text) -> str:
     if suffix in NOT_TEXT:
         raise GtsenseError(f"{text.name}: {suffix} files can't be read. Save the table as CSV in UTF-8.")
     names = [name for name, format in FORMATS.items() if suffix in format.suffixes] or list(FORMATS)
-    found = (name for line in text.ahead() for name in names if FORMATS[name].recognises(line))
-    return next(found, names[0])
+    if len(names) == 1:
+        return names[0]
+    for line in text.ahead():
+        for name in names:
+            if FORMATS[name].recognises(line):
+                return name
+    # The reader of the likeliest format will say what the file lacks.
+    start = "".join(text.ahead()).lstrip()
+    if len(names) == len(FORMATS) and start and start[0] not in "[{":
+        return "csv"
+    return "jsonl" if suffix in (".jsonl", ".ndjson") else "conll"
 
 
 def format_of(path: str | PathLike[str], *, encoding: str = "utf-8") -> str:
-    with open_text(input_file(path), encoding) as text:
-        return _format(text)
+    with open_source(path, encoding=encoding) as source:
+        return source.codec.format
 
 
 @contextmanager

@@ -14,7 +14,7 @@ _FLAT = rf'[^"{{}}]*+(?:{STRING}[^"{{}}]*+)*+'
 _TO_BRACE = re.compile(rf"{_FLAT}(?:\{{{_FLAT}\}}{_FLAT})*+")
 _BROKEN_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+\\?\n')
 _BETWEEN = re.compile(r"[\s,\[\]]*+")
-_INDENTED = re.compile(r'\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n]\s*")')
+_ARRAY = re.compile(r"\[\s*[{\]]")
 _BLOCK = 2**16
 
 
@@ -78,12 +78,17 @@ class Scanner:
 
 
 def json_records(text: Text) -> Iterator[Record]:
-    start = ""
-    for piece in text.ahead():
-        start += piece
-        if len(start.strip()) > 1:
-            break
-    return _indented(text) if _INDENTED.match(start) else _one_a_line(text)
+    lines = filter(None, map(str.strip, text.ahead()))
+    first = next(lines, "")
+    if first == "{":
+        indented = next(lines, "").startswith('"')
+    elif first.startswith("["):
+        second = next(lines, "")
+        bad_first_line = first.endswith("]") and second.startswith("{")
+        indented = bool(_ARRAY.match(first + second)) and not bad_first_line
+    else:
+        indented = False
+    return _indented(text) if indented else _one_a_line(text)
 
 
 def _one_a_line(text: Text) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """What every format asks of a record: the limits, decodable text, and faults that name their place."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gtsense.errors import GtsenseError
@@ -53,6 +54,17 @@ class Origin:
         if size > MAX_BYTES:
             raise Fault(f"{TOO_LARGE}. Shorten it.")
         return text
+
+    def no_header(self, lines: Iterable[str], remedy: str) -> GtsenseError:
+        """Why no header was found among a table's first lines."""
+        for record in enumerate(lines, 1):
+            if record[1].strip():
+                try:
+                    start = self.text(record).strip()[:80]
+                except Fault as fault:
+                    return self.error(record[0], fault)
+                return self.error(record[0], f"no header was found; the file begins {start!r}. {remedy}")
+        return GtsenseError(f"{self.name} is empty. {remedy}")
 
     def quote(self, record: Record) -> str:
         text = record[1].start + "..." if isinstance(record[1], Oversized) else record[1].rstrip("\r\n")

@@ -65,12 +65,12 @@ class Text:
                 yield number, piece
                 continue
             line = piece
-            while piece[-1] not in LINE_ENDS and len(line) <= MAX_BYTES:
-                piece = next(pieces, "\n")
+            while piece and piece[-1] not in LINE_ENDS and len(line) <= MAX_BYTES:
+                piece = next(pieces, "")
                 line += piece
             yield number, line if len(line) <= MAX_BYTES else Oversized(line[:OVERSIZED_START])
-            while piece[-1] not in LINE_ENDS:
-                piece = next(pieces, "\n")
+            while piece and piece[-1] not in LINE_ENDS:
+                piece = next(pieces, "")
 
     def position(self) -> int:
         return self._disk.tell() if self._disk.seekable() else 0

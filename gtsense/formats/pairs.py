@@ -1,0 +1,71 @@
+"""Text pairs, whichever file holds them: their fields, their connective, and the columns that are added."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from gtsense.connectives import split_connective
+from gtsense.formats.records import Fault, check_words
+from gtsense.relation import Relation, Span
+
+ARGUMENTS = ("arg1", "arg2")
+FIELDS = (*ARGUMENTS, "connective", "id", "doc", "sense")
+PREDICTED = "predicted_sense"
+ADDED = (PREDICTED, "confidence", "probabilities")
+NO_PREDICTION = f"there is no `{PREDICTED}`. Give the file that `gtsense predict` wrote, after the gold file."
+
+_ADDED_NAME = re.compile(r"(predictedsense|confidence|probabilities)([0-9]{0,9})")
+
+
+def field_of(name: str) -> str:
+    """A column's name without its case, spaces, hyphens and underscores."""
+    return "".join(name.casefold().split()).replace("_", "").replace("-", "")
+
+
+class Columns:
+    """Where the fields stand among a user's columns, and names for the added ones that clash with none."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.places: dict[str, int] = {}
+        latest: dict[str, tuple[int, int]] = {}
+        for place, field in enumerate(map(field_of, names)):
+            if field in self.places:
+                raise Fault(f"`{field}` is given twice. Rename or remove one.")
+            if field in FIELDS:
+                self.places[field] = place
+            elif added := _ADDED_NAME.fullmatch(field):
+                latest[added[1]] = max(latest.get(added[1], (0, 0)), (int(added[2] or 1), place))
+        self.predicted = latest.get(field_of(PREDICTED), (0, None))[1]
+        self.added = tuple(
+            f"{name}_{latest[field_of(name)][0] + 1}" if field_of(name) in latest else name for name in ADDED
+        )
+
+
+columns_of = lru_cache(maxsize=64)(Columns)
+
+
+def pair(
+    arg1: str,
+    arg2: str,
+    connective: str | None = None,
+    *,
+    id: int | str = "",
+    doc: str = "",
+    senses: Iterable[str] = (),
+    direction: str = "",
+) -> Relation:
+    """A relation of bare text. Where the file has no `connective` field (None), Arg2 may open with one."""
+    check_words("arg1", arg1)
+    check_words("arg2", arg2)
+    if connective is None:
+        connective, arg2 = split_connective(arg2)
+    check_words("connective", connective)
+    return Relation(
+        Span(arg1.strip()),
+        Span(arg2.strip()),
+        Span(connective.strip()),
+        doc.strip(),
+        id,
+        senses=tuple(dict.fromkeys(filter(None, map(str.strip, senses)))),
+        direction=direction,
+    )

@@ -1,0 +1,146 @@
+"""Text pairs as CSV or TSV."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+
+import msgspec
+
+from gtsense.errors import GtsenseError
+from gtsense.formats.pairs import ARGUMENTS, NO_PREDICTION, Columns, field_of, pair
+from gtsense.formats.protocol import Oversized, Record
+from gtsense.formats.records import Fault, Origin
+from gtsense.formats.rows import TAB, Dialect
+from gtsense.formats.text import BOM, LINE_ENDS, Text
+from gtsense.relation import Prediction, Relation
+
+DELIMITERS = (",", ";", TAB, "|")
+MAX_TITLE_ROWS = 50
+MAX_HEADER_CELLS = 1000  # that hold a line break
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Table(Origin):
+    dialect: Dialect
+    names: list[str]  # the header's cells
+    columns: Columns
+
+    @property
+    def format(self) -> str:
+        return "tsv" if self.dialect.delimiter == TAB else "csv"
+
+    def _cells(self, text: str) -> list[str]:
+        width = len(self.names)
+        cells = self.dialect.cells(text, width)
+        if len(cells) > width:
+            raise Fault(
+                f"the row has {len(cells)} cells, but the header has {width}. Put quotes around a cell that "
+                f"holds {self.dialect.delimiter!r}, or name the further column in the header."
+            )
+        if len(cells) < width:
+            # People leave out empty cells at the end of a row, but a cut file looks the same.
+            lacks = [field for field in ARGUMENTS if self.columns.places[field] >= len(cells)]
+            if lacks or text[-1] not in LINE_ENDS:
+                cause = f"`{lacks[0]}` is missing" if lacks else "the file may be cut short"
+                raise Fault(
+                    f"{cause}: the row has {len(cells)} of the header's {width} cells. Complete or remove it."
+                )
+            cells += [""] * (width - len(cells))
+        return cells
+
+    def _relation(self, record: Record, sense: int | None) -> Relation:
+        try:
+            cells, value = self._cells(self.text(record)), self.dialect.value
+            fields = {field: value(cells[place]) for field, place in self.columns.places.items()}
+            return pair(
+                fields["arg1"],
+                fields["arg2"],
+                fields.get("connective"),
+                id=fields.get("id", "").strip(),
+                doc=fields.get("doc", ""),
+                senses=() if sense is None else (value(cells[sense]),),
+            )
+        except Fault as fault:
+            raise self.error(record[0], fault) from None
+
+    def decode(self, record: Record) -> Relation:
+        return self._relation(record, self.columns.places.get("sense"))
+
+    def decode_prediction(self, record: Record) -> Relation:
+        if self.columns.predicted is None:
+            raise GtsenseError(f"{self.name}: {NO_PREDICTION}")
+        relation = self._relation(record, self.columns.predicted)
+        return msgspec.structs.replace(relation, senses=tuple(map(self.dialect.unguarded, relation.senses)))
+
+    def header(self, probabilities: bool) -> bytes:
+        return self.dialect.line([*self.names, *self.columns.added[: 3 if probabilities else 2]])
+
+    def encode(
+        self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
+    ) -> bytes:
+        added = [prediction.sense, str(prediction.confidence)]
+        if probabilities:
+            added.append(msgspec.json.encode(prediction.probabilities).decode())
+        return self.dialect.line([*self._cells(record[1]), *map(self.dialect.spell, added)])
+
+
+def _is_header(row: str, dialect: Dialect) -> bool:
+    if "arg" in row.casefold():
+        with suppress(Fault):
+            return {field_of(dialect.value(cell)) for cell in dialect.cells(row)}.issuperset(ARGUMENTS)
+    return False
+
+
+def _find_header(text: Text) -> tuple[Dialect, Record]:
+    """The first row that names both arguments, which also shows the delimiter."""
+    for dialect in map(Dialect, DELIMITERS):
+        for record in islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1):
+            if _is_header(record[1], dialect):
+                return dialect, record
+    raise Origin(text.name, text.encoding).no_header(
+        text.ahead(), "Name two columns arg1 and arg2, with commas, semicolons or tabs between the cells."
+    )
+
+
+def _rows(lines: Iterator[Record], dialect: Dialect, header: str, width: int) -> Iterator[Record]:
+    blank = f'{dialect.delimiter}" \t{LINE_ENDS}'
+    header = header.rstrip(LINE_ENDS)
+    for record in dialect.rows(lines, width):
+        row = record[1]
+        if isinstance(row, Oversized):
+            yield record
+        elif not row.strip(blank) and not any(dialect.value(cell).strip() for cell in row.split(blank[0])):
+            continue
+        elif row.removeprefix(BOM).rstrip(LINE_ENDS) != header:  # joined files repeat it
+            yield record
+
+
+def _recognises(line: str, delimiters: tuple[str, ...]) -> bool:
+    return any(_is_header(line, Dialect(delimiter)) for delimiter in delimiters)
+
+
+def recognises_csv(line: str) -> bool:
+    return _recognises(line, tuple(delimiter for delimiter in DELIMITERS if delimiter != TAB))
+
+
+def recognises_tsv(line: str) -> bool:
+    return _recognises(line, (TAB,))
+
+
+def read(text: Text) -> tuple[Table, Iterator[Record]]:
+    origin = Origin(text.name, text.encoding)
+    dialect, (first, header) = _find_header(text)
+    try:
+        names = dialect.cells(origin.text((first, header)))
+        columns = Columns(map(dialect.value, names))
+    except Fault as fault:
+        raise origin.error(first, fault) from None
+    if any(line.strip() for line in islice(text.ahead(), first - 1)):
+        log.info("%s: the header is on line %d; what stands above it is left out.", text.name, first)
+    body = first + len(header.encode().splitlines())
+    lines = dropwhile(lambda record: record[0] < body, text.lines())
+    return Table(text.name, text.encoding, dialect, names, columns), _rows(lines, dialect, header, len(names))
