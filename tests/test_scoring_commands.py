@@ -6,6 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from gtsense.cli import main
+from gtsense.formats import open_source
+from gtsense.relation import Prediction
 
 GOLD = Path(__file__).parent.parent / "examples" / "relations.json"
 REASON, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
@@ -87,6 +89,51 @@ def test_a_refusal_names_both_files():
     assert "few.json against" in message and "no prediction for ID 1" in message
 
 
+PAIRS = [
+    ("=it rained", "so we stayed in", "Cause"),
+    ("it rained", "we went out", "contrast"),
+    ("it rained", "we went out", " Contrast"),
+    ("it rained", "the roof leaked", "cause"),
+]
+
+
+def pairs_file(suffix):
+    path = Path(f"gold.{suffix}")
+    if suffix == "jsonl":
+        return write(path, [dict(zip(("arg1", "arg2", "sense"), pair, strict=True)) for pair in PAIRS])
+    if suffix == "rels":
+        header = "doc unit1_toks unit2_toks unit1_txt unit2_txt s1_toks s2_toks unit1_sent unit2_sent dir"
+        rows = [[*header.split(), "rel_type", "orig_label", "label"]]
+        rows += [["d", *["1-2", "3-5", a, b] * 2, "1<2", "implicit", sense, sense] for a, b, sense in PAIRS]
+    else:
+        rows = [("arg1", "arg2", "sense"), *PAIRS]
+    path.write_text("".join(("," if suffix == "csv" else "\t").join(row) + "\n" for row in rows))
+    return path
+
+
+def labelled(gold, senses):
+    """The output that `gtsense predict` writes for a model that gives these senses."""
+    out = gold.with_stem("out")
+    with open_source(gold) as source:
+        codec = source.codec
+        lines = [
+            codec.encode(record, codec.decode(record), Prediction(sense, 0.9, {sense: 0.9}), False)
+            for record, sense in zip(source.records(), senses, strict=True)
+        ]
+        out.write_bytes(codec.header(False) + b"".join(lines))
+    return out
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "rels"])
+def test_rows_are_scored_each_by_itself_with_their_own_labels(suffix):
+    gold = pairs_file(suffix)
+    result = run("score", gold, labelled(gold, ["cause", "cause", "CONTRAST", "cause"]), "--json")
+    scores = json.loads(result.stdout)
+    assert (scores["all"]["accuracy"], scores["all"]["f1"], scores["scheme"]) == (0.75, 0.75, "own")
+    assert (scores["explicit"]["relations"], len(scores["all"]["senses"])) == (1, 2)
+    assert "don't fit" in run("score", gold, labelled(gold, [REASON] * 4), status=1).stderr
+
+
 def test_validate_accepts_either_language_but_not_a_mixture():
     assert "12 relations" in run("validate", write("en.json", output_lines())).stdout
     chinese = [line | {"Sense": ["Causation"]} for line in output_lines()]
@@ -159,7 +206,11 @@ def test_a_failed_report_loses_neither_an_input_nor_an_earlier_page(page):
 
 @pytest.mark.slow
 def test_the_report_goes_to_the_store_on_request(page, gtsense, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{page.parent}/store.db")
+    from mlflow import MlflowClient
+
+    store = f"sqlite:///{page.parent}/store.db"
+    MlflowClient(store).search_experiments()  # creates it
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store)
     gtsense("report", "gold.json", "out.json", page, "--track")
     assert [copy.read_text() for copy in Path().glob("**/artifacts/page.html")] == [page.read_text()]
 

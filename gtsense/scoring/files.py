@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 
+from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
-from gtsense.formats import open_source, read_relations
+from gtsense.formats import input_file, open_source, read_relations
 from gtsense.relation import Relation
 from gtsense.scoring.evaluation import Evaluation, evaluate, own_labels
 from gtsense.scoring.pairing import Answer
@@ -23,6 +24,7 @@ def evaluate_files(
 ) -> list[Evaluation]:
     """An evaluation of each predicted file. `senses` names the scheme; by default the gold file decides."""
     relations = list(read_relations(gold, encoding=encoding))
+    senses = senses or declared_scheme(input_file(gold))
     scheme = own_labels(relations) if senses == OWN else CONLL_SCHEMES[senses] if senses else None
     evaluations = []
     for path in predicted:
