@@ -61,11 +61,12 @@ def read_vectors(path: Path, wanted: Collection[str], common: int = COMMON_WORDS
         def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32) -> None:
             super().__init__(vector_size, 0, dtype)
 
-        def add_vector(self, key: str, vector: np.ndarray) -> None:
+        def add_vector(self, key: str, vector: np.ndarray) -> int:
             if len(vector) != self.vector_size or not np.isfinite(vector).all():
                 raise ValueError(f"the vector of {key!r} is not {self.vector_size} numbers")
             if len(kept) < common or key in wanted:
                 kept.setdefault(key.strip(), vector.copy())
+            return 0
 
         def set_vecattr(self, key: str, attr: str, val: Any) -> None:
             pass
@@ -141,4 +142,5 @@ def build_vocabulary(
     # Values of about unit size, whatever the file's scale, carry through three LSTMs.
     scaled = np.pad(vectors * np.sqrt(vectors.shape[1]), ((1, 0), (0, 0))).astype(np.float16)
     vocabulary = Vocabulary([*found, *extra], scaled, np.pad(labels + 1, (1, 0)).astype(np.int32))
-    return vocabulary, 1 - missing.total() / counts.total()
+    lacking, total = (sum(tally[word] for word in tally if word[0].isalnum()) for tally in (missing, counts))
+    return vocabulary, 1 - lacking / total

@@ -13,6 +13,18 @@ dropout1: 0.11
 dropout2: 0.57
 optimizer: sgd
 learning_rate: 0.1549
+
+# The paper is silent on these; docs/paper.md gives the reasons.
+min_count: 5
+max_features: 3000
+feature_scale: 3.0
+bag_scale: 2.5
+withhold: 0.25
+prior: 1.0
+averaging: 1.0
+epochs: 12
+patience: 2
+
 search:
   lstm1: {low: 64, high: 320}
   lstm2: {low: 64, high: 100}
