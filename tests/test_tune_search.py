@@ -105,6 +105,16 @@ def test_a_bad_space_is_refused_before_any_training(ranges, message):
         search_space(Settings().changed({"search": ranges}), "explicit")
 
 
+def test_the_gaussian_process_does_not_take_a_short_trial_for_a_bad_point():
+    trials = [
+        Trial({"learning_rate": 0.1}, "completed", 1.0, (2.0, 1.5, 1.0)),
+        Trial({"learning_rate": 0.2}, "ended early", 1.75, (2.0, 1.75)),
+        Trial({"learning_rate": 0.5}, "diverged", 100.0),
+    ]
+    space = search_space(Settings().changed({"search": {"learning_rate": RATE}}), "explicit")
+    assert list(searching.surrogate(space, trials, 0).func_vals) == [1.0, 1.25, 1.75]
+
+
 def test_only_a_trial_that_is_both_behind_and_slow_is_hopeless():
     past = [Trial({}, "completed", 1.5, (2.0, 1.8, 1.6, 1.5)), Trial({}, "diverged", 100.0)]
     assert hopeless([2.5, 2.45], past)

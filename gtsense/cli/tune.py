@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 from click.core import ParameterSource
+from msgspec.structs import asdict
 
 from gtsense.cli.options import experiment, experiment_options, registration_options
 from gtsense.cli.train import end_runs_on_sigterm, no_test_option
@@ -42,8 +43,9 @@ def tune(context: click.Context, resume: str | None, **options: Any) -> None:
 
     if resume:
         start = find_sweep(resume)[1]
-        planned = {"trials": start.plan.trials, "objective": start.plan.objective, "folds": start.plan.folds}
-        planned["network"] = BOTH if start.plan.networks == NETWORKS else start.plan.networks[0]
+        planned = asdict(start.plan)
+        networks = planned.pop("networks")
+        planned["network"] = BOTH if networks == NETWORKS else networks[0]
         for key, value in (start.options | planned).items():
             if context.get_parameter_source(key) is ParameterSource.DEFAULT:
                 options[key] = value

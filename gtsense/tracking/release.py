@@ -1,6 +1,8 @@
 """The end of `train` and `tune`: bundle two networks, score, register and promote the model."""
 
+import io
 import logging
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,7 +82,7 @@ def release(
     labels = {"dev": _predict(classifier, corpus, "dev")}
     scores = {"dev": _score(corpus, "dev", labels["dev"])}
 
-    version = mlflow.register_model(log_model(bundle), how.name, tags={"data": corpus.name}).version
+    version = _register(log_model(bundle), how.name, corpus)
     model = f"models:/{how.name}/{version}"
     promoted, reason = decide(how.name, how.promote, corpus, scores["dev"].all.f1)
     if promoted:
@@ -108,6 +110,11 @@ def release(
         {part: own.as_dict() for part, own in scores.items()},
         {part: own.table() for part, own in scores.items()},
     )
+
+
+def _register(model_uri: str, name: str, corpus: Corpus) -> str:
+    with redirect_stderr(io.StringIO()):  # MLflow prints what the decision says again
+        return mlflow.register_model(model_uri, name, tags={"data": corpus.name}).version
 
 
 def _predict(classifier: Classifier, corpus: Corpus, part: str) -> list[Prediction]:

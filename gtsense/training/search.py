@@ -163,7 +163,16 @@ def _observed(space: Sequence[Dimension], trials: Sequence[Trial]) -> tuple[list
     worst = max((trial.objective for trial in ended if trial.trained), default=math.inf)
     # Defaults may lie outside the space, and skopt refuses such a point: the nearest stands in.
     points = [[_within(axis, trial.point[axis.name]) for axis in space] for trial in ended]
-    return points, [min(trial.objective, worst) for trial in ended]
+    return points, [min(_projected(trial, ended), worst) for trial in ended]
+
+
+def _projected(trial: Trial, trials: Sequence[Trial]) -> float:
+    """Credit a trial that ended early with what the completed ones still gained from that epoch on."""
+    completed = [other for other in trials if other.outcome == "completed"]
+    if trial.outcome != "ended early" or not completed:
+        return trial.objective
+    gain = median(min(other.curve[: len(trial.curve)]) - min(other.curve) for other in completed)
+    return max(trial.objective - gain, min(other.objective for other in completed))
 
 
 def _within(axis: Dimension, value: float) -> float:
