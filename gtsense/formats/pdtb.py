@@ -138,15 +138,16 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
             f"{place}: the type (field 0) is {fields[TYPE][:40]!r}. "
             f"Write one of {', '.join(dict.fromkeys(TYPES.values()))} or AltLexC."
         )
-    own_sense = kind in ("EntRel", "Hypophora", "NoRel")
     labels = tuple(fields[index] for index in SENSES if fields[index])
+    if kind in ("Hypophora", "NoRel") or (kind == "EntRel" and not labels):
+        labels = (kind,)
     return Annotation(
         kind,
-        (kind,) if own_sense else labels,
+        labels,
         span("Arg1", ARG1),
         span("Arg2", ARG2),
         span("the connective", CONNECTIVE) if kind in ("Explicit", "AltLex") else (),
-        "" if own_sense else fields[INSERTED].strip("_"),
+        fields[INSERTED].strip("_"),
     )
 
 

@@ -1,0 +1,350 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from gtsense.corpora import load_corpus
+from gtsense.corpora.conversion import convert_gum, convert_pdtb
+from gtsense.errors import GtsenseError
+from gtsense.formats.pdtb_folder import tokenise
+from gtsense.formats.pdtb_senses import NoSense, convert_sense
+
+TEXT = (
+    "\ufeff.START\r\n\r\nMr. Núñez didn't sail, he said, on Monday.\r\n"
+    '"If gales blow," he added, "then we wait."\r\n'
+)
+REASON = "Contingency.Cause.Reason"
+
+
+def line(kind, arg1, arg2, *senses, connective="", inserted="", verdict="", text=TEXT):
+    """A pipe line. Spans are given by their words, with `|` between the pieces."""
+
+    def span(words):
+        return ";".join(f"{text.index(w)}..{text.index(w) + len(w)}" for w in words.split("|") if w)
+
+    fields = {0: kind, 1: span(connective), 7: inserted, 14: span(arg1), 20: span(arg2), 27: verdict}
+    fields |= dict(zip((8, 9, 11, 12), senses, strict=False))
+    return "|".join(fields.get(index, "") for index in range(34))
+
+
+SAILING = "Mr. Núñez didn't sail|on Monday"
+LINES = [
+    line("Explicit", "we wait", "gales blow", "Contingency.Condition.Arg2-as-cond", connective="If|then"),
+    line("Implicit", SAILING, "gales blow", "Contingency.Cause+Belief.Reason+Belief", inserted="because"),
+    line("Implicit", SAILING, "gales blow", "Expansion.Equivalence", "Expansion.Manner.Arg1-as-manner"),
+    line("EntRel", "he said", "he added"),
+    line("Implicit", "he said", "we wait", "Expansion.Conjunction", verdict="Rejected"),
+    line("Implicit", "sail", "we wait", "Contingency.Purpose.Arg2-as-goal"),
+    line("Explicit", "sail", "blow", "Comparison.Contrast"),
+    line("NoRel", "Monday", "gales"),
+    line("Implicit", "Mond", "gales", "Comparison.Contrast"),
+]
+
+
+def write(path, content):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def document(name="wsj_0201", lines=LINES, text=TEXT):
+    write(f"gold/02/{name}.pipe", "\ufeff" + "\r\n".join(lines) + "\r\n\r\n")
+    write(f"raw/deep/er/{name}.txt", text)
+
+
+def convert(out="out", **options):
+    return convert_pdtb(Path("gold"), Path("raw"), Path(out), **options)
+
+
+def relations(folder):
+    return [json.loads(row) for row in Path(folder, "relations.json").read_bytes().splitlines()]
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def test_offsets_land_on_the_words_despite_bom_crlf_and_discontinuous_spans():
+    document()
+    convert()
+    explicit, implicit, entity = relations("out")
+
+    def words(span):
+        return [TEXT[begin:end] for begin, end, *_ in span["TokenList"]]
+
+    assert words(explicit["Connective"]) == ["If", "then"]
+    assert words(implicit["Arg1"]) == ["Mr.", "Núñez", "did", "n't", "sail", "on", "Monday"]
+    assert implicit["Arg1"]["RawText"] == "Mr. Núñez didn't sail on Monday"
+    assert [token[3:] for token in implicit["Arg2"]["TokenList"]] == [[2, 2], [2, 3]]
+    assert implicit["Connective"] == {"CharacterSpanList": [], "RawText": "because", "TokenList": []}
+    assert implicit["Sense"] == [REASON, "Expansion.Restatement"]
+    assert (entity["Type"], entity["Sense"], entity["DocID"]) == ("EntRel", ["EntRel"], "wsj_0201")
+    assert Path("out/raw/wsj_0201").read_bytes() == TEXT.encode()
+    senseless = Path("out/relations-no-senses.json").read_bytes().splitlines()
+    assert json.loads(senseless[0]) == explicit | {"Sense": [], "Type": ""}
+
+
+def test_the_command_accounts_for_every_line_and_file(gtsense):
+    document()
+    write("gold/README", "Annotated in spring.")
+    result = gtsense("convert", "--from", "pdtb", "gold", "out", "--raw", "raw")
+    assert [" ".join(row.split()) for row in result.stdout.splitlines()] == [
+        "Relations kept: 3",
+        "Lines left out: 6",
+        "1 joined to a line with the same arguments",
+        "1 Rejected",
+        "1 Contingency.Purpose has no CoNLL sense",
+        "1 Explicit with no connective span",
+        "1 NoRel",
+        "1 a span begins or ends inside a word",
+        "Senses left out of lines that have another: 1",
+        "1 Expansion.Manner has no CoNLL sense",
+        "Files left out: 1",
+        "1 no pipe lines",
+    ]
+    assert "--split conll" in result.stderr
+    assert "--raw" in gtsense("convert", "--from", "pdtb", "gold", "out", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("label", "fifteen", "second"),
+    [
+        ("Temporal.Synchronous", "Temporal.Synchrony", "Temporal.Synchronous"),
+        ("Contingency.Cause+belief. Reason+BELIEF", REASON, "Contingency.Cause+Belief"),
+        ("Contingency.Cause.NegResult", "Contingency.Cause.Result", "Contingency.Cause"),
+        ("Contingency.Cause", "Contingency.Cause", "Contingency.Cause"),
+        (
+            "Contingency.Negative-condition.Arg1-as-negCond",
+            "Contingency.Condition",
+            "Contingency.Negative-condition",
+        ),
+        (
+            "Expansion.Substitution.Arg2-as-subst",
+            "Expansion.Alternative.Chosen alternative",
+            "Expansion.Substitution",
+        ),
+        ("expansion.disjunction", "Expansion.Alternative", "Expansion.Disjunction"),
+    ],
+)
+def test_senses_map_to_the_fifteen_or_to_their_second_level(label, fifteen, second):
+    assert (convert_sense(label, False), convert_sense(label, True)) == (fifteen, second)
+
+
+@pytest.mark.parametrize("label", ["Cmparison.Contrast", "Contingency.Cause.Reson"])
+def test_a_misspelt_sense_is_not_guessed(label):
+    with pytest.raises(NoSense, match="unknown sense"):
+        convert_sense(label, False)
+
+
+def test_second_level_output_loads_for_training_without_a_flag():
+    for name in ("wsj_0201", "wsj_2201"):
+        document(name)
+    convert(level_2=True, split="conll")
+    for data in ("out", "out/train"):
+        scheme = load_corpus(data).scheme
+        assert scheme.name == "own"
+        assert {"Contingency.Purpose", "Contingency.Cause+Belief", "EntRel"} <= set(scheme.senses)
+    write("out/conversion.json", '{"version": 2, "files": {}}')
+    with pytest.raises(GtsenseError, match="version 2"):
+        load_corpus("out")
+
+
+@pytest.mark.parametrize(
+    ("split", "sections"),
+    [
+        ("conll", {"train": "02 21", "dev": "22", "test": "23"}),
+        ("ji", {"train": "02", "dev": "00", "test": "21 22"}),
+    ],
+)
+def test_wsj_sections_are_split_by_name(split, sections):
+    for section in ("00", "02", "21", "22", "23"):
+        document(f"wsj_{section}01", LINES[:1])
+    conversion = convert(split=split)
+    assert {
+        part: " ".join(r["DocID"][4:6] for r in relations(f"out/{part}")) for part in sections
+    } == sections
+    assert len(conversion.lines_left_out[f"section outside the {split} split"]) == 1
+    document("talk")
+    with pytest.raises(GtsenseError, match="one is talk"):
+        convert(split=split)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "message"),
+    [
+        (
+            "raw/deep/er/wsj_0201.txt",
+            TEXT.replace("\r", "") + " " * 9,
+            r"line 1: a span cuts a word .* line ends",
+        ),
+        ("raw/deep/er/wsj_0201.txt", TEXT[:30], r"line 1: Arg1 \(field 14\) ends at \d+, but .* has 30"),
+        ("raw/deep/er/wsj_0201.txt", TEXT[1:].encode("latin-1"), r"wsj_0201\.txt, line 3: .*--encoding"),
+        ("raw/wsj_0201", TEXT, "its text could be"),
+        ("gold/02/wsj_0201.pipe", f"{LINES[0]}\n{LINES[1][:40]}", "line 2: 9 of the 34 fields"),
+        ("gold/02/wsj_0201.pipe", LINES[3].replace("..", "-"), r"line 1: Arg1 \(field 14\) is '\d+-\d+'"),
+        ("gold/02/wsj_0201.pipe", LINES[3].replace("EntRel", "Entity"), r"type \(field 0\) is 'Entity'"),
+        ("gold/02/wsj_0201.pipe", "Explicit|02|01" + "|" * 45, "PDTB-2"),
+        ("gold/02/wsj_0201.pipe", LINES[4], "No relation could be kept(?s:.*)Rejected"),
+        ("gold/other", LINES[0], "no text named other"),
+        ("gold/03/wsj_0201", LINES[0], "both annotate wsj_0201"),
+        ("out/raw/notes.txt", "mine", r"no conversion wrote, such as raw/notes\.txt"),
+    ],
+    ids=range(12),
+)
+def test_a_fault_is_named_and_changes_no_file(path, content, message):
+    document()
+    convert()
+    write(path, content)
+    before = snapshot()
+    with pytest.raises(GtsenseError, match=message):
+        convert()
+    assert snapshot() == before
+
+
+def test_a_conversion_replaces_an_earlier_one_even_inside_the_source():
+    text = TEXT[1:]
+    write("talk.ann", line("EntRel", "Núñez", "gales", text=text))
+    write("TALK.txt", text.encode("latin-1"))
+    for level_2 in (False, True):
+        conversion = convert_pdtb(Path(), Path(), Path("out"), encoding="latin-1", level_2=level_2)
+    assert json.loads(Path("out/conversion.json").read_bytes())["scheme"] == "own"
+    assert not conversion.files_left_out
+    assert [relation["Arg1"]["RawText"] for relation in relations("out")] == ["Núñez"]
+    assert sorted(os.listdir()) == ["TALK.txt", "out", "talk.ann"]
+
+
+PIECES = [*"ab.,'\"`’“”()-$ \t\r\n\xa0\u2028因😀", "n't", "''", "``", "...", "cannot", "Mr. ", "'tis"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sets(st.integers(0, 60)))
+@example("He said, \"it's ''fine''\" and ``left.''", set())
+def test_tokens_cover_all_but_spaces_and_never_cross_a_spans_edge(text, cuts):
+    tokens = [token for sentence in tokenise(text, sorted(cuts)) for token in sentence]
+    assert "".join(text[begin:end] for begin, end in tokens) == "".join(text.split())
+    assert not any(begin < cut < end for begin, end in tokens for cut in cuts)
+
+
+GUM_TEXT = "It rained ( hard ) . We left ."
+GUM_TREES = """(ROOT (S (NP-SBJ (PRP It))
+  (VP (VBD rained) (PRN (-LRB- -LRB-) (RB hard) (-RRB- -RRB-))) (. .)))
+
+(ROOT (S (NP-SBJ=1 (PRP We)) (VP (VBD left)) (. .)))
+"""
+
+
+@pytest.fixture
+def gum():
+    pipe = line("Implicit", "It rained ( hard ) .", "We left .", "Contingency.Cause.Result", text=GUM_TEXT)
+    splits = {"dev": "b", "test": "c", "test2": "d", "train": "a masked"}
+    for name in " ".join(splits.values()).split():
+        write(f"gum/rst/gdtb/pdtb/gold/00/{name}", pipe)
+        write(f"gum/rst/gdtb/pdtb/raw/00/{name}", "___ " * 9 if name == "masked" else GUM_TEXT)
+        write(f"gum/const/{name}.ptb", GUM_TREES)
+    listing = (
+        f"## {part}\n" + "".join(f"  * {n}\n" for n in names.split()) for part, names in splits.items()
+    )
+    write("gum/splits.md", "# Splits\n" + "".join(listing))
+    write("gum/LICENSE.txt", "CC BY")
+    return Path("gum").resolve()
+
+
+def test_gum_becomes_three_parts_with_parses(gum):
+    conversion = convert_gum(gum, Path("out"))
+    assert conversion.kept == {"train": 1, "dev": 1, "test": 1}
+    assert set(conversion.lines_left_out) == {
+        "text masked with underscores",
+        "document in none of train, dev and test",
+    }
+    first, second = load_corpus("out").parts["dev"][0].parse
+    assert first.words == ("It", "rained", "(", "hard", ")", ".")
+    assert second.tree == "( (S (NP (PRP We)) (VP (VBD left)) (. .)) )\n"
+
+
+@pytest.mark.parametrize(
+    ("trees", "message"),
+    [(GUM_TREES[:-9], "not a list of"), (GUM_TREES.replace("We", "I"), "tree 2 differs")],
+)
+def test_gum_trees_must_fit_their_text(gum, trees, message):
+    write("gum/const/b.ptb", trees)
+    with pytest.raises(GtsenseError, match=rf"b\.ptb.*{message}"):
+        convert_gum(gum, Path("out"))
+    assert os.listdir() == ["gum"]
+
+
+def test_gum_agrees_with_the_reference_conversion(shared):
+    convert_gum(shared / "data/gum", Path("out"))
+    for part in ("train", "dev", "test"):
+        ours, theirs = relations(f"out/{part}"), relations(shared / "data/gdtb-conll" / part)
+        for one, other in zip(ours, theirs, strict=True):
+            assert one | {"ID": 0} == other | {"ID": 0}
+
+
+@pytest.fixture
+def repository(gum, tmp_path, monkeypatch):
+    """GUM in a local repository that `--data gdtb` is pointed at. Returns a function that runs git there."""
+
+    def git(*arguments):
+        command = [
+            "git",
+            "-C",
+            gum,
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            *arguments,
+        ]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    write("gitconfig", '[protocol]\nallow = never\n[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    write("gum/dep/unneeded.conllu", "large")
+    git("init")
+    git("config", "uploadpack.allowFilter", "true")
+    git("add", ".")
+    git("commit", "-m", "Release")
+    git("tag", "V11.1.0")
+    monkeypatch.setenv("GTSENSE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("GTSENSE_GDTB_URL", str(gum))
+    monkeypatch.setenv("GTSENSE_GDTB_COMMIT", git("rev-parse", "HEAD"))
+    return git
+
+
+def lose_blob(git, path):
+    blob = git("rev-parse", f"V11.1.0:{path}")
+    Path("gum/.git/objects", blob[:2], blob[2:]).unlink()
+
+
+def test_gdtb_fetches_only_what_it_needs_once_and_shows_its_credit(repository, gum):
+    repository("rm", "-r", "const")
+    repository("commit", "-m", "A later state")
+    lose_blob(repository, "dep/unneeded.conllu")  # so that asking for it would fail
+    first = load_corpus("gdtb")
+    assert (first.name, [part[0].doc for part in first.parts.values()]) == ("gdtb", ["a", "b", "c"])
+    gum.rename("gone")
+    script = "import logging, gtsense.corpora as c; logging.basicConfig(level=20)"
+    script += "; print(c.load_corpus('gdtb').digest)"
+    again = subprocess.run(["python", "-c", script], check=True, capture_output=True, text=True)
+    assert again.stdout.strip() == first.digest
+    assert "Zeldes" in again.stderr and "CC BY 4.0" in again.stderr
+    assert Path(again.stderr.split(" are in ")[1].strip().removesuffix(".")).read_text() == "CC BY"
+
+
+def test_gdtb_refuses_a_moved_tag_every_time(repository):
+    repository("commit", "--allow-empty", "-m", "Moved")
+    repository("tag", "--force", "V11.1.0")
+    for _ in range(2):
+        with pytest.raises(GtsenseError, match="not the expected"):
+            load_corpus("gdtb")
+
+
+def test_a_broken_download_of_gdtb_is_never_taken_for_a_whole_one(repository):
+    lose_blob(repository, "splits.md")
+    for _ in range(2):
+        with pytest.raises(GtsenseError, match=r"could not be fetched.*GTSENSE_GDTB_URL"):
+            load_corpus("gdtb")
+    repository("hash-object", "-w", "splits.md")
+    assert list(load_corpus("gdtb").parts) == ["train", "dev", "test"]
