@@ -106,6 +106,6 @@ def read_relations(
 
 
 def read_predictions(path: str | PathLike[str], *, encoding: str = "utf-8") -> Iterator[Relation]:
-    """Stream a file that `gtsense predict` wrote. Each relation's `senses` holds its predicted sense."""
+    """Stream a file that `gtsense predict` wrote, always in UTF-8. `senses` holds the predicted sense."""
     with open_source(path, encoding=encoding) as source:
         yield from map(source.codec.decode_prediction, source.records())

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from gtsense.formats.json_records import json_records
+from gtsense.formats.json_records import STRING, json_records
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import TOO_DEEP, Fault, Origin, check_words
 from gtsense.formats.text import Text
@@ -70,9 +70,20 @@ class _Output(Struct, gc=False):
     ID: int | str = ""
 
 
-_decode_input = msgspec.json.Decoder(_Input).decode
-_decode_output = msgspec.json.Decoder(_Output).decode
+Line = TypeVar("Line", _Input, _Output)
+
+# Not strict, since a data frame writes whole numbers as 12.0.
+_INPUT = msgspec.json.Decoder(_Input, strict=False)
+_OUTPUT = msgspec.json.Decoder(_Output, strict=False)
+_NOT_A_NUMBER = re.compile(rf'({STRING}|".*)|NaN|-?Infinity')
 _encode = msgspec.json.Encoder().encode
+
+
+def _decode(decoder: msgspec.json.Decoder[Line], text: str) -> Line:
+    try:
+        return decoder.decode(text)
+    except msgspec.DecodeError:  # Python writes an empty cell as NaN, which JSON lacks
+        return decoder.decode(_NOT_A_NUMBER.sub(lambda found: found[1] or "null", text))
 
 
 def _span(field: str, text: Any, tokens: Any) -> Span:
@@ -131,7 +142,7 @@ class Conll(Origin):
 
     def decode(self, record: Record) -> Relation:
         try:
-            line = _decode_input(self.text(record))
+            line = _decode(_INPUT, self.text(record))
             if line.Connective.TokenList and type(line.Connective.RawText) is not str:
                 raise Fault("Connective has tokens but no RawText. Add the connective's text.")
             return _relation(line)
@@ -140,7 +151,7 @@ class Conll(Origin):
 
     def decode_prediction(self, record: Record) -> Relation:
         try:
-            return _relation(_decode_output(self.text(record)))
+            return _relation(_decode(_OUTPUT, self.text(record)))
         except (Fault, msgspec.DecodeError, RecursionError) as error:
             shape = "`gtsense validate` lists all that an output lacks."
             raise self.error(record[0], _reason(error, shape)) from None

@@ -105,8 +105,8 @@ class Dialect:
 
     @staticmethod
     def unguarded(value: str) -> str:
-        """A value that `line` wrote, without the apostrophe that it may have been given."""
-        return value[1:] if value.startswith("'") and _runs(value[1:]) else value
+        """A label that `line` wrote, without the apostrophe that it may have been given."""
+        return value[1:].strip() if value.startswith("'") and _runs(value[1:]) else value
 
     def _inert(self, cell: str) -> str:
         if quoted := '"' in cell and self._quoted.fullmatch(cell):

@@ -1,6 +1,7 @@
 """Text pairs as CSV or TSV."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -107,15 +108,14 @@ def _find_header(text: Text) -> tuple[Dialect, Record]:
 
 
 def _rows(lines: Iterator[Record], dialect: Dialect, header: str, width: int) -> Iterator[Record]:
-    blank = f'{dialect.delimiter}" \t{LINE_ENDS}'
+    """All but the empty rows, and the header where joined files repeat it."""
+    empty = re.compile(rf'(?:[\s{re.escape(dialect.delimiter)}]|"\s*+"(?!"))*+')
     header = header.rstrip(LINE_ENDS)
     for record in dialect.rows(lines, width):
         row = record[1]
-        if isinstance(row, Oversized):
-            yield record
-        elif not row.strip(blank) and not any(dialect.value(cell).strip() for cell in row.split(blank[0])):
-            continue
-        elif row.removeprefix(BOM).rstrip(LINE_ENDS) != header:  # joined files repeat it
+        if isinstance(row, Oversized) or not (
+            empty.fullmatch(row) or row.removeprefix(BOM).rstrip(LINE_ENDS) == header
+        ):
             yield record
 
 
