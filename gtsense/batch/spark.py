@@ -45,6 +45,7 @@ def check(job: Job) -> None:
 
 
 def run(job: Job, classifier: Classifier, master: str) -> Outcome:
+    warnings.filterwarnings("ignore", ".*support pandas")  # this job uses none
     from pyspark import StorageLevel
 
     from gtsense.batch.spark_tasks import label_chunks, pack
@@ -122,7 +123,7 @@ def _session(master: str) -> Iterator[Any]:
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
-    settings = {f"spark.executorEnv.{name}": value for name, value in ONE_THREAD.items()}
+    settings: dict[str, Any] = {f"spark.executorEnv.{name}": value for name, value in ONE_THREAD.items()}
     settings |= {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": str(sys.stderr.isatty())}
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
@@ -138,9 +139,7 @@ def _session(master: str) -> Iterator[Any]:
             f"MASTER is like local[4] or spark://host:7077. If that is right: {JAVA_REMEDY}"
         ) from error
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="pyspark")  # about pandas, which this job doesn't use
-            yield spark
+        yield spark
     except (Py4JError, PySparkException) as error:
         from gtsense.batch.spark_tasks import reported_message
 

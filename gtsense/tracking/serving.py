@@ -8,8 +8,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from gtsense.classifier import Classifier
-from gtsense.connectives import split_connective
-from gtsense.formats.records import Fault, check_words
+from gtsense.formats.pairs import pair
+from gtsense.formats.records import Fault
 from gtsense.relation import Relation
 
 
@@ -30,20 +30,16 @@ def _load_pyfunc(path: str) -> FrameClassifier:
 def _relations(frame: pd.DataFrame) -> Iterator[Relation]:
     for number, row in enumerate(frame.to_dict("records"), 1):
         try:
-            arg1, arg2 = _text(row, "arg1"), _text(row, "arg2")
+            connective = None  # without the column, one is looked for at the start of arg2
             if "connective" in row:
                 connective = "" if pd.isna(row["connective"]) is True else _text(row, "connective")
-            else:
-                connective, arg2 = split_connective(arg2)
+            yield pair(_text(row, "arg1"), _text(row, "arg2"), connective)
         except Fault as fault:
             # The server answers this kind with 400.
             raise MlflowException.invalid_parameter_value(f"Row {number}: {fault}") from None
-        yield Relation.from_text(arg1, arg2, connective)
 
 
 def _text(row: dict[str, Any], field: str) -> str:
-    text = row[field]
-    if not isinstance(text, str):
+    if not isinstance(row[field], str):
         raise Fault(f"{field} is missing, or is not text. Give a string, which may be empty.")
-    check_words(field, text)
-    return text
+    return row[field]

@@ -1,0 +1,141 @@
+"""A registered model through MLflow's own loaders."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import mlflow
+import pandas as pd
+import pytest
+from mlflow.exceptions import MlflowException
+
+from gtsense import load, read_relations
+from gtsense.loading import BUILTIN
+from tests.jobs import EXAMPLES, register_fast
+from tests.stores import wait_for
+
+PAIR = {"arg1": "We stayed in", "arg2": "it rained"}
+
+
+@pytest.fixture(scope="module")
+def registered(tmp_path_factory):
+    """The store's URI, and the model as downloaded from it."""
+    return register_fast(tmp_path_factory.mktemp("store"))
+
+
+@pytest.fixture(scope="module")
+def model(registered):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", list(sys.path))  # MLflow puts the model's code first
+        return mlflow.pyfunc.load_model(str(registered[1]))
+
+
+def test_a_frame_gets_the_labels_of_the_same_file(model):
+    frame = pd.read_csv(EXAMPLES / "pairs.csv").set_index("id")
+    labels = model.predict(frame)
+    expected = list(load("builtin:fast").predict(read_relations(EXAMPLES / "pairs.csv")))
+    assert list(labels.index) == list(frame.index)
+    assert list(labels.sense) == [prediction.sense for prediction in expected]
+    assert labels.probabilities.iloc[0] == pytest.approx(expected[0].probabilities)
+
+
+@pytest.mark.parametrize("nothing", [None, float("nan"), pd.NA])
+def test_a_missing_connective_means_none(model, nothing):
+    def confidences(*connectives):
+        frame = pd.DataFrame([PAIR | {"connective": one} for one in connectives], dtype=object)
+        return list(model.predict(frame).confidence)
+
+    assert confidences(nothing, "because") == confidences("", "because")
+    assert confidences(nothing) == confidences("") != confidences("because")
+
+
+def test_a_missing_argument_is_named(model):
+    with pytest.raises(MlflowException, match="Row 2: arg2"):
+        model.predict(pd.DataFrame([PAIR, PAIR | {"arg2": None}]))
+
+
+def test_the_stored_model_has_no_pickle_no_local_path_and_no_requirement_on_itself(registered):
+    folder = registered[1]
+    requirements = (folder / "requirements.txt").read_text()
+    assert (
+        "onnxruntime" in requirements and "gtsense" not in requirements and "tensorflow" not in requirements
+    )
+    assert not [*folder.rglob("*.pkl"), *folder.rglob("*.pyc"), *folder.rglob("builtin")]
+    checkout = str(BUILTIN.parent.parent).encode() + b"/"
+    assert not [path for path in folder.rglob("*") if path.is_file() and checkout in path.read_bytes()]
+
+
+def test_the_stored_model_runs_on_its_own_code_and_without_tensorflow(registered):
+    script = (
+        "import sys\n"
+        "sys.path.insert(0, sys.argv[1] + '/code')\n"  # or MLflow's plugins would import the installed one
+        "import mlflow, pandas\n"
+        f"labels = mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.DataFrame([{PAIR}]))\n"
+        "print(len(labels), 'tensorflow' in sys.modules, sys.modules['gtsense'].__file__)"
+    )
+    result = subprocess.run([sys.executable, "-Bc", script, registered[1]], capture_output=True, text=True)
+    assert result.stdout == f"1 False {registered[1]}/code/gtsense/__init__.py\n", result.stderr
+
+
+def test_predict_takes_the_champion_and_logs_its_version(registered, gtsense, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", registered[0])
+    result = gtsense("predict", EXAMPLES / "relations.json", "out.json")
+    assert "Model: models:/gtsense/1 (the store's champion)" in result.stderr
+    assert mlflow.MlflowClient(registered[0]).search_runs(["0"], "params.model = 'models:/gtsense/1'")
+
+
+@pytest.fixture(scope="module")
+def post(registered):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("mlflow"), "models", "serve", "-m", "models:/gtsense@champion"]
+    command += ["--env-manager", "local", "--host", "127.0.0.1", "--port", str(port)]
+
+    def answers():
+        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/ping"):
+            return True
+
+    def post(*records):
+        body = json.dumps({"dataframe_records": records}).encode()
+        headers = {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"http://127.0.0.1:{port}/invocations", body, headers)
+        try:
+            with urllib.request.urlopen(request) as answer:
+                return answer.status, json.load(answer)
+        except urllib.error.HTTPError as error:
+            return error.code, json.load(error)
+
+    environment = os.environ | {"MLFLOW_TRACKING_URI": registered[0]}
+    with subprocess.Popen(command, env=environment, start_new_session=True) as server:
+        try:
+            wait_for(answers, server)
+            yield post
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+def test_the_server_reads_null_as_no_connective(post):
+    assert post(PAIR | {"connective": None}) == post(PAIR | {"connective": ""})
+
+
+@pytest.mark.parametrize(
+    ("records", "fault"),
+    [
+        ([{"arg1": "We stayed in"}], "missing inputs ['arg2']"),
+        ([PAIR, {"arg1": "We stayed in"}], "Row 2: arg2"),
+        ([PAIR | {"arg1": None}], "Row 1: arg1"),
+        ([PAIR | {"arg1": "word " * 10_001}], "arg1 is over the limit"),
+    ],
+)
+def test_a_bad_request_gets_a_400_that_names_the_field_and_the_server_lives_on(post, records, fault):
+    status, answer = post(*records)
+    assert status == 400 and fault in answer["message"]
+    status, answer = post(PAIR | {"connective": "because"})
+    assert status == 200 and answer["predictions"][0]["sense"] == "Contingency.Cause.Reason"

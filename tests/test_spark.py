@@ -1,0 +1,117 @@
+"""Prediction on Spark, with real executor processes."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gtsense import GtsenseError, load, read_relations
+from gtsense.batch import spark
+from gtsense.batch.job import Job
+from gtsense.corpora import load_corpus
+from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
+from tests.tiny import tiny_settings, train_bundle, write_encoder
+
+CLUSTER = "local-cluster[2,1,1024]"
+
+
+def needs_spark(test):
+    missing = not shutil.which("java") or not spark.find_spec("pyspark")
+    return pytest.mark.slow(pytest.mark.skipif(missing, reason="needs Java and the extra `spark`")(test))
+
+
+def parts(folder):
+    return [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))]
+
+
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    with pytest.raises(GtsenseError, match=r"pip install '\.\[spark\]'"):
+        spark.check(Job("in.json", "out"))
+
+
+def test_without_java_the_message_says_what_to_install(gtsense, tmp_path):
+    pytest.importorskip("pyspark")
+    no_java = os.environ | {"JAVA_HOME": str(tmp_path)}
+    result = gtsense("predict", "in.json", "out", *FAST, "--spark", "local[1]", env=no_java, status=1)
+    assert "Install Java 17" in result.stderr
+
+
+@needs_spark
+def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_local_run(gtsense, monkeypatch):
+    encoder = write_encoder(Path("encoder").absolute())
+    monkeypatch.setenv("GTSENSE_ENCODER", str(encoder))
+    settings = tiny_settings("accurate", "example/tiny@first")
+    flags = ("--model", train_bundle(load_corpus("sample"), settings, Path("training")), "--on-error", "skip")
+    Path("my data").mkdir()
+    inputs = [write_conll("my data/1.json", 420, bad=[200]), write_conll("my data/2.json", 30)]
+    expected = "".join(gtsense("predict", path, "-", *flags, "--probabilities").stdout for path in inputs)
+    shutil.rmtree(encoder)  # so that the executors have only what is shipped to them
+    Path("out").mkdir()
+    Path("out/part-00099").write_text("of an earlier job")
+
+    result = gtsense("predict", "my data/*.json", "out", *flags, "--probabilities", "--spark", CLUSTER)
+
+    assert len(parts("out")) > 2 and b"".join(parts("out")).decode() == expected
+    assert Path("out/_SUCCESS").exists() and "labelled 449, rejected 1" in result.stderr
+    [reject] = json_lines(b"".join(parts("out.rejects")))
+    assert "1.json, line 200" in reject["reason"]
+    assert not list(Path().glob(".out*"))
+
+
+@needs_spark
+def test_tables_at_a_uri_keep_their_header_and_a_later_failure_spares_the_output(gtsense, tmp_path):
+    Path("in").mkdir()
+    Path("in/pairs.csv").write_bytes('arg1,arg2\r\n"Café\r\nclosed",because it rained\r\n'.encode("cp1252"))
+    flags = (*FAST, "--encoding", "cp1252")
+    gtsense("predict", "in/pairs.csv", "local.csv", *flags)
+    command = ("predict", f"file://{tmp_path}/in", "out", *flags, "--spark", "local[1]")
+    gtsense(*command)
+    assert parts("out") == [Path("local.csv").read_bytes()]
+
+    Path("in/pairs.csv").unlink()
+    write_conll("in/cut.json", 3, bad=[2])
+    assert "in/cut.json, line 2: not a whole JSON object" in gtsense(*command, status=1).stderr
+    assert parts("out") == [Path("local.csv").read_bytes()]
+
+
+@needs_spark
+@pytest.mark.parametrize(("target", "refusal"), [("data", "holds the input"), ("notes", "Name a new folder")])
+def test_a_folder_of_the_users_is_never_replaced(gtsense, target, refusal):
+    for folder in ("data", "notes"):
+        Path(folder).mkdir()
+        write_conll(f"{folder}/mine.json", 1)
+    assert refusal in gtsense("predict", "data", target, *FAST, "--spark", "local[1]", status=2).stderr
+
+
+UDF = """
+import json, sys, mlflow
+from pyspark.sql import SparkSession, functions
+
+spark = SparkSession.builder.master(sys.argv[1]).config("spark.ui.enabled", "false").getOrCreate()
+frame = spark.read.csv(sys.argv[2], header=True, escape='"').repartition(2)
+label = mlflow.pyfunc.spark_udf(spark, "models:/gtsense@champion", env_manager="local")
+rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
+print(json.dumps([row.label.asDict() for row in sorted(rows)]))
+"""
+
+
+@needs_spark
+def test_the_registered_model_is_a_spark_udf(tmp_path):
+    store, _ = register_fast(tmp_path)
+    variables = {
+        "MLFLOW_TRACKING_URI": store,
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_LOCAL_IP": "127.0.0.1",
+    }
+    command = [sys.executable, "-c", UDF, CLUSTER, EXAMPLES / "pairs.csv"]
+    result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
+    labels = json.loads(result.stdout.splitlines()[-1])
+    expected = list(load("builtin:fast").predict(read_relations(EXAMPLES / "pairs.csv")))
+    assert [label["sense"] for label in labels] == [prediction.sense for prediction in expected]
+    assert labels[0]["probabilities"] == pytest.approx(expected[0].probabilities, abs=1e-4)
