@@ -43,6 +43,7 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     bag_scale: Weight = 1.0
     withhold: Share = 0.0
     prior: Weight = 0.0
+    prior_margin: Weight = 0.0
 
     encoder: Literal["none", "lstm", "transformer"] = "none"
     encoder_dropout: Share = 0.0

@@ -76,6 +76,13 @@ class Surface:
             examples.hashed, tables.features, settings.feature_scale, settings.bag_scale
         )
         self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, own)
+        senses = np.eye(self._prior.shape[1], dtype=np.float32)
+        self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
 
-    def batch(self, rows: np.ndarray, withheld: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """To label. The connective's commonest sense gets a lead, which wins it the close calls."""
+        return {**self._sparse.padded(rows), "prior": self._prior[rows] + self._margin[rows]}
+
+    def training_batch(self, rows: np.ndarray, withheld: np.ndarray) -> dict[str, np.ndarray]:
+        """Without that lead, which the network would only learn to undo."""
         return {**self._sparse.padded(rows, withheld), "prior": self._prior[rows]}

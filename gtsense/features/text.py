@@ -61,7 +61,7 @@ def normalise(relation: Relation) -> Text:
     connective = relation.connective.text
     if not (connective.isascii() and connective.isalpha()):
         words = [word for word in tokenise(connective) if word[-1].isalnum()]
-        connective = " ".join(words[:MAX_WORDS]) or connective.strip()
+        connective = " ".join(words[:MAX_WORDS]) or ascii(connective.strip())[1:-1]
     connective = connective.lower()
     lower1, lower2 = " ".join(arg1).lower().split(), " ".join(arg2).lower().split()
     return Text(relation, arg1, arg2, lower1, lower2, connective, head_of(connective))

@@ -85,14 +85,15 @@ def read_vectors(path: Path, wanted: Collection[str], common: int = COMMON_WORDS
 def _is_binary(path: Path) -> bool:
     from gensim import utils
 
+    with path.open("rb") as stored:  # as it lies, since a pointer keeps the name of a gzipped file
+        if stored.read(23) == b"version https://git-lfs":
+            raise GtsenseError(
+                f"{path}: a Git LFS pointer, not the vectors. Run `git lfs pull` where it came from."
+            )
     with utils.open(str(path), "rb") as file:
         header, first = file.readline(200), file.readline(100_000)
     if not header.strip():
         raise GtsenseError(f"{path}: the vector file is empty. Fetch it again.")
-    if header.startswith(b"version https://git-lfs"):
-        raise GtsenseError(
-            f"{path}: a Git LFS pointer, not the vectors. Run `git lfs pull` where it came from."
-        )
     if [part.isdigit() for part in header.split()] != [True, True]:
         raise GtsenseError(
             f"{path}, line 1: a word2vec file starts with its number of words and of dimensions, and nothing "

@@ -16,6 +16,7 @@ search:
   bag_scale: {low: 0.5, high: 6.0}
   learning_rate: {low: 0.002, high: 0.05, log: true}
 explicit:
+  prior_margin: 0.5
   features: {connective: on, edges: on, clauses: on, structure: on, words: on, direction: on}
 non_explicit:
   features: {edges: on, clauses: on, structure: on, words: on, direction: on}

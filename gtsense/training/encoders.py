@@ -13,6 +13,7 @@ from gtsense.relation import Relation
 from gtsense.settings import NetworkSettings
 from gtsense.training.backend import keras
 from gtsense.training.export import export_lstms
+from gtsense.training.lstm import FusedBidirectional
 
 
 class Encoder:
@@ -61,13 +62,15 @@ class LstmEncoder(Encoder):
         inputs, encodings = {}, []
         for argument, sizes in self._sizes.items():
             states = inputs[argument] = keras.Input((None, self._vectors.shape[1]), name=argument)
-            mask = inputs[f"{argument}_mask"] = keras.Input((None,), dtype="bool", name=f"{argument}_mask")
+            lengths = inputs[f"{argument}_lengths"] = keras.Input(
+                (), dtype="int32", name=f"{argument}_lengths"
+            )
             self._stacks[argument] = [
-                keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(sizes)))
+                FusedBidirectional(keras.layers.LSTM(size, return_sequences=depth < len(sizes)))
                 for depth, size in enumerate(sizes, start=1)
             ]
             for layer in self._stacks[argument]:
-                states = layer(states, mask=mask)  # to each layer, since Keras has been known to drop it
+                states = layer(states, lengths)
             encodings.append(states)
         return inputs, keras.layers.Concatenate()(encodings)
 
@@ -76,7 +79,7 @@ class LstmEncoder(Encoder):
         for argument, sequences in self._words.items():
             words, lengths = pad([sequences[row] for row in rows])
             inputs[argument] = self._vectors[words].astype(np.float32)
-            inputs[f"{argument}_mask"] = np.arange(words.shape[1]) < lengths[:, None]
+            inputs[f"{argument}_lengths"] = lengths
         return inputs
 
     def export(self, network: keras.Model, folder: Path) -> keras.Model:

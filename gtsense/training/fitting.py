@@ -88,8 +88,8 @@ class Training:
             return TrainedEncoder(dataset.encoder_folder, self._relations, self.train, shares, self.settings)
         return FrozenEncoder(np.load(dataset.states[self._name]), self.train)
 
-    def inputs(self, rows: np.ndarray, withheld: np.ndarray | None = None) -> dict[str, np.ndarray]:
-        return self._surface.batch(rows, withheld) | self._encoder.batch(rows)
+    def inputs(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return self._surface.batch(rows) | self._encoder.batch(rows)
 
     def learn(self, epoch: int) -> float:
         """One pass over train; returns its mean cross-entropy."""
@@ -101,19 +101,23 @@ class Training:
             # Some relations go without parses and positions, as much of users' input does.
             withheld = (random.random((len(rows), 1)) < self.settings.withhold) & self._optional
             targets = {"senses": self.allowed[rows], **self._encoder.targets(rows)}
-            total += float(self.learner.step(self.inputs(rows, withheld), targets))
+            inputs = self._surface.training_batch(rows, withheld) | self._encoder.batch(rows)
+            total += float(self.learner.step(inputs, targets))
             self._check(total)
         return total / len(self.train)
 
+    def dev_logits(self) -> np.ndarray:
+        groups = batches(self.dev, self.settings.batch_size, self._encoder.lengths, np.random.default_rng(0))
+        logits = np.concatenate([self.learner.logits(self.inputs(rows)) for rows in groups])
+        self._check(logits)
+        return logits[np.argsort(np.concatenate(groups))]
+
     def validate(self) -> tuple[dict[str, float], float]:
         """Dev's scores with the temperature that suits it best, and that temperature."""
-        groups = batches(self.dev, self.settings.batch_size, self._encoder.lengths, np.random.default_rng(0))
-        rows = np.concatenate(groups)
-        logits = np.concatenate([self.learner.logits(self.inputs(group)) for group in groups])
-        self._check(logits)
-        temperature, loss = calibrate(logits, self.allowed[rows])
+        logits = self.dev_logits()
+        temperature, loss = calibrate(logits, self.allowed[self.dev])
         labels = [self._scheme.senses[best] for best in logits.argmax(axis=1)]
-        scores = score_labels([self._relations[row] for row in rows], labels, self._scheme)
+        scores = score_labels([self._relations[row] for row in self.dev], labels, self._scheme)
         return {"dev_loss": loss, "dev_f1": scores.all.f1}, temperature
 
     def _check(self, numbers: float | np.ndarray) -> None:

@@ -5,8 +5,7 @@ from functools import cache
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
-from gtsense.features.text import detokenise
+from gtsense.features.text import Text, detokenise
 
 NEUTRAL = 0.05  # VADER's own threshold
 

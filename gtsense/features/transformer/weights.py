@@ -73,7 +73,8 @@ def hub_folder(encoder: str) -> Path:
             hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in FILES
         )
         log.info("Downloading the encoder %s (%.0f MB) from the Hugging Face hub, once.", name, size / 1e6)
-        return [Path(hf_hub_download(name, file, revision=revision)) for file in FILES][0].parent
+        paths = [hf_hub_download(name, file, revision=revision) for file in FILES]
+        return Path(paths[0]).parent
     except Exception as error:  # the hub's client lets its HTTP library's own errors through
         raise GtsenseError(
             f"The encoder {name} at revision {revision} is not cached and could not be downloaded "

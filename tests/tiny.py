@@ -1,0 +1,74 @@
+"""Real models in a tiny size."""
+
+import json
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from gtsense.settings import NETWORKS, load_preset
+
+WIDTH, LAYERS = 16, 3
+
+
+def write_encoder(folder, seed=0):
+    """A RoBERTa with random weights, whose subwords are single bytes."""
+    folder.mkdir(parents=True)
+    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    visible = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    subwords = [*special, *map(chr, visible), *(chr(256 + n) for n in range(256 - len(visible)))]
+    flags = {"special": True, "single_word": False, "lstrip": False, "rstrip": False, "normalized": True}
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [{"id": n, "content": word, **flags} for n, word in enumerate(special)],
+        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True},
+        "model": {"type": "BPE", "vocab": {word: n for n, word in enumerate(subwords)}, "merges": []},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    config = {"num_hidden_layers": LAYERS, "num_attention_heads": 2, "hidden_size": WIDTH}
+    (folder / "config.json").write_text(json.dumps({"model_type": "roberta", **config}))
+
+    random, weights = np.random.default_rng(seed), {}
+
+    def add(name, *shape, centre=0.0):
+        weights[name] = random.normal(centre, 0.3, shape).astype(np.float32)
+
+    def part(name, outputs=WIDTH, inputs=None):
+        add(f"{name}.weight", outputs, inputs) if inputs else add(f"{name}.weight", outputs, centre=1.0)
+        add(f"{name}.bias", outputs)
+
+    for name, rows in (("word", len(subwords)), ("position", 514), ("token_type", 1)):
+        add(f"roberta.embeddings.{name}_embeddings.weight", rows, WIDTH)
+    part("roberta.embeddings.LayerNorm")
+    for layer in (f"roberta.encoder.layer.{n}" for n in range(LAYERS)):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            part(f"{layer}.attention.{name}", inputs=WIDTH)
+        part(f"{layer}.intermediate.dense", 2 * WIDTH, WIDTH)
+        part(f"{layer}.output.dense", inputs=2 * WIDTH)
+        part(f"{layer}.attention.output.LayerNorm")
+        part(f"{layer}.output.LayerNorm")
+    part("lm_head.dense", inputs=WIDTH)
+    part("lm_head.layer_norm")
+    save_file(weights, folder / "model.safetensors")
+    return folder
+
+
+def tiny_changes(encoder):
+    sizes = {f"lstm{n}": 3 + n for n in range(1, 7)}
+    return {**sizes, "epochs": 2, "layers": [1, 2], "transformer": str(encoder)}
+
+
+def tiny_settings(preset, encoder="", **changes):
+    return load_preset(preset).changed(tiny_changes(encoder) | changes)
+
+
+def train_bundle(corpus, settings, folder):
+    from gtsense.training.assembly import write_bundle
+    from gtsense.training.dataset import featurize
+    from gtsense.training.fitting import fit_network
+
+    dataset = featurize(corpus, settings)
+    networks = {name: folder / name for name in NETWORKS}
+    for name, place in networks.items():
+        fit_network(dataset, name, dataset.settings, place)
+    write_bundle(dataset, dataset.settings, networks, folder / "bundle")
+    return folder / "bundle"
