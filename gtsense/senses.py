@@ -1,5 +1,6 @@
 """Sense schemes: the two of the CoNLL-2016 shared task, or a corpus's own labels."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -66,6 +67,11 @@ def conll_scheme_of(senses: Iterable[str]) -> Scheme:
     """The CoNLL scheme that most of the senses belong to, as the official scorer picks it."""
     senses = list(senses)
     return max(CONLL_SCHEMES.values(), key=lambda scheme: sum(sense in scheme.senses for sense in senses))
+
+
+def fold(label: str) -> str:
+    """Labels that differ only in case or surrounding spaces are one label."""
+    return unicodedata.normalize("NFC", label).strip().casefold()
 
 
 def own_scheme(labels: Iterable[str]) -> Scheme:

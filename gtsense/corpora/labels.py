@@ -1,7 +1,6 @@
 """Choose a corpus's sense scheme, and spell every label as the scheme does."""
 
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from gtsense.corpora.parts import Part
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.relation import Relation
-from gtsense.senses import CONLL_SCHEMES, ENGLISH, OWN, Scheme, conll_scheme_of, own_scheme
+from gtsense.senses import CONLL_SCHEMES, ENGLISH, OWN, Scheme, conll_scheme_of, fold, own_scheme
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +25,11 @@ def choose_scheme(parts: list[Part], name: str | None) -> Scheme:
         raise UsageError(f"--senses {name}: choose from {', '.join([*CONLL_SCHEMES, OWN])}.")
     if name is None and parts[0].format == "conll":
         spelling = {key: sense for each in CONLL_SCHEMES.values() for key, sense in _spelling(each).items()}
-        return conll_scheme_of(spelling.get(_key(label), label) for label in counts.elements())
+        return conll_scheme_of(spelling.get(fold(label), label) for label in counts.elements())
     if name is None and parts[0].format != "rels" and _are_english_senses(counts):
         return ENGLISH
     commonest_last = sorted(counts, key=lambda label: (counts[label], label))
-    return own_scheme({_key(label): label for label in commonest_last}.values())
+    return own_scheme({fold(label): label for label in commonest_last}.values())
 
 
 def labelled(name: str, part: Part, scheme: Scheme) -> list[Relation]:
@@ -43,12 +42,12 @@ def labelled(name: str, part: Part, scheme: Scheme) -> list[Relation]:
     for index, relation in enumerate(part.relations):
         labels = [label.strip() for label in relation.senses if label.strip()]
         for label in labels:
-            if scheme.conll and _key(label) not in spelling:
+            if scheme.conll and fold(label) not in spelling:
                 raise GtsenseError(
                     f"{part.place(index)}: unknown sense {label!r}. The scheme {scheme.name} has "
                     f"{', '.join(scheme.senses)}. Correct it, or keep the data's labels with --senses own."
                 )
-        senses = tuple(dict.fromkeys(spelling.setdefault(_key(label), label) for label in labels))
+        senses = tuple(dict.fromkeys(spelling.setdefault(fold(label), label) for label in labels))
         if senses:
             relations.append(replace(relation, senses=senses))
         elif learnt_from:
@@ -64,20 +63,16 @@ def labelled(name: str, part: Part, scheme: Scheme) -> list[Relation]:
     return relations
 
 
-def _key(label: str) -> str:
-    return unicodedata.normalize("NFC", label).casefold()
-
-
 def _spelling(scheme: Scheme) -> dict[str, str]:
     """Every label that the scheme allows, partial senses too, by its key."""
     labels = list(scheme.senses)
     if scheme.conll:
         labels += [sense.rsplit(".", cut)[0] for sense in scheme.senses for cut in (1, 2)]
-    return {_key(label): label for label in labels}
+    return {fold(label): label for label in labels}
 
 
 def _are_english_senses(labels: Iterable[str]) -> bool:
     """A partial sense counts only beside a full one below it: who labels just `Temporal` wants that back."""
     spelling = _spelling(ENGLISH)
-    senses = {spelling.get(_key(label), label) for label in labels}
+    senses = {spelling.get(fold(label), label) for label in labels}
     return all(senses.intersection(ENGLISH.expand(sense)) for sense in senses)

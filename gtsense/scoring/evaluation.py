@@ -19,8 +19,8 @@ from gtsense.scoring.pairing import (
     pair_with_gold_types,
 )
 from gtsense.scoring.scores import Scores
-from gtsense.scoring.spelling import Spelling, fold
-from gtsense.senses import CONLL_SCHEMES, ENGLISH, Scheme, conll_scheme_of, own_scheme
+from gtsense.scoring.spelling import Spelling
+from gtsense.senses import CONLL_SCHEMES, ENGLISH, Scheme, conll_scheme_of, fold, own_scheme
 
 log = logging.getLogger(__name__)
 

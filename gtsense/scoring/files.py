@@ -28,7 +28,7 @@ def evaluate_files(
     scheme = own_labels(relations) if senses == OWN else CONLL_SCHEMES[senses] if senses else None
     evaluations = []
     for path in predicted:
-        answers = list(_answers(path, encoding))
+        answers = list(_answers(path))
         try:
             evaluations.append(evaluate(relations, answers, mode, scheme))
         except GtsenseError as error:
@@ -36,8 +36,8 @@ def evaluate_files(
     return evaluations
 
 
-def _answers(path: Path, encoding: str) -> Iterator[Relation]:
-    with open_source(path, encoding=encoding) as source:
+def _answers(path: Path) -> Iterator[Relation]:
+    with open_source(path) as source:  # `predict` writes UTF-8, whatever it read
         for record in source.records():
             answer = source.codec.decode_prediction(record)
             if source.codec.format == "conll":

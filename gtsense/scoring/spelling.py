@@ -1,15 +1,9 @@
 """Labels that differ only in case or surrounding spaces are one label."""
 
-import unicodedata
-
 from msgspec.structs import replace
 
 from gtsense.relation import Relation
-from gtsense.senses import Scheme
-
-
-def fold(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip().casefold()
+from gtsense.senses import Scheme, fold
 
 
 class Spelling:
