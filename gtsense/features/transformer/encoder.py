@@ -87,7 +87,7 @@ class Transformer:
         embeddings = weights["embeddings.word_embeddings.weight"]
         shutil.copyfile(source / files.TOKENIZER, target / files.TOKENIZER)
         np.save(target / "embeddings.npy", embeddings)
-        tokenizer = SlotTokenizer(target / files.TOKENIZER)
+        tokenizer = SlotTokenizer(source / files.TOKENIZER)
         probes = [_feed(embeddings, tokenizer(normalise(Relation.from_text(*probe)))) for probe in _PROBES]
         build_graph(weights, config, self.readout, probes, target / "encoder.onnx")
 

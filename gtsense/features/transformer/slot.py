@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gtsense.errors import GtsenseError
 from gtsense.features.text import Text, detokenise
 
 MAX_SUBWORDS = 64
@@ -18,8 +19,14 @@ class SlotTokenizer:
     def __init__(self, path: Path) -> None:
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(path)).compile()
-        self._start, self._mask, self._end = map(self._tokenizer.token_to_id, ("<s>", "<mask>", "</s>"))
+        try:
+            self._tokenizer = Tokenizer.from_file(str(path)).compile()
+        except Exception as error:  # the library raises no narrower kind
+            raise GtsenseError(f"{path}: not a tokenizer ({error}). Fetch the file again.") from error
+        special = [it for it in map(self._tokenizer.token_to_id, ("<s>", "<mask>", "</s>")) if it is not None]
+        if len(special) < 3:
+            raise GtsenseError(f"{path} lacks <s>, <mask> or </s>. Use an encoder of RoBERTa's kind.")
+        self._start, self._mask, self._end = special
 
     def subwords(self, text: str) -> list[int]:
         # A `<mask>` in a user's text stays text.

@@ -1,0 +1,69 @@
+"""Hold whole genres of GDTB's train part out in turn, and print each one's F1 beside the connective lookup's."""
+
+import argparse
+import dataclasses
+
+import numpy as np
+from evaluate import table
+from msgspec.structs import replace
+
+from gtsense import Relation
+from gtsense.corpora import load_corpus
+from gtsense.scoring import score_labels
+from gtsense.scoring.lookup import connective_lookup
+from gtsense.settings import NETWORKS, load_preset, parse_changes
+from gtsense.training.dataset import Dataset, Share, featurize
+from gtsense.training.fitting import Training
+
+FOLDS = 5
+
+
+def held_out_genres(dataset: Dataset) -> str:
+    # Folds keep documents whole, so give every document of a genre (GUM_news_…) the genre's name.
+    shares = {
+        name: Share([replace(it, doc=it.doc.split("_")[1]) for it in share.relations], share.train_size)
+        for name, share in dataset.shares.items()
+    }
+    dataset, scheme = dataclasses.replace(dataset, shares=shares), dataset.corpus.scheme
+    labelled: list[tuple[Relation, str, str]] = []
+    for name in NETWORKS:
+        for fold in range(FOLDS):
+            training = Training(dataset, name, dataset.settings, (fold, FOLDS))
+            for epoch in range(training.settings.epochs):  # no early stop, which would look at the genres
+                training.learn(epoch + 1)
+            train, held = (
+                [shares[name].relations[row] for row in rows] for rows in (training.train, training.dev)
+            )
+            ours = [scheme.senses[best] for best in np.argmax(training.dev_logits(), axis=1)]
+            labelled += zip(held, ours, connective_lookup(train, held), strict=True)
+
+    def row(genre: str, own: list[tuple[Relation, str, str]]) -> list[object]:
+        gold, *systems = zip(*own, strict=True)
+        model, lookup = (score_labels(gold, senses, scheme) for senses in systems)
+        return [
+            genre,
+            len(own),
+            model.explicit.f1,
+            lookup.explicit.f1,
+            model.non_explicit.f1,
+            lookup.non_explicit.f1,
+        ]
+
+    genres = sorted({relation.doc for relation, _, _ in labelled})
+    rows = [row(genre, [it for it in labelled if it[0].doc == genre]) for genre in genres]
+    header = ["held-out genre", "relations", "explicit", "the lookup's", "non-explicit", "the lookup's"]
+    return table(header, [*rows, row("**pooled**", labelled)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("preset")
+    parser.add_argument("--data", default="gdtb")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    options = parser.parse_args()
+    settings = load_preset(options.preset).changed(parse_changes(options.set))
+    print(held_out_genres(featurize(load_corpus(options.data), settings)))
+
+
+if __name__ == "__main__":
+    main()
