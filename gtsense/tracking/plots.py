@@ -7,7 +7,6 @@ from itertools import accumulate
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
-from skopt.plots import partial_dependence_1D
 from skopt.space import Dimension
 
 from gtsense.training.search import Trial, counted, surrogate, winner
@@ -71,8 +70,12 @@ def effects_plot(space: Sequence[Dimension], trials: Sequence[Trial], objective:
     figure = Figure((max(3 * columns, 6), 2.4 * rows + 0.8), layout="constrained")
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
     for index, (axis, axes) in enumerate(zip(space, panels, strict=False)):
-        curve = partial_dependence_1D(fitted.space, fitted.models[-1], index, samples, n_points=20)
-        axes.plot(*curve, color="black", linewidth=1, label="Gaussian process")
+        # skopt's own partial dependence spaces its points evenly even on a log scale.
+        grid = np.linspace(0, 1, 25)
+        swept = np.arange(len(space)) == index
+        means = [fitted.models[-1].predict(np.where(swept, unit, samples)).mean() for unit in grid]
+        values = fitted.space.dimensions[index].inverse_transform(grid)
+        axes.plot(values, means, color="black", linewidth=1, label="Gaussian process")
         for outcome, (marker, colour) in MARKERS.items():
             if points := [(t.point[axis.name], t.objective) for t in trials if t.outcome == outcome]:
                 axes.scatter(*zip(*points, strict=True), marker=marker, color=colour, s=16, label=outcome)

@@ -1,0 +1,153 @@
+"""Training as a run: what it logs, registers and promotes."""
+
+import dataclasses
+import json
+from types import SimpleNamespace
+
+import mlflow
+import pytest
+
+from gtsense.bundle import bundle_digest
+from gtsense.corpora import load_corpus
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.senses import own_scheme
+from gtsense.tracking.ablation import ablate
+from gtsense.tracking.features import featurize_run
+from gtsense.tracking.promotion import decide
+from gtsense.tracking.registry import champion_uri, download_bundle
+from gtsense.tracking.release import Release
+from gtsense.tracking.train import train
+from tests.conftest import ROOT
+from tests.stores import artifacts, children, inside, new_store, quick_settings, server
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a store")
+    client, corpus = new_store(folder), load_corpus("sample")
+    with inside(folder):
+        featurize_run(corpus, quick_settings())
+        released = train(corpus, quick_settings(), Release(output=folder / "bundle"))
+    return SimpleNamespace(folder=folder, client=client, corpus=corpus, released=released)
+
+
+@pytest.fixture(autouse=True)
+def _in_the_store(trained, _own_working_folder, monkeypatch):
+    monkeypatch.chdir(trained.folder)
+
+
+def test_a_run_holds_settings_digest_curves_scores_and_a_plot(trained):
+    client, run_id = trained.client, trained.released.run_id
+    run = client.get_run(run_id)
+    assert (run.info.status, run.info.run_name) == ("FINISHED", "train fast on sample")
+    assert run.data.params["data_digest"] == trained.corpus.digest
+    assert run.data.params["explicit.epochs"] == "2"
+    assert run.data.tags["features_reused"] == "True"
+    assert [point.step for point in client.get_metric_history(run_id, "non_explicit/dev_loss")] == [1, 2]
+    for part in ("dev", "test"):
+        assert round(run.data.metrics[f"{part}_f1"], 4) == trained.released.scores[part]["all"]["f1"]
+        assert f"{part}_f1_by_sense/Contingency.Cause.Reason" in run.data.metrics
+    assert {"confusion/dev.png", "scores/test.json", "settings.yaml"} <= set(artifacts(client, run_id))
+
+
+def test_the_first_model_is_the_champion_and_every_uri_gives_its_bundle(trained):
+    assert trained.released.promoted and champion_uri() == "models:/gtsense/1"
+    assert mlflow.models.get_model_info("models:/gtsense/1").signature is not None
+    assert download_bundle("models:/gtsense@champion")[1] == "models:/gtsense/1"
+    run = f"runs:/{trained.released.run_id}"
+    for uri in (
+        "models:/gtsense@champion",
+        "models:/gtsense/1",
+        "models:/gtsense/latest",
+        run,
+        f"{run}/model",
+    ):
+        assert bundle_digest(download_bundle(uri)[0]) == bundle_digest(trained.folder / "bundle")
+
+
+@pytest.mark.parametrize(
+    "uri", ["models:/gtsense/9", "models:/other@champion", "runs:/abc/model", "models:/"]
+)
+def test_an_unknown_model_gets_the_list_of_known_ones(uri):
+    with pytest.raises(GtsenseError, match="The store has models:/gtsense@champion"):
+        download_bundle(uri)
+
+
+def test_no_sentence_of_the_corpus_is_in_the_store(trained):
+    # A model carries the package's code, of which the sample's source is a part whatever the corpus.
+    files = (path for path in trained.folder.rglob("*") if path.is_file() and "sample_text" not in path.parts)
+    stored = b"".join(path.read_bytes() for path in files)
+    texts = [relation.arg1.text for part in trained.corpus.parts.values() for relation in part]
+    assert not [text for text in texts if len(text.split()) > 4 and text.encode() in stored]
+
+
+def test_a_finished_run_of_the_same_inputs_is_reused(trained):
+    assert train(trained.corpus, quick_settings(), Release(), reuse=True) == trained.released
+
+
+def test_promotion_needs_the_same_senses_and_a_higher_f1_on_this_dev_set(trained):
+    corpus = trained.corpus
+    f1 = trained.client.get_run(trained.released.run_id).data.metrics["dev_f1"]
+    assert decide("gtsense", "auto", corpus, f1 + 0.01)[0]
+    assert not decide("gtsense", "auto", corpus, f1)[0]
+    assert decide("gtsense", "always", corpus, 0.0)[0]
+    assert not decide("gtsense", "never", corpus, 1.0)[0]
+    other_senses = dataclasses.replace(corpus, scheme=own_scheme(["a", "b"]))
+    promoted, reason = decide("gtsense", "auto", other_senses, 1.0)
+    assert not promoted and "senses" in reason
+    # The champion knows its training data better than its stored dev score says.
+    easier = dataclasses.replace(corpus, parts=corpus.parts | {"dev": corpus.parts["train"]})
+    assert not decide("gtsense", "auto", easier, f1 + 0.01)[0]
+
+
+def test_real_data_displaces_the_sample_and_never_the_reverse(trained):
+    real = dataclasses.replace(trained.corpus, name="real")
+    assert decide("gtsense", "auto", real, 0.0)[0]
+    released = train(real, quick_settings(), Release("other", test=False))
+    assert list(released.scores) == ["dev"]
+    assert not [
+        name for name in trained.client.get_run(released.run_id).data.metrics if name.startswith("test")
+    ]
+    promoted, reason = decide("other", "auto", trained.corpus, 1.0)
+    assert not promoted and "never displaces" in reason
+
+
+def test_a_bad_name_or_output_is_refused_before_any_run(trained):
+    before = len(trained.client.search_runs(["0"]))
+    with pytest.raises(UsageError, match="--name"):
+        train(trained.corpus, quick_settings(), Release("a/b"))
+    with pytest.raises(GtsenseError, match="other than a bundle"):
+        train(trained.corpus, quick_settings(), Release(output=trained.folder))
+    assert len(trained.client.search_runs(["0"])) == before
+
+
+def test_ablation_adds_the_groups_in_order_with_a_nested_run_each(trained):
+    features = {"connective": True, "words": False, "arg2_trigram": True}
+    settings = quick_settings(**{"explicit.features": features, "epochs": 5})
+    ablation = ablate(trained.corpus, settings, ["explicit"])
+    assert [row.label for row in ablation.rows] == ["no features", "+ connective", "+ arg2_trigram"]
+    nested = children(trained.client, ablation.run_id)
+    assert [run.data.params["features"] for run in nested] == ["", "connective", "connective arg2_trigram"]
+    assert ablation.rows[1].dev_loss < ablation.rows[0].dev_loss
+    assert f"| + connective | {ablation.rows[1].dev_f1:.4f} |" in ablation.table()
+    assert "ablation.md" in artifacts(trained.client, ablation.run_id)
+    assert ablate(trained.corpus, settings, ["explicit"], reuse=True) == ablation
+
+
+def test_training_and_predicting_through_a_server(trained, gtsense, tmp_path, monkeypatch):
+    served = tmp_path / "served"
+    served.mkdir()
+    new_store(served)
+    monkeypatch.chdir(tmp_path)
+    with server(served) as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        client = mlflow.MlflowClient()
+        monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", client.create_experiment("remote"))
+        released = train(trained.corpus, quick_settings(), Release())
+        assert client.get_run(released.run_id).info.artifact_uri.startswith("mlflow-artifacts:")
+        result = gtsense("predict", ROOT / "examples/relations.json", "-")
+    assert "models:/gtsense/1" in result.stderr
+    assert {json.loads(line)["Sense"][0] for line in result.stdout.splitlines()} <= set(
+        trained.corpus.scheme.senses
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["served"]
