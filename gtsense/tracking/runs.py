@@ -49,12 +49,13 @@ def nested_run(name: str, tags: Mapping[str, str] | None = None) -> Iterator[str
     """A run under the active one. MLflow would put it in the default experiment, so both ids are given."""
     parent = mlflow.active_run()
     assert parent is not None
+    source = {key: value for key, value in parent.data.tags.items() if key.startswith("mlflow.source.")}
     with _active(
         run_name=name,
         experiment_id=parent.info.experiment_id,
         parent_run_id=parent.info.run_id,
         nested=True,
-        tags=dict(tags or {}),
+        tags=source | dict(tags or {}),
     ) as active:
         yield active
 

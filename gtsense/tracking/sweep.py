@@ -121,7 +121,8 @@ def tune(
         mlflow.set_tag(resuming.INPUTS_TAG, mark)
         if not resume:
             prepared.log()
-            log_params({"networks": " ".join(plan.networks), "objective": plan.objective})
+            # Not `objective`: the UI's menus would show it beside the trials' metric, under one name.
+            log_params({"networks": " ".join(plan.networks), "minimises": OBJECTIVES[plan.objective]})
             log_params({"folds": plan.folds} if plan.folds else {})
         log_metrics({"trials": plan.trials})  # no parameter, as a resumed sweep may raise it
         log.info("Sweep %s. If it is interrupted: gtsense tune --resume %s", run_id, run_id)

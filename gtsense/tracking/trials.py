@@ -53,8 +53,9 @@ class Trials:
             settings = at_point(self.settings, self.network, point)
             log_params({"network": self.network, "trial": number} | settings.flat(self.network))
             folder = Path(scratch, WEIGHTS)
+            curve: list[float] = []
             try:
-                trial = self._fit(point, settings, folder, past)
+                trial = self._fit(point, settings, folder, past, curve)
             except FitFailed as error:
                 penalty = PENALTIES[self.objective]
                 trial = Trial(point, "diverged" if error.diverged else "failed", penalty, reason=str(error))
@@ -64,7 +65,8 @@ class Trials:
             if leads and not self.folds:
                 mlflow.log_artifacts(str(folder), WEIGHTS)
             seconds = time.monotonic() - start
-            log_metrics({"objective": trial.objective, "seconds": round(seconds, 1)})
+            log_metrics({"objective": trial.objective}, len(curve) + 1)
+            log_metrics({"seconds": round(seconds, 1)})
             # The trial counts from this moment, so everything that a resumed sweep needs comes before it.
             mlflow.set_tags({"outcome": trial.outcome, TRIAL_TAG: _encoded(trial)})
         if not trial.trained:
@@ -77,14 +79,16 @@ class Trials:
         log.info("  %s in %.0f s: %s%s", trial.outcome, seconds, result, ", the best so far" if leads else "")
         return trial
 
-    def _fit(self, point: Point, settings: Settings, folder: Path, past: Sequence[Trial]) -> Trial:
-        curve: list[float] = []
+    def _fit(
+        self, point: Point, settings: Settings, folder: Path, past: Sequence[Trial], curve: list[float]
+    ) -> Trial:
         abandoned = False
 
         def watch(number: int, metrics: Mapping[str, float]) -> bool:
             nonlocal abandoned
-            log_metrics(metrics, number)
             curve.append(self._value(metrics["dev_loss"], metrics["dev_f1"]))
+            # The UI's Compare page starts with the metric that was logged first.
+            log_metrics({"objective": min(curve), **metrics}, number)
             abandoned = number < settings.network(self.network).epochs and hopeless(curve, past)
             return abandoned
 
