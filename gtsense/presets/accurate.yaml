@@ -1,13 +1,20 @@
-# `fast`, with the slot's states from a frozen roberta-base.
+# `fast`, with the slot's states from a frozen roberta-base. The values were chosen on GDTB's dev part.
 format: 1
 extends: fast
 encoder: transformer
 int8: on
-encoder_penalty: 1.0
-feature_penalty: 25.0
 search:
-  encoder_penalty: {low: 0.1, high: 10.0, log: true}
+  encoder_penalty: {low: 0.01, high: 3.0, log: true}
+  feature_penalty: {low: 5.0, high: 300.0, log: true}
 explicit:
   layers: [6, 8]
+  encoder_penalty: 0.15
+  feature_penalty: 100.0
+  bag_scale: 2.0
+  learning_rate: 0.02
 non_explicit:
   layers: [6, 8, 10]
+  encoder_penalty: 0.1
+  feature_penalty: 60.0
+  bag_scale: 1.0
+  learning_rate: 0.01

@@ -1,0 +1,35 @@
+import json
+import shutil
+
+import pytest
+
+from gtsense import GtsenseError, load
+from gtsense.bundle import bundle_digest, copy_bundle
+from gtsense.loading import BUILTIN
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    return shutil.copytree(BUILTIN / "fast", tmp_path / "bundle")
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "explicit/network.onnx", "non_explicit/tables.npz"])
+def test_a_damaged_file_is_named(bundle, name):
+    (bundle / name).write_bytes((bundle / name).read_bytes()[:-20])
+    with pytest.raises(GtsenseError, match=f"{name}: the bundle is damaged"):
+        load(bundle)
+
+
+def test_a_newer_format_is_refused_whatever_it_holds(bundle):
+    (bundle / "manifest.json").write_text(json.dumps({"format": 2, "settings": "new"}))
+    with pytest.raises(GtsenseError, match="format 2 is newer"):
+        load(bundle)
+
+
+def test_a_bundle_replaces_a_bundle_but_never_a_users_files(bundle):
+    copy_bundle(BUILTIN / "accurate", bundle)
+    assert bundle_digest(bundle) == bundle_digest(BUILTIN / "accurate")
+    (bundle / "notes.txt").write_text("mine")
+    with pytest.raises(GtsenseError, match="something other than a bundle"):
+        copy_bundle(BUILTIN / "fast", bundle)
+    assert (bundle / "notes.txt").read_text() == "mine"
