@@ -12,3 +12,6 @@ non_explicit:
   learning_rate: 0.002
   batch_size: 16
   epochs: 4
+  search:
+    encoder_rate: {low: 1.0e-5, high: 1.0e-4, log: true}
+    learning_rate: {low: 0.0005, high: 0.01, log: true}
