@@ -1,4 +1,5 @@
 # Hashed surface features into a softmax. Needs no parses and no download.
+# The values were chosen on GDTB's dev part.
 format: 1
 encoder: none
 prior: 1.0
@@ -19,4 +20,7 @@ explicit:
   prior_margin: 0.5
   features: {connective: on, edges: on, clauses: on, structure: on, words: on, direction: on}
 non_explicit:
+  feature_penalty: 6.0
+  bag_scale: 0.6
+  learning_rate: 0.0084
   features: {edges: on, clauses: on, structure: on, words: on, direction: on}
