@@ -1,5 +1,5 @@
 # Hashed surface features into a softmax. Needs no parses and no download.
-# The values were chosen on GDTB's dev part.
+# The values were chosen on GDTB's dev part and on held-out genres.
 format: 1
 encoder: none
 prior: 1.0
@@ -21,6 +21,5 @@ explicit:
   features: {connective: on, edges: on, clauses: on, structure: on, words: on, direction: on}
 non_explicit:
   feature_penalty: 6.0
-  bag_scale: 0.6
-  learning_rate: 0.0084
+  bag_scale: 1.6
   features: {edges: on, clauses: on, structure: on, words: on, direction: on}
