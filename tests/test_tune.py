@@ -18,7 +18,7 @@ from gtsense.settings import load_preset
 from gtsense.storage import file_digest
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.release import Release
-from gtsense.tracking.resuming import Plan
+from gtsense.tracking.resuming import INPUTS_TAG, Plan, unfinished
 from gtsense.tracking.sweep import tune
 from gtsense.training.dataset import featurize
 from gtsense.training.worker import FitFailed, Worker
@@ -171,9 +171,12 @@ def test_a_killed_sweep_goes_on_from_its_id_alone(stop, gtsense, tmp_path):
             process.send_signal(stop)
     assert client.get_run(sweep_id).info.status == ("RUNNING" if stop == signal.SIGKILL else "KILLED")
     before = [run for run in children(client, sweep_id) if run.info.status == "FINISHED"]
+    inputs = client.get_run(sweep_id).data.tags[INPUTS_TAG]
+    assert unfinished(inputs) == sweep_id
 
     result = gtsense("tune", "--resume", sweep_id)
 
+    assert unfinished(inputs) is None
     assert workers and not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE]
     assert "Registered models:/killed/1" in result.stdout
     runs = [run for run in children(client, sweep_id) if run.data.tags["network"] == "explicit"]

@@ -101,7 +101,8 @@ def find_sweep(run_id: str) -> tuple[Run, Start]:
 
 def unfinished(fingerprint: str) -> str | None:
     """The newest sweep of those inputs that was interrupted."""
-    run = newest_run(f"tags.`{INPUTS_TAG}` = '{fingerprint}' and attributes.status IN ('RUNNING', 'KILLED')")
+    interrupted = "attributes.status != 'FINISHED' and attributes.status != 'FAILED'"
+    run = newest_run(f"tags.`{INPUTS_TAG}` = '{fingerprint}' and {interrupted}")
     return run.info.run_id if run else None
 
 
