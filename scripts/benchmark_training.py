@@ -25,9 +25,11 @@ def main() -> None:
     dataset = featurize(load_corpus(options.data), load_preset("paper").changed({"vectors": options.vectors}))
     # The non-explicit network has the longer arguments, and so the less to gain from not padding them.
     training = Training(dataset, "non_explicit", dataset.settings)
-    start = time.perf_counter()
-    training.learn(1)
-    ours = len(training.train) / (time.perf_counter() - start)
+    ours = {}
+    for epoch, name in enumerate(("first epoch, with its tracing", "second epoch"), 1):
+        start = time.perf_counter()
+        training.learn(epoch)
+        ours[name] = len(training.train) / (time.perf_counter() - start)
 
     rows = np.random.default_rng(0).permutation(training.train)[: options.batches * baselines.BATCH]
     inputs, senses = baselines.padded(training.inputs(rows)), training.allowed[rows].argmax(axis=1)
@@ -35,13 +37,15 @@ def main() -> None:
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     plain.compile(keras.optimizers.SGD(training.settings.learning_rate), loss)
     ends: list[float] = []
-    clock = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: ends.append(time.perf_counter()))
-    plain.fit(inputs, senses, baselines.BATCH, verbose=0, callbacks=[clock])
-    theirs = baselines.BATCH / np.median(np.diff(ends))  # leaves out its tracing; ours is counted
-
-    print(
-        f"gtsense: {ours:.0f} relations a second; plain Keras: {theirs:.0f}; {ours / theirs:.1f} times as fast"
+    clock = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda batch, logs: ends.append(time.perf_counter())
     )
+    plain.fit(inputs, senses, baselines.BATCH, verbose=0, callbacks=[clock])
+    theirs = baselines.BATCH / np.median(np.diff(ends))  # leaves out its tracing
+
+    print(f"plain Keras: {theirs:.0f} relations a second")
+    for name, rate in ours.items():
+        print(f"gtsense, {name}: {rate:.0f}, {rate / theirs:.2f} times as fast")
 
 
 if __name__ == "__main__":
