@@ -24,7 +24,7 @@ class Prepared:
     seconds: float
 
     def text(self) -> str:
-        coverage = (f"{name}: {round(value, 3):,g}" for name, value in self.dataset.coverage.items())
+        coverage = (f"{name}: {share:.1%}" for name, share in self.dataset.coverage.items())
         return "\n".join([self.summary.text(), "", *coverage]).rstrip()
 
     def identity(self) -> tuple[object, ...]:
