@@ -101,6 +101,7 @@ def find_sweep(run_id: str) -> tuple[Run, Start]:
 
 def unfinished(fingerprint: str) -> str | None:
     """The newest sweep of those inputs that was interrupted."""
+    # MLflow's filters take no IN for a status.
     interrupted = "attributes.status != 'FINISHED' and attributes.status != 'FAILED'"
     run = newest_run(f"tags.`{INPUTS_TAG}` = '{fingerprint}' and {interrupted}")
     return run.info.run_id if run else None
