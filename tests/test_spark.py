@@ -42,10 +42,13 @@ def test_without_java_the_message_says_what_to_install(gtsense, tmp_path):
 
 
 @needs_spark
-def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_local_run(gtsense, monkeypatch):
+@pytest.mark.parametrize("preset", ["accurate", "finetuned"])
+def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_local_run(
+    preset, gtsense, monkeypatch
+):
     encoder = write_encoder(Path("encoder").absolute())
     monkeypatch.setenv("GTSENSE_ENCODER", str(encoder))
-    settings = tiny_settings("accurate", "example/tiny@first")
+    settings = tiny_settings(preset, "example/tiny@first")
     flags = ("--model", train_bundle(load_corpus("sample"), settings, Path("training")), "--on-error", "skip")
     Path("my data").mkdir()
     inputs = [write_conll("my data/1.json", 420, bad=[200]), write_conll("my data/2.json", 30)]

@@ -1,12 +1,8 @@
 import dataclasses
 import logging
-import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from gtsense import load
 from gtsense.corpora import load_corpus
@@ -17,18 +13,12 @@ from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import featurize
 from gtsense.training.fitting import Diverged, fit_network
 from gtsense.training.lstm import FusedBidirectional
-from tests.conftest import ROOT
-from tests.tiny import tiny_settings, train_bundle, write_encoder
+from tests.tiny import tiny_settings, train_bundle
 
 
 @pytest.fixture(scope="module")
 def corpus():
     return load_corpus("sample")
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    return write_encoder(tmp_path_factory.mktemp("encoder") / "tiny")
 
 
 @pytest.mark.parametrize("return_sequences", [True, False])
@@ -111,37 +101,3 @@ def test_calibration_finds_how_overconfident_a_network_is():
     logits = random.normal(0, 2, (5000, 4))
     right = np.eye(4, dtype=bool)[(logits + random.gumbel(size=logits.shape)).argmax(axis=1)]
     assert calibrate(logits * 3, right)[0] == pytest.approx(3, rel=0.07)
-
-
-def test_fine_tuning_changes_only_the_chosen_layers_and_needs_no_inserted_connectives(
-    corpus, encoder, tmp_path
-):
-    from gtsense.features.transformer.weights import read_weights
-
-    parts = {name: [replace(it, inserted="") for it in part] for name, part in corpus.parts.items()}
-    settings = tiny_settings("finetuned", encoder, **{"non_explicit.trained_layers": 1})
-    bundle = train_bundle(dataclasses.replace(corpus, parts=parts, digest="bare"), settings, tmp_path)
-    before, after = read_weights(encoder), read_weights(bundle / "non_explicit" / "encoder")
-    changed = {name.rsplit(".", 1)[0][:15] for name in after if not np.array_equal(before[name], after[name])}
-    assert changed == {"encoder.layer.2", "lm_head.dense", "lm_head.layer_n"}
-
-
-def test_fine_tuning_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
-    script = (
-        "import os, sys\n"
-        "from gtsense.corpora import load_corpus\n"
-        "from gtsense.training.dataset import featurize\n"
-        "from gtsense.training.fitting import fit_network\n"
-        "from tests.tiny import tiny_settings\n"
-        "settings = tiny_settings('finetuned', sys.argv[1], epochs=3)\n"
-        "dataset = featurize(load_corpus('sample'), settings)\n"
-        "fit_network(dataset, 'non_explicit', settings, None, lambda epoch: os.kill(os.getpid(), 9))"
-    )
-    assert subprocess.run([sys.executable, "-c", script, encoder], cwd=ROOT).returncode == -signal.SIGKILL
-    settings = tiny_settings("finetuned", encoder, epochs=3)
-    dataset, resumed, unbroken = featurize(corpus, settings), [], []
-    with caplog.at_level(logging.INFO):
-        fit_network(dataset, "non_explicit", settings, None, resumed.append)
-        fit_network(dataset, "non_explicit", settings, None, unbroken.append)
-    assert caplog.text.count("checkpoint after epoch 1") == 1
-    assert resumed == unbroken

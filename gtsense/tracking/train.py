@@ -4,7 +4,6 @@ import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import mlflow
 
@@ -14,9 +13,7 @@ from gtsense.tracking.features import log_network_settings, prepare
 from gtsense.tracking.release import Release, Released, release
 from gtsense.tracking.runs import command_run, fingerprint, finished_result, log_metrics, log_result
 from gtsense.tracking.store import check_store
-
-if TYPE_CHECKING:
-    from gtsense.training.fitting import Epoch
+from gtsense.training.progress import Epoch, checkpoint_path
 
 
 def train(corpus: Corpus, settings: Settings, how: Release, *, reuse: bool = False) -> Released:
@@ -41,13 +38,17 @@ def train(corpus: Corpus, settings: Settings, how: Release, *, reuse: bool = Fal
         networks = {network: Path(scratch, network) for network in NETWORKS}
         for network, folder in networks.items():
             start = time.monotonic()
-            fit = fit_network(dataset, network, settings, folder, partial(_log_epoch, network))
+            on_epoch = partial(_log_epoch, network)
+            fit = fit_network(dataset, network, settings, folder, on_epoch, keep_checkpoint=True)
             seconds = round(time.monotonic() - start, 1)
             log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})
         released = release(dataset, settings, networks, Path(scratch), how, run_id)
         log_result(released, mark)
+    # Only now: a kill while the other network trains, or a failing store, must not cost a finished one.
+    for network in NETWORKS:
+        checkpoint_path(dataset, network, settings).unlink(missing_ok=True)
     return released
 
 
-def _log_epoch(network: str, epoch: "Epoch") -> None:
+def _log_epoch(network: str, epoch: Epoch) -> None:
     log_metrics({f"{network}/{name}": value for name, value in epoch.metrics.items()}, epoch.number)

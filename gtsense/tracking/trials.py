@@ -20,8 +20,9 @@ from msgspec.structs import replace
 
 from gtsense.settings import Settings
 from gtsense.tracking.runs import child_runs, log_metrics, log_params, nested_run
+from gtsense.training.progress import Fit
 from gtsense.training.search import Point, Trial, at_point, counted, hopeless, winner
-from gtsense.training.worker import FitFailed, Fitted, Worker
+from gtsense.training.worker import FitFailed, Worker
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +115,7 @@ def log_epoch(prefix: str, number: int, metrics: Mapping[str, float]) -> None:
     log_metrics({prefix + name: value for name, value in metrics.items()}, number)
 
 
-def log_fits(fits: Sequence[Fitted]) -> None:
+def log_fits(fits: Sequence[Fit]) -> None:
     """Log the scores at the best epoch, as means over the folds. The UI shows a curve's last value."""
     names = {"dev_loss": "best_dev_loss", "dev_f1": "best_dev_f1", "best_epoch": "best_epoch"}
     log_metrics({name: fmean(getattr(fit, field) for fit in fits) for field, name in names.items()})

@@ -1,14 +1,11 @@
 """Train one network, stopping early on dev."""
 
 import gc
-import hashlib
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from tqdm import tqdm
 
@@ -19,7 +16,6 @@ from gtsense.features.groups import GROUPS
 from gtsense.features.resources import Resources
 from gtsense.scoring import score_labels
 from gtsense.settings import Settings
-from gtsense.storage import cache_root
 from gtsense.training.backend import keras
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
@@ -29,21 +25,13 @@ from gtsense.training.export import export_network
 from gtsense.training.finetuning import TrainedEncoder
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
-from gtsense.training.progress import CHECKPOINT_FORMAT, Epoch, Progress, load_checkpoint, save_checkpoint
+from gtsense.training.progress import Epoch, Fit, Progress, checkpoint_path, load_checkpoint, save_checkpoint
 
 log = logging.getLogger(__name__)
 
 
 class Diverged(GtsenseError):
     """Training reached numbers that are not finite."""
-
-
-@dataclass(frozen=True)
-class Fit:
-    dev_loss: float
-    dev_f1: float
-    epochs: int
-    best_epoch: int
 
 
 class Training:
@@ -142,11 +130,16 @@ def fit_network(
     folder: Path | None,
     on_epoch: Callable[[Epoch], bool | None] | None = None,
     fold: tuple[int, int] | None = None,
+    *,
+    keep_checkpoint: bool = False,
 ) -> Fit:
-    """Train, and write the best epoch's network to `folder`. `on_epoch` returning True ends training."""
+    """Train, and write the best epoch's network to `folder`. `on_epoch` returning True ends training.
+
+    With `keep_checkpoint`, the caller deletes the last checkpoint once the network is safe elsewhere.
+    """
     training = Training(dataset, network, settings, fold)
     own, learner, progress = training.settings, training.learner, Progress()
-    checkpoint = _checkpoint_path(dataset, network, settings, fold) if own.trained_layers else None
+    checkpoint = checkpoint_path(dataset, network, settings, fold) if own.trained_layers else None
     if checkpoint and checkpoint.exists():
         progress, state = load_checkpoint(checkpoint)
         assign(learner.state, state)
@@ -179,13 +172,6 @@ def fit_network(
     if folder is not None:
         assign(learner.weights, progress.best_weights)
         training.export(folder, best.temperature)
-    if checkpoint:
+    if checkpoint and not keep_checkpoint:
         checkpoint.unlink(missing_ok=True)
     return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], len(progress.history), best.number)
-
-
-def _checkpoint_path(
-    dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None
-) -> Path:
-    job = msgspec.json.encode((dataset.key, network, settings.network(network), settings.seed, fold))
-    return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{hashlib.sha256(job).hexdigest()[:32]}.npz"

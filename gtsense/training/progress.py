@@ -1,5 +1,6 @@
 """How far a fit has come, and the checkpoint that carries a long one over a kill."""
 
+import hashlib
 import logging
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from gtsense.storage import whole_file
+from gtsense.settings import Settings
+from gtsense.storage import cache_root, whole_file
+from gtsense.training.dataset import Dataset
 
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
 
@@ -21,6 +24,16 @@ class Epoch:
     temperature: float
 
 
+@dataclass(frozen=True)
+class Fit:
+    """A finished fit, with dev's scores at its best epoch."""
+
+    dev_loss: float
+    dev_f1: float
+    epochs: int
+    best_epoch: int
+
+
 @dataclass
 class Progress:
     history: list[Epoch] = field(default_factory=list)
@@ -32,6 +45,13 @@ class Progress:
 
     def stalled(self, patience: int) -> bool:
         return bool(self.history) and len(self.history) - self.best.number >= patience
+
+
+def checkpoint_path(
+    dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None = None
+) -> Path:
+    job = msgspec.json.encode((dataset.key, network, settings.network(network), settings.seed, fold))
+    return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{hashlib.sha256(job).hexdigest()[:32]}.npz"
 
 
 def save_checkpoint(path: Path, progress: Progress, state: list[np.ndarray]) -> None:

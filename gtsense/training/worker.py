@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import psutil
 from tqdm import tqdm
@@ -21,19 +21,11 @@ from tqdm import tqdm
 from gtsense.errors import GtsenseError
 from gtsense.settings import Settings
 from gtsense.training.dataset import Dataset
+from gtsense.training.progress import Epoch, Fit
 
 log = logging.getLogger("gtsense")
 
 GROWTH_LIMIT = 150 * 2**20
-
-
-class Fitted(NamedTuple):
-    """`fitting.Fit` and its failures again, for a parent that has not imported Keras."""
-
-    dev_loss: float
-    dev_f1: float
-    epochs: int
-    best_epoch: int
 
 
 class FitFailed(GtsenseError):
@@ -63,7 +55,7 @@ class Worker:
         folder: Path | None,
         on_epoch: Callable[[int, Mapping[str, float]], bool | None],
         fold: tuple[int, int] | None = None,
-    ) -> Fitted:
+    ) -> Fit:
         """As `fit_network`. Whatever goes wrong in the child is raised as FitFailed."""
         self._send((network, settings, folder, fold))
         while True:
@@ -74,11 +66,11 @@ class Worker:
                     if not diverged:
                         self.close()
                     raise FitFailed(reason, diverged)
-                case ("fitted", Fitted() as fitted, int(size)):
+                case ("fitted", Fit() as fit, int(size)):
                     self._first_size = self._first_size or size
                     if size > self._first_size + GROWTH_LIMIT:
                         self.close()
-                    return fitted
+                    return fit
 
     def close(self) -> None:
         if self._child:
@@ -125,7 +117,7 @@ def _serve(pipe: Connection, level: int) -> None:
     log.propagate = False
     dataset = pipe.recv()
 
-    from gtsense.training.fitting import Diverged, Epoch, fit_network
+    from gtsense.training.fitting import Diverged, fit_network
 
     def on_epoch(epoch: Epoch) -> bool | None:
         pipe.send(("epoch", epoch.number, {name: float(value) for name, value in epoch.metrics.items()}))
@@ -143,8 +135,7 @@ def _serve(pipe: Connection, level: int) -> None:
             reason = str(error) if isinstance(error, GtsenseError) else f"{error!r:.300}"
             pipe.send(("failed", reason, isinstance(error, Diverged)))
         else:
-            fitted = Fitted(float(fit.dev_loss), float(fit.dev_f1), fit.epochs, fit.best_epoch)
-            pipe.send(("fitted", fitted, psutil.Process().memory_info().rss))
+            pipe.send(("fitted", fit, psutil.Process().memory_info().rss))
 
 
 def _follow_parent() -> None:
