@@ -193,9 +193,9 @@ def test_the_digest_follows_train_dev_parses_and_scheme_but_not_test_or_packagin
         conll(f"data/{part}", REASON, CONTRAST, tag="NN")
     first = load_corpus("data")
     conll("data/test", CONTRAST, tag="NN")
-    plain = Path("data/dev/relations.json")
-    Path(f"{plain}.gz").write_bytes(gzip.compress(plain.read_bytes()))
-    plain.unlink()
+    for plain in (Path("data/dev/relations.json"), Path("data/dev/parses.json")):
+        Path(f"{plain}.gz").write_bytes(gzip.compress(plain.read_bytes()))
+        plain.unlink()
     second = load_corpus("data")
     assert second.digest == first.digest
     assert second.digests["test"] != first.digests["test"]

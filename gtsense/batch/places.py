@@ -9,10 +9,9 @@ from pathlib import Path
 from gtsense.batch.job import PIPE, Job
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import FOLDER_FILES, input_file
+from gtsense.formats.parses import PARSES_FILES, parses_in
 
 log = logging.getLogger(__name__)
-
-PARSES_FILES = ("parses.json", "parses.json.gz")
 
 
 def is_stream(name: str) -> bool:
@@ -29,10 +28,9 @@ def rejects_file(output: str) -> Path:
 
 def parses_file(job: Job, relations: Path | None) -> Path | None:
     """The parses that were named, or else those beside the relations."""
-    if job.parses is not None:
-        return job.parses / PARSES_FILES[0] if job.parses.is_dir() else job.parses
-    beside = (relations.with_name(name) for name in PARSES_FILES) if relations else ()
-    return next((path for path in beside if path.is_file()), None)
+    if job.parses is None:
+        return parses_in(relations.parent) if relations else None
+    return (parses_in(job.parses) or job.parses / PARSES_FILES[0]) if job.parses.is_dir() else job.parses
 
 
 def note_missing_parses() -> None:

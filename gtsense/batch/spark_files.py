@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from gtsense.batch.places import PARSES_FILES
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import FOLDER_FILES
+from gtsense.formats.parses import PARSES_FILES
 
 _SPARKS_OWN = re.compile(r"_SUCCESS|part-\d+|\..*\.crc")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
 from gtsense.formats import input_file, open_source
-from gtsense.formats.parses import Parses
+from gtsense.formats.parses import Parses, parses_in
 from gtsense.relation import Relation
 
 PART_WORDS = {
@@ -87,8 +87,7 @@ def _read(file: Path, encoding: str) -> Part:
             relations.append(source.codec.decode(record))
             lines.append(record[0])
         format = source.codec.format
-    beside = file.with_name("parses.json")
-    if format == "conll" and beside.is_file():
+    if format == "conll" and (beside := parses_in(file.parent)):
         parses = Parses(beside)
         # One document at a time, so that its relations share one parse however the file is ordered.
         for index in sorted(range(len(relations)), key=lambda index: relations[index].doc):

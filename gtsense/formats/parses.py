@@ -16,6 +16,7 @@ from gtsense.formats.json_records import STRING, Scanner
 from gtsense.formats.text import open_bytes, unzipped
 from gtsense.relation import Relation, Sentence, Span
 
+PARSES_FILES = ("parses.json", "parses.json.gz")
 KEPT_DOCUMENTS = 8
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
@@ -47,6 +48,10 @@ class _Document(NamedTuple):
 
 
 _decode = msgspec.json.Decoder(_Parsed).decode
+
+
+def parses_in(folder: Path) -> Path | None:
+    return next((folder / name for name in PARSES_FILES if (folder / name).is_file()), None)
 
 
 class Parses:
