@@ -25,7 +25,8 @@ from gtsense.settings import NETWORKS
 
 _CHUNK = 1024  # relations read ahead: enough to find arguments of like length
 _BATCH = 64
-_SECONDS = {"none": 6e-5, "lstm": 2.5e-3, "transformer": 2e-2}
+_SECONDS = {"none": 6e-5, "lstm": 2.5e-3, "transformer": 8e-2}
+_INT8_SECONDS = 2e-2
 
 
 class Classifier:
@@ -50,7 +51,10 @@ class Classifier:
     @property
     def cost(self) -> float:
         """Roughly the CPU seconds that a relation takes, for sizing chunks of work."""
-        return max(_SECONDS[network.settings.encoder] for network in self._networks)
+        return max(
+            _INT8_SECONDS if own.encoder == "transformer" and own.int8 else _SECONDS[own.encoder]
+            for own in (network.settings for network in self._networks)
+        )
 
     def prepare(self) -> list[Path]:
         """Download and build what the first prediction would, and return those folders of the cache."""

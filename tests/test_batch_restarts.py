@@ -138,6 +138,13 @@ def test_only_chunks_that_reached_the_disk_are_kept(stopped, fast, part, damage,
     assert REJECTS.read_bytes() == Path("unbroken.json.rejects.jsonl").read_bytes()
 
 
+def test_a_job_resumes_even_if_its_chunks_now_have_another_size(stopped, fast, monkeypatch):
+    monkeypatch.setattr("gtsense.batch.chunks.CHUNK_RELATIONS", 700)
+    assert local.run(JOB, fast).resumed == 4000
+    local.run(replace(JOB, output="unbroken.json"), fast)
+    assert OUT.read_bytes() == Path("unbroken.json").read_bytes()
+
+
 @pytest.mark.parametrize("change", ["the input", "the model", "the flags"])
 def test_a_changed_job_starts_over_and_says_why(stopped, fast, caplog, change):
     if change == "the input":  # in a way that neither its size nor its date shows

@@ -58,9 +58,9 @@ def run(job: Job, classifier: Classifier, workers: int | None = None, *, digest:
             else open_draft(job.output, fingerprint, header) as sink
         ):
             resumed = sink.tally.read
-            chunks = cut(records, chunk_size(classifier), job.skip)
-            for _ in islice(chunks, sink.chunks):
+            for _ in islice(records, resumed):
                 pass
+            chunks = cut(records, chunk_size(classifier), job.skip)
             start = source.position()
             with closing(_label(chunks, classifier, labeller, workers, piped=not file)) as results:
                 for labelled in with_progress(results, source, file, start):

@@ -12,7 +12,6 @@ from gtsense.batch.job import PIPE, Tally
 
 class Stream:
     rejects = "standard error"
-    chunks = 0  # that an earlier attempt finished
 
     def __init__(self, name: str, file: IO[bytes], header: bytes) -> None:
         self.tally = Tally()
