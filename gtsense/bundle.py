@@ -1,8 +1,6 @@
 """A bundle: a trained model as a folder, with a versioned manifest. docs/models.md gives the layout."""
 
-import os
 import shutil
-import uuid
 from pathlib import Path
 
 import msgspec
@@ -10,7 +8,7 @@ import msgspec
 from gtsense.errors import GtsenseError
 from gtsense.senses import Scheme
 from gtsense.settings import Settings
-from gtsense.storage import file_digest
+from gtsense.storage import file_digest, whole_folder
 
 BUNDLE_FORMAT = 1
 MANIFEST = "manifest.json"
@@ -94,14 +92,5 @@ def check_target(target: Path) -> None:
 
 
 def copy_bundle(source: Path, target: Path) -> None:
-    check_target(target)
-    target = target.resolve()
-    draft, old = (target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}") for _ in range(2))
-    try:
-        shutil.copytree(source, draft)
-        if target.exists():
-            os.rename(target, old)
-        os.rename(draft, target)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with whole_folder(target, check_target) as draft:
+        shutil.copytree(source, draft, dirs_exist_ok=True)

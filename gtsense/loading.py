@@ -9,7 +9,7 @@ from gtsense.bundle import MANIFEST
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.errors import GtsenseError
-from gtsense.tracking import store_exists
+from gtsense.tracking import BUNDLE_IN_MODEL, store_exists
 
 log = logging.getLogger(__name__)
 
@@ -82,5 +82,5 @@ def _find(name: str) -> tuple[Path, str]:
             f"Unknown model {name!r}. Give {', '.join(BUILTIN_MODELS)}, a bundle's folder, "
             "or an MLflow URI such as models:/gtsense@champion."
         )
-    downloaded = folder / "data" / "bundle"  # as it lies in an MLflow model
+    downloaded = folder / BUNDLE_IN_MODEL
     return (downloaded if (downloaded / MANIFEST).is_file() else folder).absolute(), name

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,3 +48,24 @@ def whole_file(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(target: Path, check: Callable[[Path], None]) -> Iterator[Path]:
+    """As `whole_file`. `check` refuses a target that may not be replaced: before the work, and again after."""
+    check(target)
+    place = target.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{place.name}.", suffix=".draft", dir=place.parent))
+    draft, earlier = scratch / "new", scratch / "earlier"
+    try:
+        draft.mkdir()
+        yield draft
+        check(target)
+        if place.exists():
+            place.rename(earlier)
+        draft.rename(place)
+    finally:
+        if earlier.exists() and not place.exists():
+            earlier.rename(place)
+        shutil.rmtree(scratch, ignore_errors=True)

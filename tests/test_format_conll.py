@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gtsense.errors import GtsenseError
-from gtsense.formats import format_of, input_file, open_source, read_predictions, read_relations
+from gtsense.formats import input_file, open_source, read_relations
 from gtsense.formats.parses import KEPT_DOCUMENTS, Parses
 from gtsense.relation import Prediction
 from gtsense.senses import ENGLISH
+from tests.reading import format_of, read_predictions
 
 REASON = "Contingency.Cause.Reason"
 WORDS = ["Zoë", "left", "because", "it", "rained"]

@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FORMATS, format_of, open_source, read_relations
+from gtsense.formats import FORMATS, open_source, read_relations
 from gtsense.formats.records import MAX_BYTES, MAX_WORDS
 from gtsense.relation import Prediction
+from tests.reading import format_of
 
 
 def conll(text):

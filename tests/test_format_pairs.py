@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gtsense.errors import GtsenseError
-from gtsense.formats import format_of, open_source, read_predictions, read_relations
+from gtsense.formats import open_source, read_relations
 from gtsense.relation import Prediction, Relation
+from tests.reading import format_of, read_predictions
 
 CLEAN = 'id,arg1,arg2,sense\n007,Zoë left,because it rained,cause\n008,"Tea, please",水,other\n'
 

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gtsense.errors import GtsenseError
-from gtsense.formats import open_source, read_predictions, read_relations
+from gtsense.formats import open_source, read_relations
 from gtsense.relation import Prediction, Relation, Span
+from tests.reading import read_predictions
 
 THIRTEEN = (
     *("doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "s1_toks", "s2_toks"),

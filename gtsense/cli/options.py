@@ -9,6 +9,7 @@ import click
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.senses import CONLL_SCHEMES, OWN
 from gtsense.settings import DEFAULT_PRESET, Settings, load_preset, parse_changes
+from gtsense.tracking import DEFAULT_NAME
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -41,7 +42,7 @@ experiment_options = _together(
     encoding_option,
 )
 registration_options = _together(
-    click.option("--name", default="gtsense", show_default=True, help="The registered model's name."),
+    click.option("--name", default=DEFAULT_NAME, show_default=True, help="The registered model's name."),
     click.option(
         "--promote",
         type=click.Choice(["auto", "always", "never"]),

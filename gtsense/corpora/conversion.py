@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 
 from gtsense.corpora import wsj
-from gtsense.corpora.converted import RECORD, VERSION, Conversion, files_in, whole_folder
+from gtsense.corpora.converted import RECORD, VERSION, Conversion, check_replaceable, files_in
 from gtsense.errors import GtsenseError
 from gtsense.formats import gum, pdtb_folder
 from gtsense.formats.conll_folder import Document, write_folder
 from gtsense.formats.pdtb import Losses
 from gtsense.senses import ENGLISH, OWN
+from gtsense.storage import whole_folder
 
 UNSPLIT = ""
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def convert_gum(source: Path, target: Path, *, level_2: bool = False) -> Conversion:
     losses = Losses()
-    with whole_folder(target) as draft:
+    with whole_folder(target, check_replaceable) as draft:
         return _write(draft, gum.read_parts(source, losses, level_2=level_2), losses, level_2)
 
 
@@ -34,7 +35,7 @@ def convert_pdtb(
     encoding: str = "utf-8",
 ) -> Conversion:
     losses = Losses()
-    with whole_folder(target) as draft:
+    with whole_folder(target, check_replaceable) as draft:
         documents = pdtb_folder.read_documents(
             source, raw, losses, ignore=target.resolve(), encoding=encoding, level_2=level_2
         )

@@ -1,9 +1,5 @@
 """A converted corpus on disk. Its record lists what was written, so that nothing else is ever replaced."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -67,28 +63,7 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
 
 
-@contextmanager
-def whole_folder(target: Path) -> Iterator[Path]:
-    """Yield a draft that takes the place of `target` only if the block ends well."""
-    _check_replaceable(target)
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".draft", dir=target.parent))
-    draft, earlier = scratch / "new", scratch / "earlier"
-    try:
-        draft.mkdir()
-        yield draft
-        _check_replaceable(target)
-        if target.exists():
-            target.rename(earlier)
-        draft.rename(target)
-    finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        shutil.rmtree(scratch)
-
-
-def _check_replaceable(target: Path) -> None:
+def check_replaceable(target: Path) -> None:
     if not target.exists():
         return
     if not target.is_dir():

@@ -79,11 +79,6 @@ def _format(text: Text) -> str:
     return "jsonl" if suffix in (".jsonl", ".ndjson") else "conll"
 
 
-def format_of(path: str | PathLike[str], *, encoding: str = "utf-8") -> str:
-    with open_source(path, encoding=encoding) as source:
-        return source.codec.format
-
-
 @contextmanager
 def open_source(
     path: str | PathLike[str], *, encoding: str = "utf-8", format: str | None = None
@@ -103,9 +98,3 @@ def read_relations(
     with open_source(path, encoding=encoding) as source:
         relations = map(source.codec.decode, source.records())
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)
-
-
-def read_predictions(path: str | PathLike[str], *, encoding: str = "utf-8") -> Iterator[Relation]:
-    """Stream a file that `gtsense predict` wrote, always in UTF-8. `senses` holds the predicted sense."""
-    with open_source(path, encoding=encoding) as source:
-        yield from map(source.codec.decode_prediction, source.records())

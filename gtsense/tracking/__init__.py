@@ -5,6 +5,7 @@ from pathlib import Path
 
 DEFAULT_STORE = "mlflow.db"
 DEFAULT_NAME = "gtsense"
+BUNDLE_IN_MODEL = "data/bundle"
 
 
 def store_exists() -> bool:

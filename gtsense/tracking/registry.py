@@ -10,11 +10,10 @@ from mlflow.exceptions import MlflowException
 
 from gtsense.errors import GtsenseError
 from gtsense.storage import cached_folder
-from gtsense.tracking import DEFAULT_NAME, store_exists
+from gtsense.tracking import BUNDLE_IN_MODEL, DEFAULT_NAME, store_exists
 from gtsense.tracking.store import store
 
 CHAMPION = "champion"
-BUNDLE_IN_MODEL = "data/bundle"
 
 
 def champion_uri(name: str = DEFAULT_NAME) -> str | None:
