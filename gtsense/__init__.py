@@ -17,13 +17,14 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from gtsense.api import train, tune
     from gtsense.errors import GtsenseError
     from gtsense.formats import read_relations
     from gtsense.loading import load
     from gtsense.relation import Prediction, Relation
     from gtsense.scoring import score
 
-__all__ = ["GtsenseError", "Prediction", "Relation", "load", "read_relations", "score"]
+__all__ = ["GtsenseError", "Prediction", "Relation", "load", "read_relations", "score", "train", "tune"]
 
 _HOMES = {
     "GtsenseError": "errors",
@@ -32,6 +33,8 @@ _HOMES = {
     "load": "loading",
     "read_relations": "formats",
     "score": "scoring",
+    "train": "api",
+    "tune": "api",
 }
 
 
@@ -40,3 +43,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gtsense' has no attribute {name!r}")
     return getattr(import_module(f"gtsense.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

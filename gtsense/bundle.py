@@ -2,15 +2,16 @@
 
 import shutil
 from pathlib import Path
+from typing import Any, Literal
 
 import msgspec
 
 from gtsense.errors import GtsenseError
 from gtsense.senses import Scheme
-from gtsense.settings import Settings
+from gtsense.settings import NETWORKS, Settings
 from gtsense.storage import file_digest, whole_folder
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 MANIFEST = "manifest.json"
 NETWORK_GRAPH, NETWORK_KERAS, TABLES, ENCODER = "network.onnx", "network.keras", "tables.npz", "encoder"
 
@@ -22,18 +23,28 @@ class EncoderPlace(msgspec.Struct, frozen=True):
     folder: str = ""
 
 
-class Manifest(msgspec.Struct, frozen=True):
-    format: int
+class Component(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A trained part of a model, in the folder of its name."""
+
+    kind: Literal["senses"]
+    encoder: EncoderPlace | None = None
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = BUNDLE_FORMAT
     scheme: Scheme
+    language: str | None  # None where it is unknown
+    text: int  # the version of `features/text/`
     data: str
     data_digest: str
     settings: Settings
-    encoders: dict[str, EncoderPlace]
-    checksums: dict[str, str]
+    components: dict[str, Component]
+    checksums: dict[str, str] = {}
 
 
 class _Versioned(msgspec.Struct):
     format: int
+    encoders: dict[str, Any] = {}  # in format 1, by network
 
 
 def _damaged(path: Path, fault: object) -> GtsenseError:
@@ -47,12 +58,16 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder}: not a bundle, as it has no {MANIFEST}. Make one with `train --output`."
         )
     try:
-        version = msgspec.json.decode(path.read_bytes(), type=_Versioned).format
-        if version > BUNDLE_FORMAT:
+        found = msgspec.json.decode(path.read_bytes(), type=_Versioned)
+        if found.format > BUNDLE_FORMAT:
             raise GtsenseError(
-                f"{path}: bundle format {version} is newer than {BUNDLE_FORMAT}. Upgrade gtsense."
+                f"{path}: bundle format {found.format} is newer than {BUNDLE_FORMAT}. Upgrade gtsense."
             )
-        return msgspec.json.decode(path.read_bytes(), type=Manifest)
+        tree = msgspec.json.decode(path.read_bytes())
+        if found.format == 1:
+            components = {name: {"kind": "senses", "encoder": found.encoders.get(name)} for name in NETWORKS}
+            tree |= {"format": 2, "language": None, "text": 1, "components": components}
+        return msgspec.convert(tree, Manifest)
     except msgspec.MsgspecError as error:
         raise _damaged(path, error) from error
 
@@ -83,11 +98,11 @@ def check_target(target: Path) -> None:
     if not target.exists():
         return
     try:
-        own = {MANIFEST, *read_manifest(target).checksums}
+        listed = {MANIFEST, *read_manifest(target).checksums}
     except GtsenseError:
-        own = set()
+        listed = set()
     files = (path.relative_to(target).as_posix() for path in target.rglob("*") if not path.is_dir())
-    if not target.is_dir() or any(name not in own for name in files):
+    if not target.is_dir() or any(name not in listed for name in files):
         raise GtsenseError(f"{target} holds something other than a bundle. Choose a new or empty folder.")
 
 

@@ -1,7 +1,7 @@
 """Label relations with a bundle. Nothing here imports TensorFlow."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,38 +11,50 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.bundle import NETWORK_GRAPH, TABLES, Manifest, read_manifest, verify
+from gtsense.bundle import NETWORK_GRAPH, TABLES, read_manifest, verify
+from gtsense.features.encoders import encoder_of
+from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.examples import Examples, Surface, Tables
 from gtsense.features.graphs import open_graph
 from gtsense.features.groups import groups_on, needs
-from gtsense.features.lstm import Lstms
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text, normalise
-from gtsense.features.transformer.encoder import EncoderFiles, Transformer
-from gtsense.features.transformer.graph import Readout
+from gtsense.features.text import Words, normaliser
+from gtsense.features.transformer.weights import EncoderFiles
 from gtsense.relation import Prediction, Relation
-from gtsense.settings import NETWORKS
+from gtsense.settings import NETWORKS, NetworkSettings
 
 _CHUNK = 1024  # relations read ahead: enough to find arguments of like length
 _BATCH = 64
-_SECONDS = {"none": 6e-5, "lstm": 2.5e-3, "transformer": 8e-2}
-_INT8_SECONDS = 2e-2
 
 
 class Classifier:
-    """A loaded model. `gtsense.load` makes one."""
+    """A loaded model. `gtsense.load` makes one. The folder `encoder` stands in for a transformer on the hub."""
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
-        self.folder = folder
-        self.manifest = read_manifest(folder)
-        verify(folder, self.manifest)
-        self.senses = self.manifest.scheme.senses
-        self._threads = threads
-        resources = Resources.load(folder)
-        self._networks = [_Network(folder, name, self.manifest, resources) for name in NETWORKS]
-        explicit, other = (network.encoder for network in self._networks)
-        if isinstance(explicit, Transformer) and isinstance(other, Transformer) and explicit.key == other.key:
-            self._networks[1].encoder = explicit
+    def __init__(
+        self,
+        folder: Path,
+        threads: int | None = None,
+        *,
+        encoder: Path | None = None,
+        cache: Path | None = None,
+    ) -> None:
+        self.folder, self.encoder, self.cache, self._threads = folder, encoder, cache, threads
+        self.manifest = manifest = read_manifest(folder)
+        verify(folder, manifest)
+        self.senses = manifest.scheme.senses
+        self._normalise, resources = normaliser(manifest.text), Resources.load(folder)
+        self._networks: list[_Network] = []
+        loaded: dict[str, Encoder] = {}  # networks that read the same states share one copy
+        for name in NETWORKS:
+            settings = manifest.settings.network(name)
+            built = encoder_of(settings)(settings, resources, folder / name, self._pretrained(name), cache)
+            self._networks.append(_Network(folder / name, settings, loaded.setdefault(built.key, built)))
+
+    def _pretrained(self, component: str) -> EncoderFiles | None:
+        place = self.manifest.components[component].encoder
+        if place and place.folder:
+            return EncoderFiles(place.digest, self.folder / place.folder)
+        return EncoderFiles(place.digest, self.encoder, self.manifest.settings.transformer) if place else None
 
     @property
     def wants_parses(self) -> bool:
@@ -51,15 +63,11 @@ class Classifier:
     @property
     def cost(self) -> float:
         """Roughly the CPU seconds that a relation takes, for sizing chunks of work."""
-        return max(
-            _INT8_SECONDS if own.encoder == "transformer" and own.int8 else _SECONDS[own.encoder]
-            for own in (network.settings for network in self._networks)
-        )
+        return max(network.encoder.seconds for network in self._networks)
 
     def prepare(self) -> list[Path]:
         """Download and build what the first prediction would, and return those folders of the cache."""
-        encoders = (network.encoder for network in self._networks)
-        return sorted({encoder.folder for encoder in encoders if isinstance(encoder, Transformer)})
+        return sorted({folder for network in self._networks for folder in network.encoder.prepare()})
 
     def predict(self, relations: Iterable[Relation]) -> Iterator[Prediction]:
         """Yield a prediction for each relation, in order. The relations may be a stream of any length."""
@@ -72,37 +80,26 @@ class Classifier:
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
         explicit = np.array([relation.explicit for relation in relations])
         probabilities = np.empty((len(relations), len(self.senses)), np.float32)
-        with threaded_map(self._threads) as each:
+        with threaded_map(self._threads) as spread:
             for network, chosen in zip(self._networks, (explicit, ~explicit), strict=True):
                 if rows := np.flatnonzero(chosen).tolist():
-                    probabilities[rows] = network([normalise(relations[row]) for row in rows], each)
+                    probabilities[rows] = network([self._normalise(relations[row]) for row in rows], spread)
         return probabilities
 
 
 class _Network:
-    def __init__(self, bundle: Path, name: str, manifest: Manifest, resources: Resources) -> None:
-        self._folder, self._resources = bundle / name, resources
-        self.settings = manifest.settings.network(name)
-        self._tables = Tables.load(self._folder / TABLES)
-        self.encoder: Lstms | Transformer | None = None
-        if self.settings.encoder == "lstm":
-            self.encoder = Lstms(self._folder, resources.vocabulary)
-        elif self.settings.encoder == "transformer":
-            place = manifest.encoders[name]
-            files = EncoderFiles(place.digest, lambda: bundle / place.folder)
-            if not place.folder:
-                files = EncoderFiles.on_hub(manifest.settings.transformer, place.digest)
-            self.encoder = Transformer(files, Readout.of(self.settings))
+    def __init__(self, folder: Path, settings: NetworkSettings, encoder: Encoder) -> None:
+        self._folder, self.settings, self.encoder = folder, settings, encoder
+        self._tables = Tables.load(folder / TABLES)
 
     @cached_property
     def _session(self) -> Any:
         return open_graph(self._folder / NETWORK_GRAPH)
 
-    def __call__(self, texts: Sequence[Text], each: Callable[..., Any]) -> np.ndarray:
-        surface = Surface(
-            Examples.extract(texts, self.settings, self._resources), self._tables, self.settings
-        )
-        encoded = self.encoder(texts, each) if self.encoder else None
+    def __call__(self, texts: Sequence[Words], spread: Map) -> np.ndarray:
+        examples = Examples.extract(texts, self.settings, self.encoder.resources)
+        surface = Surface(examples, self._tables, self.settings)
+        encoded = self.encoder.encode(self.encoder.read(texts), spread)
         batches = []
         for rows in np.split(np.arange(len(texts)), range(_BATCH, len(texts), _BATCH)):
             inputs = surface.batch(rows) | ({} if encoded is None else {"encoded": encoded[rows]})
@@ -111,7 +108,7 @@ class _Network:
 
 
 @contextmanager
-def threaded_map(threads: int | None = None) -> Iterator[Callable[..., Any]]:
+def threaded_map(threads: int | None = None) -> Iterator[Map]:
     """A `map` over that many threads, or over all the cores that the process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if (threads or cores) == 1:

@@ -29,8 +29,8 @@ class Choice(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name} ({self.reason})" if self.reason else self.name
 
-    def load(self, threads: int | None = None) -> Classifier:
-        classifier = Classifier(self.folder, threads)
+    def load(self, threads: int | None = None, encoder: Path | None = None) -> Classifier:
+        classifier = Classifier(self.folder, threads, encoder=encoder)
         if classifier.manifest.data == SAMPLE:
             log.warning(
                 "Warning: %s was trained on the sample corpus, and is only a demonstration. "

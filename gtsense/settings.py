@@ -14,14 +14,11 @@ PRESET_FORMAT = 1
 PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESET = "paper"
 NETWORKS = ("explicit", "non_explicit")
-_ENCODER_KEYS = {
-    "lstm": ("lstm1", "lstm2", "lstm3", "lstm4", "lstm5", "lstm6"),
-    "transformer": ("layers", "word_head", "int8", "trained_layers", "encoder_rate", "connective_loss"),
-}
+CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
-Share = Annotated[float, Meta(ge=0, lt=1)]
+Fraction = Annotated[float, Meta(ge=0, lt=1)]
 Weight = Annotated[float, Meta(ge=0)]
 
 
@@ -41,12 +38,12 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     max_features: Size = 100_000
     feature_scale: Weight = 1.0
     bag_scale: Weight = 1.0
-    withhold: Share = 0.0
+    withhold: Fraction = 0.0
     prior: Weight = 0.0
     prior_margin: Weight = 0.0
 
-    encoder: Literal["none", "lstm", "transformer"] = "none"
-    encoder_dropout: Share = 0.0
+    encoder: str = "none"
+    encoder_dropout: Fraction = 0.0
     lstm1: Size = 64
     lstm2: Size = 64
     lstm3: Size = 64
@@ -62,8 +59,8 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     dense1: Count = 0
     dense2: Count = 0
-    dropout1: Share = 0.0
-    dropout2: Share = 0.0
+    dropout1: Fraction = 0.0
+    dropout2: Fraction = 0.0
 
     optimizer: Literal["sgd", "adam"] = "sgd"
     learning_rate: Annotated[float, Meta(gt=0)] = 0.1
@@ -83,7 +80,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     preset: str = "custom"
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
-    vectors: str = "corpus"
+    vectors: str = CORPUS
     clusters: Size = 1000
     inquirer: str = ""
     transformer: str = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
@@ -91,7 +88,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
 
     def network(self, name: str) -> NetworkSettings:
-        return self.explicit if name == "explicit" else self.non_explicit
+        return getattr(self, name)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy. A network's key without `explicit.` or `non_explicit.` changes both."""
@@ -103,20 +100,18 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         except msgspec.ValidationError as error:
             raise UsageError(f"Bad setting: {error}. docs/settings.md lists the allowed values.") from error
 
-    def portable(self) -> Self:
-        """A copy that names files without their place on this machine."""
-        files = ["vectors", "inquirer", *(["transformer"] if Path(self.transformer).is_dir() else [])]
-        return self.changed({key: Path(getattr(self, key)).name for key in files})
+    def files(self) -> dict[str, Path]:
+        """The settings that name a file or folder of this machine."""
+        named = {
+            "vectors": self.vectors not in (CORPUS, GOOGLE_NEWS),
+            "inquirer": bool(self.inquirer),
+            "transformer": Path(self.transformer).is_dir(),
+        }
+        return {key: Path(getattr(self, key)) for key, is_file in named.items() if is_file}
 
-    def flat(self, network: str) -> dict[str, Any]:
-        """The settings that bear on one network, as plain values under the keys that `changed` takes."""
-        own = self.network(network)
-        values = msgspec.to_builtins(own)
-        idle = [key for encoder, keys in _ENCODER_KEYS.items() if encoder != own.encoder for key in keys]
-        for key in ("search", *idle):
-            del values[key]
-        values["features"] = " ".join(group for group, on in own.features.items() if on)
-        return values
+    def portable(self) -> Self:
+        """A copy that names files without their place."""
+        return self.changed({key: path.name for key, path in self.files().items()})
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""
@@ -161,9 +156,13 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
     return changes
 
 
+def packaged_presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+
+
 def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
     """Read a packaged preset by its name, or a user's by its path."""
-    packaged = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    packaged = packaged_presets()
     path = packaged.get(preset, Path(preset))
     if not path.is_file():
         raise UsageError(f"No preset {preset!r}. Give a preset file, or one of {', '.join(packaged)}.")

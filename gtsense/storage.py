@@ -7,7 +7,12 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+
+import msgspec
+
+from gtsense.errors import UsageError
 
 
 def cache_root() -> Path:
@@ -21,9 +26,20 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def cached_folder(name: str, build: Callable[[Path], object]) -> Path:
+def digest_of(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:32]
+
+
+@cache
+def code_digest(*patterns: str) -> str:
+    """Over the package's source files that match the globs, or else all."""
+    package, patterns = Path(__file__).parent, patterns or ("**/*.py",)
+    return digest_of([file_digest(path) for pattern in patterns for path in sorted(package.glob(pattern))])
+
+
+def cached_folder(name: str, build: Callable[[Path], object], root: Path | None = None) -> Path:
     """The cache's folder of that name, which `build` fills once, even if processes race or are killed."""
-    folder = cache_root() / name
+    folder = (root or cache_root()) / name
     if folder.is_dir():
         return folder
     from filelock import FileLock
@@ -37,6 +53,16 @@ def cached_folder(name: str, build: Callable[[Path], object]) -> Path:
             build(draft)
             draft.rename(folder)
     return folder
+
+
+def check_file(path: Path, flag: str) -> None:
+    """Refuse now a file that is to be written after long work."""
+    if not path.absolute().parent.is_dir():
+        raise UsageError(f"{flag}: the folder {path.parent} doesn't exist. Create it first.")
+    if path.is_dir() or not all(
+        os.access(it, os.W_OK) for it in (path, path.absolute().parent) if it.exists()
+    ):
+        raise UsageError(f"{flag}: {path} is a folder, or can't be written. Name another file.")
 
 
 @contextmanager

@@ -45,26 +45,31 @@ def keras_predict(source: str, target: str, bundle: str) -> None:
     """Write each relation's sense on a line."""
     import numpy as np
 
+    import gtsense.training.fitting  # noqa: F401  (registers the layers)
     from gtsense import read_relations
     from gtsense.bundle import NETWORK_KERAS, TABLES, read_manifest
+    from gtsense.features.encoders.lstm import Lstms
     from gtsense.features.examples import Examples, Surface, Tables
     from gtsense.features.resources import Resources
-    from gtsense.features.text import normalise
+    from gtsense.features.text import normaliser
     from gtsense.settings import NETWORKS
     from gtsense.training.backend import keras
-    from gtsense.training.fitting import LstmEncoder
+    from gtsense.training.encoders import LstmEncoder, TrainingData
 
     folder, relations = Path(bundle), list(read_relations(source))
     manifest, resources, senses = read_manifest(folder), Resources.load(folder), [""] * len(relations)
     for name in NETWORKS:
         rows = [row for row, relation in enumerate(relations) if relation.explicit == (name == "explicit")]
-        own, settings = [relations[row] for row in rows], manifest.settings.network(name)
-        examples = Examples.extract([*map(normalise, own)], settings, resources)
-        surface = Surface(examples, Tables.load(folder / name / TABLES), settings)
-        everything = np.arange(len(own))
-        inputs = surface.batch(everything) | LstmEncoder(own, resources.vocabulary, settings).batch(
-            everything
+        texts, settings = (
+            [normaliser(manifest.text)(relations[row]) for row in rows],
+            manifest.settings.network(name),
         )
+        surface = Surface(
+            Examples.extract(texts, settings, resources), Tables.load(folder / name / TABLES), settings
+        )
+        everything = np.arange(len(texts))
+        encoder = LstmEncoder(TrainingData(Lstms(settings, resources), texts, everything, np.empty(0), None))
+        inputs = surface.batch(everything) | encoder.batch(everything)
         network = plain_keras(keras.saving.load_model(folder / name / NETWORK_KERAS))
         for row, best in zip(rows, network.predict(padded(inputs), BATCH, verbose=0).argmax(1), strict=True):
             senses[row] = manifest.scheme.senses[best]
@@ -75,42 +80,25 @@ def build_full_encoder(folder: Path, path: Path) -> None:
     """All layers in float32 over a padded batch, with the runtime's fused attention."""
     import numpy as np
 
-    from gtsense.features.graphs import Graph
+    from gtsense.features.transformer.graph import Float32
+    from gtsense.features.transformer.roberta import WORDS, Roberta
     from gtsense.features.transformer.weights import read_config, read_weights
+    from gtsense.settings import NetworkSettings
 
-    graph, config, weights = Graph(), read_config(folder), read_weights(folder)
+    class Padded(Float32):
+        def attend(self, queries: str, keys: str, values: str) -> str:
+            heads = self.config.num_attention_heads
+            return self.op("MultiHeadAttention", queries, keys, values, "", "lengths", num_heads=heads)
 
-    def dense(states: str, name: str) -> str:
-        return graph.op(
-            "Add", graph.op("MatMul", states, weights[f"{name}.weight"].T), weights[f"{name}.bias"]
-        )
+        def at_slot(self, states: str) -> str:
+            return states
 
-    def add_and_norm(states: str, change: str, name: str) -> str:
-        gain, bias = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
-        return graph.op("LayerNormalization", graph.op("Add", states, change), gain, bias)
-
-    subwords, lengths = (
-        graph.input("subwords", np.int32, [None, None]),
-        graph.input("lengths", np.int32, [None]),
-    )
-    places = graph.op(
-        "Slice",
-        weights["embeddings.position_embeddings.weight"][2:],
-        [0],
-        graph.op("Shape", subwords, start=1),
-    )
-    states = add_and_norm(
-        graph.op("Gather", weights["embeddings.word_embeddings.weight"], subwords), places, "embeddings"
-    )
-    for layer in (f"encoder.layer.{number}" for number in range(config.num_hidden_layers)):
-        parts = (dense(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value"))
-        mixed = graph.op("MultiHeadAttention", *parts, "", lengths, num_heads=config.num_attention_heads)
-        states = add_and_norm(
-            states, dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output"
-        )
-        inner = graph.op("Gelu", dense(states, f"{layer}.intermediate.dense"))
-        states = add_and_norm(states, dense(inner, f"{layer}.output.dense"), f"{layer}.output")
-    graph.save(states, path)
+    config = read_config(folder)
+    roberta = Roberta(config, read_weights(folder), NetworkSettings(layers=(config.num_hidden_layers,)))
+    graph = Padded(roberta)
+    words = graph.op("Gather", roberta.weights[WORDS], graph.input("subwords", np.int32, [None, None]))
+    graph.input("lengths", np.int32, [None])
+    graph.save(roberta.slot_states(graph, words)[0], path)
 
 
 def full_encoder(source: str, target: str, graph: str, tokenizer: str) -> None:
@@ -119,12 +107,12 @@ def full_encoder(source: str, target: str, graph: str, tokenizer: str) -> None:
     import numpy as np
     import onnxruntime
 
-    from gtsense.features.sequences import pad
-    from gtsense.features.text import normalise
-    from gtsense.features.transformer.slot import SlotTokenizer
+    from gtsense.features.graphs import pad
+    from gtsense.features.text.v1 import normalise
+    from gtsense.features.transformer.tokenizer import Tokenizer
 
-    session, tokenise = onnxruntime.InferenceSession(graph), SlotTokenizer(Path(tokenizer))
-    slotted = [tokenise(normalise(relation)) for relation in gtsense.read_relations(source)]
+    session, splitter = onnxruntime.InferenceSession(graph), Tokenizer(Path(tokenizer))
+    slotted = [normalise(relation).slotted(splitter) for relation in gtsense.read_relations(source)]
     with open(target, "wb") as output:
         for start in range(0, len(slotted), BATCH):
             sequences, slots = zip(*slotted[start : start + BATCH], strict=True)

@@ -13,8 +13,8 @@ from gtsense.bundle import NETWORK_KERAS, copy_bundle
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
 from gtsense.loading import BUILTIN
-from gtsense.settings import NETWORKS, load_preset
-from gtsense.training.assembly import write_bundle
+from gtsense.settings import Settings, load_preset
+from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.fitting import fit_network
 
@@ -23,12 +23,12 @@ CARD = Path(__file__).with_name("model_card.md.jinja")
 
 
 def build(dataset: Dataset, target: Path) -> None:
+    def fit(name: str, settings: Settings, folder: Path) -> None:
+        fit_network(dataset, name, settings, folder)
+        (folder / NETWORK_KERAS).unlink()  # it would double the size
+
     with TemporaryDirectory() as scratch:
-        networks = {name: Path(scratch, name) for name in NETWORKS}
-        for name, folder in networks.items():
-            fit_network(dataset, name, dataset.settings, folder)
-            (folder / NETWORK_KERAS).unlink()  # it would double the size
-        write_bundle(dataset, dataset.settings, networks, Path(scratch, "bundle"))
+        build_bundle(dataset, Path(scratch, "bundle"), fit)
         copy_bundle(Path(scratch, "bundle"), target)
 
 

@@ -13,7 +13,7 @@ import gtsense
 from gtsense import Prediction, Relation
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
-from gtsense.features.text import tokenise
+from gtsense.features.text.v1 import tokenise
 from gtsense.relation import Span
 from gtsense.scoring.calibration import accuracy_by_share_kept, expected_calibration_error
 

@@ -17,12 +17,12 @@ from gtsense.corpora.corpus import Corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.settings import NETWORKS, Settings, load_preset, parse_changes
-from gtsense.tracking.ablation import ablate
 from gtsense.tracking.plots import convergence_plot
-from gtsense.tracking.release import Release, Released
-from gtsense.tracking.resuming import Plan
-from gtsense.tracking.sweep import Search, tune
-from gtsense.tracking.train import train
+from gtsense.workflows.ablate import ablate
+from gtsense.workflows.plan import Plan
+from gtsense.workflows.release import Release, Released
+from gtsense.workflows.train import train
+from gtsense.workflows.tune import Search, tune
 
 
 def table_1(settings: Settings, network: str, search: Search) -> str:
@@ -49,8 +49,8 @@ def table_3(corpus: Corpus, systems: dict[str, Released]) -> str:
         ).as_dict()
     scores = {"connective lookup": lookup} | {name: released.scores for name, released in systems.items()}
     rows = (
-        [name, *(own[part][subset.replace("-", "_")]["f1"] for part in parts for subset in SUBSETS)]
-        for name, own in scores.items()
+        [name, *(by_part[part][subset.replace("-", "_")]["f1"] for part in parts for subset in SUBSETS)]
+        for name, by_part in scores.items()
     )
     return table(["F1", *(f"{part}, {subset}" for part in parts for subset in SUBSETS)], rows)
 

@@ -12,7 +12,7 @@ from gtsense.corpora import load_corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.settings import NETWORKS, load_preset, parse_changes
-from gtsense.training.dataset import Dataset, Share, featurize
+from gtsense.training.dataset import Dataset, Split, featurize
 from gtsense.training.fitting import Training
 
 FOLDS = 5
@@ -20,11 +20,11 @@ FOLDS = 5
 
 def held_out_genres(dataset: Dataset) -> str:
     # Folds keep documents whole, so give every document of a genre (GUM_news_…) the genre's name.
-    shares = {
-        name: Share([replace(it, doc=it.doc.split("_")[1]) for it in share.relations], share.train_size)
-        for name, share in dataset.shares.items()
+    splits = {
+        name: Split([replace(it, doc=it.doc.split("_")[1]) for it in split.relations], split.train_size)
+        for name, split in dataset.splits.items()
     }
-    dataset, scheme = dataclasses.replace(dataset, shares=shares), dataset.corpus.scheme
+    dataset, scheme = dataclasses.replace(dataset, splits=splits), dataset.corpus.scheme
     labelled: list[tuple[Relation, str, str]] = []
     for name in NETWORKS:
         for fold in range(FOLDS):
@@ -32,17 +32,17 @@ def held_out_genres(dataset: Dataset) -> str:
             for epoch in range(training.settings.epochs):  # no early stop, which would look at the genres
                 training.learn(epoch + 1)
             train, held = (
-                [shares[name].relations[row] for row in rows] for rows in (training.train, training.dev)
+                [splits[name].relations[row] for row in rows] for rows in (training.train, training.dev)
             )
             ours = [scheme.senses[best] for best in np.argmax(training.dev_logits(), axis=1)]
             labelled += zip(held, ours, connective_lookup(train, held), strict=True)
 
-    def row(genre: str, own: list[tuple[Relation, str, str]]) -> list[object]:
-        gold, *systems = zip(*own, strict=True)
+    def row(genre: str, outcomes: list[tuple[Relation, str, str]]) -> list[object]:
+        gold, *systems = zip(*outcomes, strict=True)
         model, lookup = (score_labels(gold, senses, scheme) for senses in systems)
         return [
             genre,
-            len(own),
+            len(outcomes),
             model.explicit.f1,
             lookup.explicit.f1,
             model.non_explicit.f1,

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -38,6 +39,11 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or pytest.skip("needs Chromium on the PATH")
 
 
 @pytest.fixture(scope="session")

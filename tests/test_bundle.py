@@ -3,9 +3,13 @@ import shutil
 
 import pytest
 
-from gtsense import GtsenseError, load
+from gtsense import GtsenseError, Relation, load
 from gtsense.bundle import bundle_digest, copy_bundle
+from gtsense.corpora import load_corpus
+from gtsense.features import text
 from gtsense.loading import BUILTIN
+from tests.jobs import altered_bundle
+from tests.tiny import tiny_settings, train_bundle
 
 
 @pytest.fixture
@@ -21,8 +25,8 @@ def test_a_damaged_file_is_named(bundle, name):
 
 
 def test_a_newer_format_is_refused_whatever_it_holds(bundle):
-    (bundle / "manifest.json").write_text(json.dumps({"format": 2, "settings": "new"}))
-    with pytest.raises(GtsenseError, match="format 2 is newer"):
+    (bundle / "manifest.json").write_text(json.dumps({"format": 3, "settings": "new"}))
+    with pytest.raises(GtsenseError, match="format 3 is newer"):
         load(bundle)
 
 
@@ -33,3 +37,28 @@ def test_a_bundle_replaces_a_bundle_but_never_a_users_files(bundle):
     with pytest.raises(GtsenseError, match="something other than a bundle"):
         copy_bundle(BUILTIN / "fast", bundle)
     assert (bundle / "notes.txt").read_text() == "mine"
+
+
+def test_a_bundle_reads_text_as_it_was_trained_to_whatever_the_latest_handling(tmp_path, monkeypatch):
+    def confidences(folder):
+        pairs = (Relation.from_text("We left", "it rained", word) for word in ("because", "as"))
+        return [prediction.confidence for prediction in load(folder).predict(pairs)]
+
+    def always_because(relation):
+        return text.v1.normalise(Relation.from_text(relation.arg1.text, relation.arg2.text, "because"))
+
+    corpus, settings = load_corpus("sample"), tiny_settings("fast")
+    earlier = train_bundle(corpus, settings, tmp_path / "earlier")
+    before = confidences(earlier)
+    monkeypatch.setitem(text.VERSIONS, 2, always_because)
+    later = train_bundle(corpus, settings, tmp_path / "later")
+    assert confidences(earlier) == before and before[0] != before[1]
+    assert len(set(confidences(later))) == 1
+    manifest = json.loads((later / "manifest.json").read_text())
+    assert (manifest["format"], manifest["text"], manifest["language"]) == (2, 2, "en")
+    assert manifest["components"] == {"explicit": {"kind": "senses"}, "non_explicit": {"kind": "senses"}}
+
+
+def test_a_newer_text_handling_is_refused():
+    with pytest.raises(GtsenseError, match=r"Text handling 99 .* Upgrade"):
+        load(altered_bundle("model", text=99))

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import pickle
 import random
 import shutil
 import subprocess
@@ -12,13 +13,13 @@ import zipfile
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from scipy.special import softmax
 
 from gtsense import Relation, load, read_relations
 from gtsense.corpora import load_corpus
-from gtsense.features.examples import Examples, Surface, Tables
-from gtsense.features.resources import Resources
-from gtsense.features.text import normalise
-from gtsense.settings import NETWORKS, PRESETS
+from gtsense.features.graphs import open_graph
+from gtsense.settings import PRESETS
+from gtsense.training.dataset import featurize
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 
@@ -39,8 +40,26 @@ def settings(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bundle(corpus, settings, tmp_path_factory):
-    return train_bundle(corpus, settings, tmp_path_factory.mktemp("trained"))
+def trained(corpus, settings, tmp_path_factory):
+    """The bundle, and each Keras network's dev relations and probabilities just before its export."""
+    from gtsense.training.fitting import Training
+
+    export, networks = Training.export, []
+
+    def watched(training, folder, temperature):
+        relations = featurize(corpus, settings).splits[folder.name].relations
+        expected = softmax(training.dev_logits() / temperature, axis=1)
+        networks.append(([relations[row] for row in training.dev], expected))
+        export(training, folder, temperature)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Training, "export", watched)
+        return train_bundle(corpus, settings, tmp_path_factory.mktemp("trained")), networks
+
+
+@pytest.fixture(scope="module")
+def bundle(trained):
+    return trained[0]
 
 
 def probabilities(model, relations):
@@ -70,52 +89,41 @@ def test_a_prediction_does_not_depend_on_its_neighbours(bundle, corpus):
     assert np.allclose(alone.sum(axis=1), 1, atol=1e-4)
 
 
-def keras_probabilities(bundle, name, relations):
-    """From the `.keras` network, and for a trained transformer from the Keras encoder too."""
-    from gtsense.features.sequences import pad
-    from gtsense.features.transformer import weights
-    from gtsense.features.transformer.encoder import EncoderFiles, Transformer
-    from gtsense.features.transformer.graph import Readout
-    from gtsense.training import network  # noqa: F401  (registers its layer)
-    from gtsense.training.backend import keras
-    from gtsense.training.encoders import LstmEncoder
-    from gtsense.training.roberta import Roberta
-
-    manifest = load(bundle).manifest
-    own, resources, rows = manifest.settings.network(name), Resources.load(bundle), np.arange(len(relations))
-    texts = [normalise(relation) for relation in relations]
-    tables = Tables.load(bundle / name / "tables.npz")
-    inputs = Surface(Examples.extract(texts, own, resources), tables, own).batch(rows)
-    if own.encoder == "lstm":
-        inputs |= LstmEncoder(relations, resources.vocabulary, own).batch(rows)
-    elif own.encoder == "transformer":
-        folder, readout = bundle / manifest.encoders[name].folder, Readout.of(own)
-        transformer = Transformer(EncoderFiles.in_folder(folder), readout)
-        inputs["states"] = transformer(texts)
-        if own.trained_layers:
-            subwords, slots = zip(*map(transformer.tokenizer, texts), strict=True)
-            roberta = Roberta(weights.read_weights(folder), weights.read_config(folder), readout, 0)
-            inputs["states"] = roberta(pad(subwords, 1)[0], np.array(slots, np.int32)).numpy()
-    return keras.saving.load_model(bundle / name / "network.keras")(inputs).numpy()
-
-
-def test_the_bundle_agrees_with_keras_elsewhere_and_without_tensorflow(bundle, tmp_path):
+def test_the_bundle_agrees_with_the_trained_keras_networks_elsewhere_and_without_tensorflow(
+    trained, tmp_path
+):
+    bundle, networks = trained
     moved = shutil.copytree(bundle, tmp_path / "another folder")
     script = (
-        "import json, sys, gtsense\n"
-        "predictions = gtsense.load(sys.argv[1]).predict(gtsense.read_relations(sys.argv[2]))\n"
+        "import json, pickle, sys, gtsense\n"
+        "predictions = gtsense.load(sys.argv[1]).predict(pickle.load(sys.stdin.buffer))\n"
         "print(json.dumps([[*prediction.probabilities.values()] for prediction in predictions]))\n"
         "assert not {'tensorflow', 'keras', 'torch', 'mlflow'} & set(sys.modules)"
     )
     fresh = os.environ | {"GTSENSE_CACHE": str(tmp_path / "cache")}
-    exported = np.array(
-        json.loads(subprocess.check_output([sys.executable, "-c", script, moved, EXAMPLES], env=fresh))
+    dev = pickle.dumps([relation for relations, _ in networks for relation in relations])
+    exported = json.loads(
+        subprocess.check_output([sys.executable, "-c", script, moved], input=dev, env=fresh)
     )
-    relations = list(read_relations(EXAMPLES))
-    for name in NETWORKS:
-        rows = [row for row, relation in enumerate(relations) if relation.explicit == (name == "explicit")]
-        expected = keras_probabilities(bundle, name, [relations[row] for row in rows])
-        assert np.abs(exported[rows] - expected).max() < 1e-4
+    assert len(networks) == 2
+    assert np.abs(exported - np.vstack([expected for _, expected in networks])).max() < 1e-4
+
+
+def test_the_stored_keras_network_agrees_with_the_exported_graph(bundle):
+    from gtsense.training.backend import keras
+
+    network, random = keras.saving.load_model(bundle / "explicit" / "network.keras"), np.random.default_rng(0)
+    inputs = {
+        name: random.uniform(1, 3, [size or 3 for size in tensor.shape]).astype(tensor.dtype)
+        for name, tensor in network.input.items()
+    }
+    graph = {name: inputs[name] for name in ("features", "values", "prior")}
+    if "states" in inputs:
+        graph["encoded"] = inputs["states"]
+    elif "arg1" in inputs:
+        graph["encoded"] = keras.Model(network.input, network.get_layer("encoded").input)(inputs).numpy()
+    (exported,) = open_graph(bundle / "explicit" / "network.onnx").run(None, graph)
+    assert np.abs(exported - network(inputs).numpy()).max() < 1e-4
 
 
 def test_training_repeats_whatever_the_test_part_holds(bundle, corpus, settings, tmp_path, monkeypatch):

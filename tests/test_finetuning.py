@@ -16,12 +16,12 @@ from gtsense import load, read_relations
 from gtsense.corpora import load_corpus
 from gtsense.features.transformer.weights import read_weights
 from gtsense.storage import cache_root
-from gtsense.tracking.release import Release
-from gtsense.tracking.resuming import Plan
-from gtsense.tracking.sweep import tune
-from gtsense.tracking.train import train
 from gtsense.training.dataset import featurize
 from gtsense.training.fitting import fit_network
+from gtsense.workflows.plan import Plan
+from gtsense.workflows.release import Release
+from gtsense.workflows.train import train
+from gtsense.workflows.tune import tune
 from tests.conftest import ROOT
 from tests.stores import new_store
 from tests.tiny import tiny_settings, train_bundle, write_encoder

@@ -9,7 +9,7 @@ from gtsense.features.pairs import MAX_ITEMS, pairs
 from gtsense.features.prior import Prior, hash_connectives
 from gtsense.features.resources import Resources
 from gtsense.features.surface import SparseRows, hash_features, select
-from gtsense.features.text import normalise
+from gtsense.features.text.v1 import normalise
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.relation import Sentence, Span
 

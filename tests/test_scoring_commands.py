@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -216,11 +215,11 @@ def test_the_report_goes_to_the_store_on_request(page, gtsense, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_reader_filters_the_errors_in_a_browser(page):
+def test_a_reader_filters_the_errors_in_a_browser(chromium, page):
     from playwright.sync_api import expect, sync_playwright
 
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab = playwright.chromium.launch(executable_path=chromium).new_page()
         requests = []
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(page.as_uri())

@@ -13,6 +13,7 @@ from gtsense import GtsenseError, load, read_relations
 from gtsense.batch import spark
 from gtsense.batch.job import Job
 from gtsense.corpora import load_corpus
+from gtsense.settings import load_preset
 from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 
@@ -48,7 +49,7 @@ def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_loc
 ):
     encoder = write_encoder(Path("encoder").absolute())
     monkeypatch.setenv("GTSENSE_ENCODER", str(encoder))
-    settings = tiny_settings(preset, "example/tiny@first")
+    settings = tiny_settings(preset, load_preset(preset).transformer)
     flags = ("--model", train_bundle(load_corpus("sample"), settings, Path("training")), "--on-error", "skip")
     Path("my data").mkdir()
     inputs = [write_conll("my data/1.json", 420, bad=[200]), write_conll("my data/2.json", 30)]

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gtsense import Relation
-from gtsense.connectives import head_of, split_connective
-from gtsense.features.text import MAX_WORDS, detokenise, normalise, tokenise
+from gtsense.connectives import split_connective
+from gtsense.features.text.v1 import MAX_WORDS, detokenise, head_of, normalise, tokenise
 
 
 @pytest.mark.parametrize(

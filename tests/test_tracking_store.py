@@ -1,6 +1,10 @@
 """Stores that are absent, dead or damaged, and what runs do with odd input."""
 
+import shutil
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import mlflow
 import pytest
@@ -8,6 +12,7 @@ import pytest
 from gtsense.errors import GtsenseError
 from gtsense.tracking import runs, store_exists
 from gtsense.tracking.registry import champion_uri, download_bundle
+from tests.conftest import ROOT
 from tests.stores import artifacts, new_store
 
 
@@ -72,3 +77,17 @@ def test_a_record_from_a_newer_gtsense_is_refused(tmp_path):
         mlflow.log_dict({"format": runs.RECORD_FORMAT + 1}, "sweep.json")
     with pytest.raises(GtsenseError, match="Upgrade gtsense"):
         runs.read_record(client.get_run(run_id), "sweep.json", dict)
+
+
+def test_a_finished_run_is_reused_only_by_the_code_that_made_it(tmp_path):
+    new_store(tmp_path)
+    with runs.command_run("train"):
+        runs.log_result({"f1": 1}, "inputs")
+    shutil.copytree(
+        ROOT / "gtsense", "gtsense", ignore=shutil.ignore_patterns("builtin")
+    )  # `-c` looks here first
+    script = "from gtsense.tracking import runs; print(bool(runs.finished_result('inputs', dict)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+    learner = Path("gtsense/training/learner.py")
+    learner.write_text(learner.read_text().replace("NORM = 5.0", "NORM = 1.0"))
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -11,12 +11,12 @@ from gtsense.bundle import bundle_digest
 from gtsense.corpora import load_corpus
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.senses import own_scheme
-from gtsense.tracking.ablation import ablate
-from gtsense.tracking.features import featurize_run
-from gtsense.tracking.promotion import decide
 from gtsense.tracking.registry import champion_uri, download_bundle
-from gtsense.tracking.release import Release
-from gtsense.tracking.train import train
+from gtsense.workflows.ablate import ablate
+from gtsense.workflows.featurize import featurize
+from gtsense.workflows.promotion import decide
+from gtsense.workflows.release import Release
+from gtsense.workflows.train import train
 from tests.conftest import ROOT
 from tests.stores import artifacts, children, inside, new_store, quick_settings, server
 
@@ -26,7 +26,7 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a store")
     client, corpus = new_store(folder), load_corpus("sample")
     with inside(folder):
-        featurize_run(corpus, quick_settings())
+        featurize(corpus, quick_settings())
         released = train(corpus, quick_settings(), Release(output=folder / "bundle"))
     return SimpleNamespace(folder=folder, client=client, corpus=corpus, released=released)
 

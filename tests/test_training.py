@@ -79,12 +79,12 @@ def test_divergence_is_reported(corpus):
 
 
 def test_folds_keep_documents_whole_and_leave_dev_alone(corpus):
-    share = featurize(corpus, tiny_settings("fast")).shares["explicit"]
-    folds = [split_rows(share, (number, 3)) for number in range(3)]
-    assert sorted(np.concatenate([held for _, held in folds])) == list(range(share.train_size))
+    split = featurize(corpus, tiny_settings("fast")).splits["explicit"]
+    folds = [split_rows(split, (number, 3)) for number in range(3)]
+    assert sorted(np.concatenate([held for _, held in folds])) == list(range(split.train_size))
     for train, held in folds:
-        assert {share.relations[row].doc for row in train}.isdisjoint(
-            share.relations[row].doc for row in held
+        assert {split.relations[row].doc for row in train}.isdisjoint(
+            split.relations[row].doc for row in held
         )
 
 
@@ -93,7 +93,9 @@ def test_batches_hold_every_row_once_with_little_padding():
     lengths = [random.integers(1, 60, 4000) for _ in range(2)]
     groups = batches(np.arange(4000), 32, lengths, random)
     assert sorted(np.concatenate(groups)) == list(range(4000))
-    assert all(sum(own[rows].max() * len(rows) for rows in groups) < 1.25 * own.sum() for own in lengths)
+    assert all(
+        sum(length[rows].max() * len(rows) for rows in groups) < 1.25 * length.sum() for length in lengths
+    )
 
 
 def test_calibration_finds_how_overconfident_a_network_is():

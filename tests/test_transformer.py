@@ -7,13 +7,17 @@ import numpy as np
 import pytest
 
 from gtsense import GtsenseError, Relation, load
-from gtsense.features.text import normalise
+from gtsense.classifier import Classifier
+from gtsense.corpora import load_corpus
+from gtsense.features.encoders.transformer import Transformer
+from gtsense.features.resources import Resources
+from gtsense.features.text.v1 import normalise
 from gtsense.features.transformer import weights
-from gtsense.features.transformer.encoder import EncoderFiles, Transformer
-from gtsense.features.transformer.graph import Readout
-from gtsense.settings import Settings
+from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.settings import NetworkSettings, Settings
+from gtsense.training.dataset import featurize
 from tests.conftest import ROOT
-from tests.tiny import write_encoder
+from tests.tiny import tiny_settings, train_bundle, write_encoder
 
 TEXTS = [normalise(Relation.from_text("The tap dripped.", "We slept badly.", word)) for word in (None, "so")]
 
@@ -24,19 +28,25 @@ def encoder(tmp_path, monkeypatch):
     return write_encoder(tmp_path / "tiny")
 
 
-def transformer(folder, int8=False):
-    return Transformer(EncoderFiles.in_folder(folder), Readout((1, 3), int8=int8))
+def transformer(folder, int8=False, layers=(1, 3)):
+    settings = NetworkSettings(layers=layers, int8=int8)
+    return Transformer(settings, Resources(), pretrained=EncoderFiles.in_folder(folder))
+
+
+def states(folder, **settings):
+    encoder = transformer(folder, **settings)
+    return encoder.encode(encoder.read(TEXTS))
 
 
 def test_the_slot_is_the_connective_or_a_mask_and_a_users_mask_stays_text(encoder):
     tokenizer = transformer(encoder).tokenizer
-    (masked, slot), (plain, last) = map(tokenizer, TEXTS)
+    (masked, slot), (plain, last) = transformer(encoder).read(TEXTS)
     assert (masked[slot], plain[last - 2 : last + 1]) == (4, tokenizer.subwords(" so"))
     assert 4 not in tokenizer.subwords("a <mask> b")
 
 
 def test_int8_stays_close_to_float32(encoder):
-    exact, rough = (transformer(encoder, int8)(TEXTS) for int8 in (False, True))
+    exact, rough = (states(encoder, int8=int8) for int8 in (False, True))
     assert 0 < np.abs(exact - rough).mean() < 0.05 * exact.std()
 
 
@@ -47,13 +57,13 @@ def test_the_graph_is_built_once_by_racing_processes_after_a_killed_one(encoder,
     script = (
         "import logging, pathlib, sys; logging.basicConfig(level='INFO')\n"
         "from tests.test_transformer import *\n"
-        "print(transformer(pathlib.Path(sys.argv[1]))(TEXTS).tolist())"
+        "print(states(pathlib.Path(sys.argv[1])).tolist())"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": ROOT}
     racers = [subprocess.Popen([sys.executable, "-c", script, encoder], **pipes) for _ in range(2)]
     outputs, logs = zip(*(racer.communicate() for racer in racers), strict=True)
     assert "".join(logs).count("Building") == 1
-    assert [*map(json.loads, outputs)] == [transformer(encoder)(TEXTS).tolist()] * 2
+    assert [*map(json.loads, outputs)] == [states(encoder).tolist()] * 2
 
 
 def test_no_network_and_no_cache_names_the_ways_out(gtsense, tmp_path):
@@ -71,27 +81,52 @@ def test_a_folder_with_other_weights_is_refused(encoder, monkeypatch):
         load("builtin:accurate").prepare()
 
 
+def test_the_variable_stands_in_for_the_presets_encoder_and_never_for_the_users(
+    encoder, tmp_path, monkeypatch
+):
+    corpus, mine = load_corpus("sample"), write_encoder(tmp_path / "mine", seed=1)
+    monkeypatch.setenv("GTSENSE_ENCODER", str(encoder))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert featurize(corpus, tiny_settings("accurate", Settings().transformer)).pretrained.folder == encoder
+    assert featurize(corpus, tiny_settings("accurate", mine)).pretrained.folder == mine
+    with pytest.raises(GtsenseError, match="example/mine at revision main is not cached"):
+        featurize(corpus, tiny_settings("accurate", "example/mine"))
+    with pytest.raises(GtsenseError, match="example/mine at revision first is not cached"):
+        EncoderFiles(EncoderFiles.in_folder(mine).digest, name="example/mine@first").locate()
+
+
+def test_the_encoder_and_the_cache_can_be_given_as_arguments(encoder, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("GTSENSE_ENCODER", str(encoder))
+        bundle = train_bundle(
+            load_corpus("sample"), tiny_settings("accurate", Settings().transformer), tmp_path
+        )
+    [built] = Classifier(bundle, encoder=encoder, cache=tmp_path / "other").prepare()
+    assert built.is_relative_to(tmp_path / "other")
+
+
 def test_layers_beyond_the_encoder_are_refused(encoder):
     with pytest.raises(GtsenseError, match="layers 1 to 3"):
-        Transformer(EncoderFiles.in_folder(encoder), Readout((8,)))(TEXTS)
+        states(encoder, layers=(8,))
 
 
 @pytest.mark.slow
 def test_both_encoders_match_the_reference_values_of_roberta_base(shared):
     from tokenizers import Tokenizer
 
-    from gtsense.features.sequences import pad
-    from gtsense.training.roberta import Roberta
+    from gtsense.features.graphs import pad
+    from gtsense.features.transformer.roberta import Roberta
+    from gtsense.training.roberta import RobertaLayer
 
     cases = json.loads((shared / "data" / "roberta-base-reference.json").read_text())["cases"]
-    folder, readout = weights.hub_folder(Settings().transformer), Readout((8, 12))
+    folder = weights.hub_folder(Settings().transformer)
     expected = np.array([case["hidden"]["8"] + case["hidden"]["12"] for case in cases])
-    graph = Transformer(EncoderFiles.in_folder(folder), readout)
+    graph = transformer(folder, layers=(8, 12))
     whole = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     for case in cases:
         assert list(whole.encode(case["text"]).ids) == case["ids"]
         assert "<mask>" in case["text"] or graph.tokenizer.subwords(case["text"]) == case["ids"][1:-1]
-    assert np.abs(graph.states([(case["ids"], case["position"]) for case in cases]) - expected).max() < 1e-3
-    roberta = Roberta(weights.read_weights(folder), weights.read_config(folder), readout, 0)
+    assert np.abs(graph.encode([(case["ids"], case["position"]) for case in cases]) - expected).max() < 1e-3
+    roberta = RobertaLayer(Roberta(weights.read_config(folder), weights.read_weights(folder), graph.settings))
     slots = np.array([case["position"] for case in cases], np.int32)
     assert np.abs(roberta(pad([case["ids"] for case in cases], 1)[0], slots).numpy() - expected).max() < 1e-3

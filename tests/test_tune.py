@@ -17,11 +17,12 @@ from gtsense.errors import GtsenseError
 from gtsense.settings import load_preset
 from gtsense.storage import file_digest
 from gtsense.tracking.registry import champion_uri, download_bundle
-from gtsense.tracking.release import Release
-from gtsense.tracking.resuming import INPUTS_TAG, Plan, unfinished
-from gtsense.tracking.sweep import tune
+from gtsense.tracking.trials import INPUTS_TAG, unfinished
 from gtsense.training.dataset import featurize
 from gtsense.training.worker import FitFailed, Worker
+from gtsense.workflows.plan import Plan
+from gtsense.workflows.release import Release
+from gtsense.workflows.tune import tune
 from tests.stores import QUICK, artifacts, children, inside, new_store, quick_settings, wait_for
 
 SPACE = {"learning_rate": {"low": 0.001, "high": 0.5, "log": True}, "batch_size": {"low": 8, "high": 64}}

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gtsense.corpora import load_corpus
-from gtsense.tracking.release import Release
-from gtsense.tracking.resuming import Plan
-from gtsense.tracking.sweep import tune
+from gtsense.workflows.plan import Plan
+from gtsense.workflows.release import Release
+from gtsense.workflows.tune import tune
 from tests.stores import children, new_store, quick_settings, server
 
 PATIENCE_MS = 120_000
@@ -53,7 +53,7 @@ def compare(page, trials):
 
 
 @pytest.mark.slow
-def test_trials_fold_under_their_sweep_sort_by_the_objective_and_compare(tmp_path):
+def test_trials_fold_under_their_sweep_sort_by_the_objective_and_compare(chromium, tmp_path):
     client = new_store(tmp_path)
     swept = tune(load_corpus("sample"), quick_settings(), Plan(4, ("non_explicit",)), Release())
     runs = [run for run in children(client, swept.released.run_id) if TRIAL.match(run.info.run_name)]

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from safetensors.numpy import save_file
 
-from gtsense.settings import NETWORKS, load_preset
+from gtsense.settings import load_preset
 
 WIDTH, LAYERS = 16, 3
 
@@ -62,13 +62,13 @@ def tiny_settings(preset, encoder="", **changes):
 
 
 def train_bundle(corpus, settings, folder):
-    from gtsense.training.assembly import write_bundle
+    from gtsense.training.assembly import build_bundle
     from gtsense.training.dataset import featurize
     from gtsense.training.fitting import fit_network
 
+    def fit(name, settings, place):
+        fit_network(dataset, name, settings, place)
+
     dataset = featurize(corpus, settings)
-    networks = {name: folder / name for name in NETWORKS}
-    for name, place in networks.items():
-        fit_network(dataset, name, dataset.settings, place)
-    write_bundle(dataset, dataset.settings, networks, folder / "bundle")
+    build_bundle(dataset, folder / "bundle", fit)
     return folder / "bundle"

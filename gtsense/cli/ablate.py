@@ -3,24 +3,26 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import experiment, experiment_options
-from gtsense.cli.train import end_runs_on_sigterm, output_file
-from gtsense.cli.tune import network_option, networks_of
-from gtsense.storage import whole_file
+from gtsense.cli.options import end_runs_on_sigterm, experiment_options, network_option
+from gtsense.storage import check_file, whole_file
+from gtsense.workflows.options import Options
 
 
 @click.command()
 @experiment_options
 @network_option
-@output_file("--output", help="Also write the Markdown table to this file.")
-def ablate(network: str, output: Path | None, **options: Any) -> None:
+@click.option("--output", type=Path, metavar="FILE", help="Also write the Markdown table to this file.")
+def ablate(output: Path | None, **flags: Any) -> None:
     """Add the feature groups one at a time, and tabulate the scores on dev."""
-    corpus, settings = experiment(**options)
+    if output:
+        check_file(output, "--output")
+    options = Options.of(flags)
+    corpus, settings = options.experiment()
 
-    from gtsense.tracking.ablation import ablate
+    from gtsense.workflows.ablate import ablate
 
     end_runs_on_sigterm()
-    table = ablate(corpus, settings, networks_of(network)).table()
+    table = ablate(corpus, settings, options.networks).table()
     click.echo(table)
     if output:
         with whole_file(output) as draft:

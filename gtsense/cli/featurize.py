@@ -2,15 +2,16 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import experiment, experiment_options
+from gtsense.cli.options import experiment_options
+from gtsense.workflows.options import Options
 
 
 @click.command()
 @experiment_options
-def featurize(**options: Any) -> None:
+def featurize(**flags: Any) -> None:
     """Describe a corpus, and compute the features that `train` reuses."""
-    corpus, settings = experiment(**options)
+    corpus, settings = Options.of(flags).experiment()
 
-    from gtsense.tracking.features import featurize_run
+    from gtsense.workflows.featurize import featurize
 
-    click.echo(featurize_run(corpus, settings).text())
+    click.echo(featurize(corpus, settings).text())

@@ -1,17 +1,23 @@
 """Options that several commands share."""
 
+import signal
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.senses import CONLL_SCHEMES, OWN
-from gtsense.settings import DEFAULT_PRESET, Settings, load_preset, parse_changes
-from gtsense.tracking import DEFAULT_NAME
+from gtsense.settings import parse_changes
+from gtsense.workflows.options import Networks, Options, Promote
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def option(name: str, help: str, **details: Any) -> Decorator:
+    """A field of `Options`. It stays None unless it is given, so that a resumed sweep can tell."""
+    default = getattr(Options(), name)
+    help += f"  [default: {default}]" if default else ""
+    return click.option(f"--{name.replace('_', '-')}", help=help, default=None, **details)
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -24,49 +30,33 @@ def _together(*options: Decorator) -> Decorator:
 
 
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Of the input's text.")
-senses_option = click.option(
-    "--senses", type=click.Choice([*CONLL_SCHEMES, OWN]), help="The sense scheme.  [default: from the data]"
+senses_option = option(
+    "senses", "The sense scheme.  [default: from the data]", type=click.Choice([*CONLL_SCHEMES, OWN])
 )
+network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = _together(
-    click.option("--data", default=SAMPLE, show_default=True, help="sample, gdtb, a folder or a file."),
-    click.option(
-        "--preset",
-        default=DEFAULT_PRESET,
-        show_default=True,
-        help="paper, fast, accurate, finetuned or a preset file.",
+    option("data", "sample, gdtb, a folder or a file."),
+    option("preset", "paper, fast, accurate, finetuned or a preset file."),
+    option("vectors", "A word2vec file, google-news or corpus.  [default: the preset's]"),
+    option("seed", "[default: the preset's]", type=int),
+    option(
+        "set",
+        "Change a setting.",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=lambda *it: parse_changes(it[2]),
     ),
-    click.option("--vectors", help="A word2vec file, google-news or corpus.  [default: the preset's]"),
-    click.option("--seed", type=int, help="[default: the preset's]"),
-    click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a setting."),
     senses_option,
-    encoding_option,
+    option("encoding", "Of the input's text."),
 )
 registration_options = _together(
-    click.option("--name", default=DEFAULT_NAME, show_default=True, help="The registered model's name."),
-    click.option(
-        "--promote",
-        type=click.Choice(["auto", "always", "never"]),
-        default="auto",
-        show_default=True,
-        help="Whether the new version becomes the champion.",
-    ),
-    click.option("--output", type=click.Path(path_type=Path), help="Also write the bundle to this folder."),
+    option("name", "The registered model's name."),
+    option("promote", "Whether the new version becomes the champion.", type=click.Choice(get_args(Promote))),
+    option("output", "Also write the bundle to this folder.", type=click.Path()),
+    option("no_test", "Leave the test and blind parts unscored.", is_flag=True),
 )
 
 
-def experiment(
-    data: str,
-    preset: str,
-    vectors: str | None,
-    seed: int | None,
-    assignments: tuple[str, ...],
-    senses: str | None,
-    encoding: str,
-) -> tuple[Corpus, Settings]:
-    """The corpus and the settings that `experiment_options` name."""
-    from gtsense.corpora import load_corpus
-
-    flags: dict[str, Any] = {"vectors": vectors, "seed": seed}
-    given = {key: value for key, value in flags.items() if value is not None}
-    settings = load_preset(preset).changed(parse_changes(assignments) | given)
-    return load_corpus(data, senses=senses, encoding=encoding), settings
+def end_runs_on_sigterm() -> None:
+    """Treat SIGTERM as Ctrl-C, which closes the open runs. By default it would leave them RUNNING."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -11,7 +11,7 @@ from gtsense.features.groups import groups_on
 from gtsense.features.prior import Prior, hash_connectives
 from gtsense.features.resources import Resources
 from gtsense.features.surface import Hashed, SparseRows, hash_features, select
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 from gtsense.settings import NetworkSettings
 
 
@@ -23,7 +23,7 @@ class Examples:
     connectives: np.ndarray
 
     @classmethod
-    def extract(cls, texts: Sequence[Text], settings: NetworkSettings, resources: Resources) -> Self:
+    def extract(cls, texts: Sequence[Words], settings: NetworkSettings, resources: Resources) -> Self:
         return cls(hash_features(texts, groups_on(settings), resources), hash_connectives(texts))
 
     def save(self, path: Path) -> None:
@@ -48,14 +48,14 @@ class Tables:
     prior: Prior
 
     @classmethod
-    def fit(cls, examples: Examples, rows: np.ndarray, shares: np.ndarray, settings: NetworkSettings) -> Self:
+    def fit(cls, examples: Examples, rows: np.ndarray, gold: np.ndarray, settings: NetworkSettings) -> Self:
         features = select(
             examples.hashed, rows, groups_on(settings), settings.min_count, settings.max_features
         )
         connectives = examples.connectives[rows]
         if not settings.features.get("connective"):
             connectives = connectives[:, :1]  # only the senses' overall frequencies
-        return cls(features, Prior.fit(connectives, shares[rows]))
+        return cls(features, Prior.fit(connectives, gold[rows]))
 
     def save(self, path: Path) -> None:
         np.savez(path, features=self.features, connectives=self.prior.keys, counts=self.prior.counts)
@@ -70,12 +70,16 @@ class Surface:
     """The surface inputs of a network, for any batch of these examples."""
 
     def __init__(
-        self, examples: Examples, tables: Tables, settings: NetworkSettings, own: np.ndarray | None = None
+        self,
+        examples: Examples,
+        tables: Tables,
+        settings: NetworkSettings,
+        left_out: np.ndarray | None = None,
     ) -> None:
         self._sparse = SparseRows(
             examples.hashed, tables.features, settings.feature_scale, settings.bag_scale
         )
-        self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, own)
+        self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, left_out)
         senses = np.eye(self._prior.shape[1], dtype=np.float32)
         self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
 

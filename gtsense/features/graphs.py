@@ -1,5 +1,6 @@
 """Writing and running ONNX graphs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,3 +60,11 @@ def open_graph(path: Path) -> Any:
     return onnxruntime.InferenceSession(
         str(path), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
     )
+
+
+def pad(sequences: Sequence[Sequence[int]], filler: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The sequences as a matrix as wide as the longest, and their lengths."""
+    lengths = np.array([len(sequence) for sequence in sequences], np.int32)
+    padded = np.full((len(sequences), lengths.max()), filler, np.int32)
+    padded[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(sequences)
+    return padded, lengths

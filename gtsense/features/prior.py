@@ -8,10 +8,10 @@ from zlib import crc32
 import numpy as np
 
 from gtsense.features.surface import find
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 
-def hash_connectives(texts: Sequence[Text]) -> np.ndarray:
+def hash_connectives(texts: Sequence[Words]) -> np.ndarray:
     """A row for each relation: a key that all share, its connective's head, and the whole connective."""
     keys = [(0, crc32(text.head.encode(), 1), crc32(text.connective.encode(), 2)) for text in texts]
     return np.array(keys, np.uint32).reshape(-1, 3)
@@ -23,20 +23,20 @@ class Prior:
     counts: np.ndarray  # keys by senses
 
     @classmethod
-    def fit(cls, connectives: np.ndarray, shares: np.ndarray) -> Self:
+    def fit(cls, connectives: np.ndarray, gold: np.ndarray) -> Self:
         keys, places = np.unique(connectives, return_inverse=True)
-        counts = np.zeros((len(keys), shares.shape[1]), np.float32)
-        np.add.at(counts, places.reshape(connectives.shape), shares[:, None])
+        counts = np.zeros((len(keys), gold.shape[1]), np.float32)
+        np.add.at(counts, places.reshape(connectives.shape), gold[:, None])
         return cls(keys, counts)
 
-    def log_probabilities(self, connectives: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
-        """Each level is smoothed towards the one before. Training leaves a relation's `own` senses out,
+    def log_probabilities(self, connectives: np.ndarray, left_out: np.ndarray | None = None) -> np.ndarray:
+        """Each level is smoothed towards the one before. In training a relation's senses are `left_out`,
         so that rare connectives look as uncertain there as they will on new text."""
         places, known = find(self.keys, connectives)
         senses = self.counts.shape[1]
         estimate = np.full((len(connectives), senses), 1 / senses, np.float32)
         for level in range(connectives.shape[1]):
             counts = self.counts[places[:, level]] * known[:, level, None]
-            counts = counts if own is None else np.maximum(counts - own, 0)
+            counts = counts if left_out is None else np.maximum(counts - left_out, 0)
             estimate = (counts + estimate) / (counts.sum(axis=1, keepdims=True) + 1)
         return np.log(estimate + np.float32(1e-3))  # the floor keeps every sense within reach

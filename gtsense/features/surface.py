@@ -9,7 +9,7 @@ import numpy as np
 
 from gtsense.features.groups import GROUPS, extractor
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Hashed:
         return rows.repeat(self.counts.ravel()), groups.repeat(self.counts.ravel())
 
 
-def hash_features(texts: Sequence[Text], groups: Sequence[str], resources: Resources) -> Hashed:
+def hash_features(texts: Sequence[Words], groups: Sequence[str], resources: Resources) -> Hashed:
     extractors = [(extractor(name), crc32(name.encode())) for name in groups]
     hashes, counts = array("I"), []
     for text in texts:
@@ -45,8 +45,8 @@ def select(hashed: Hashed, rows: np.ndarray, groups: Sequence[str], min_count: i
     eligible = np.isin(owner, rows)
     chosen = [np.zeros(1, np.uint32)]  # so that the table is never empty
     for name in groups:
-        own = hashed.hashes[eligible & (group == hashed.groups.index(name))]
-        hashes, counts = np.unique(own, return_counts=True)
+        found = hashed.hashes[eligible & (group == hashed.groups.index(name))]
+        hashes, counts = np.unique(found, return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[:most]
         chosen.append(hashes[commonest][counts[commonest] >= min_count])
     return np.unique(np.concatenate(chosen))

@@ -13,8 +13,8 @@ import numpy as np
 
 from gtsense.errors import GtsenseError
 from gtsense.features.vocabulary import Vocabulary
+from gtsense.settings import CORPUS, GOOGLE_NEWS
 
-CORPUS, GOOGLE_NEWS = "corpus", "google-news"
 COMMON_WORDS = 50_000  # the head of a vector file is kept too, so that unseen words keep their vectors
 WORDS_A_CLUSTER = 5
 

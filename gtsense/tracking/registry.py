@@ -1,7 +1,9 @@
 """Find models in the registry and bring their bundles here."""
 
+import io
 import re
 import shutil
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import mlflow
@@ -14,6 +16,17 @@ from gtsense.tracking import BUNDLE_IN_MODEL, DEFAULT_NAME, store_exists
 from gtsense.tracking.store import store
 
 CHAMPION = "champion"
+
+
+def register(model_uri: str, name: str, corpus: str) -> str:
+    """Return the new version's URI."""
+    with redirect_stderr(io.StringIO()):  # MLflow prints what our own notice says again
+        return f"models:/{name}/{mlflow.register_model(model_uri, name, tags={'data': corpus}).version}"
+
+
+def set_champion(uri: str) -> None:
+    _, name, version = uri.split("/")
+    MlflowClient().set_registered_model_alias(name, CHAMPION, version)
 
 
 def champion_uri(name: str = DEFAULT_NAME) -> str | None:

@@ -12,20 +12,21 @@ from typing import Any, TypeVar
 import mlflow
 import msgspec
 from mlflow import MlflowClient
+from mlflow import log_text as log_text
+from mlflow import set_tags as set_tags
 from mlflow.entities import Run
-from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from gtsense.errors import GtsenseError
+from gtsense.storage import code_digest
 from gtsense.tracking import store_exists
 from gtsense.tracking.store import store
 
 log = logging.getLogger(__name__)
 Record = TypeVar("Record")
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 RESULT = "result.json"
-COMMAND_TAG = "gtsense.command"
-FINGERPRINT_TAG = "gtsense.fingerprint"
+COMMAND_TAG, FINGERPRINT_TAG, PARENT_TAG = "gtsense.command", "gtsense.fingerprint", "mlflow.parentRunId"
 
 
 @contextmanager
@@ -36,16 +37,17 @@ def command_run(
     with store(create=create) as client:
         joined = run_id or os.environ.get("MLFLOW_RUN_ID")
         # `mlflow run --run-name` is the user's choice, and stays.
-        if joined and not re.fullmatch(r"[a-z]+-[a-z]+-\d+", client.get_run(joined).info.run_name):
-            label = None
-        else:
-            label = name or command
-        with _active(run_id=run_id, run_name=label, tags={COMMAND_TAG: command}) as active:
+        named = joined and not re.fullmatch(r"[a-z]+-[a-z]+-\d+", client.get_run(joined).info.run_name)
+        label, tags = None if named else name or command, {COMMAND_TAG: command}
+        inside = mlflow.active_run() and not joined  # a caller's own run, as in a notebook
+        with (
+            nested_run(label, tags) if inside else _active(run_id=run_id, run_name=label, tags=tags) as active
+        ):
             yield active
 
 
 @contextmanager
-def nested_run(name: str, tags: Mapping[str, str] | None = None) -> Iterator[str]:
+def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> Iterator[str]:
     """A run under the active one. MLflow would put it in the default experiment, so both ids are given."""
     parent = mlflow.active_run()
     assert parent is not None
@@ -54,7 +56,6 @@ def nested_run(name: str, tags: Mapping[str, str] | None = None) -> Iterator[str
         run_name=name,
         experiment_id=parent.info.experiment_id,
         parent_run_id=parent.info.run_id,
-        nested=True,
         tags=source | dict(tags or {}),
     ) as active:
         yield active
@@ -62,7 +63,7 @@ def nested_run(name: str, tags: Mapping[str, str] | None = None) -> Iterator[str
 
 @contextmanager
 def _active(**arguments: Any) -> Iterator[str]:
-    run_id = mlflow.start_run(**arguments).info.run_id
+    run_id = mlflow.start_run(nested=bool(mlflow.active_run()), **arguments).info.run_id
     status = "FAILED"
     try:
         yield run_id
@@ -121,15 +122,16 @@ def fingerprint(*inputs: object) -> str:
     return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:20]
 
 
-def log_result(result: object, fingerprint: str) -> None:
+def log_result(result: object, inputs: str) -> None:
     """Keep the active run's result where `finished_result` finds it."""
     log_record(result, RESULT)
-    mlflow.set_tag(FINGERPRINT_TAG, fingerprint)
+    mlflow.set_tag(FINGERPRINT_TAG, fingerprint(inputs, code_digest()))
 
 
-def finished_result(fingerprint: str, kind: type[Record]) -> Record | None:
-    """The result of the newest finished run with that fingerprint."""
-    run = newest_run(f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}' and attributes.status = 'FINISHED'")
+def finished_result(inputs: str, kind: type[Record]) -> Record | None:
+    """The result of the newest finished run that this very code made of inputs with that fingerprint."""
+    key = fingerprint(inputs, code_digest())
+    run = newest_run(f"tags.`{FINGERPRINT_TAG}` = '{key}' and attributes.status = 'FINISHED'")
     if run is None:
         return None
     log.info("Reusing the finished run %s (%s).", run.info.run_id, run.info.run_name)
@@ -143,11 +145,11 @@ def newest_run(condition: str) -> Run | None:
         return next(iter(client.search_runs(experiments, condition, max_results=1)), None)
 
 
-def child_runs(run: Run) -> list[Run]:
+def child_runs(run_id: str) -> list[Run]:
     """Oldest first."""
     return mlflow.search_runs(
-        [run.info.experiment_id],
-        f"tags.`{MLFLOW_PARENT_RUN_ID}` = '{run.info.run_id}'",
+        [MlflowClient().get_run(run_id).info.experiment_id],
+        f"tags.`{PARENT_TAG}` = '{run_id}'",
         order_by=["attributes.start_time ASC"],
         output_format="list",
     )

@@ -11,14 +11,13 @@ import mlflow
 import sqlalchemy
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.db_types import DATABASE_ENGINES
-from mlflow.utils.credentials import get_default_host_creds
-from mlflow.utils.rest_utils import http_request
 from sqlalchemy.exc import SQLAlchemyError
 
 from gtsense.errors import GtsenseError
+from gtsense.tracking import internals
 
 PROBE_SECONDS = 10
+DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 # Standard output is for results, and MLflow's chatter would bury our notices. A user's own value wins.
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
@@ -58,8 +57,8 @@ def _shown(text: str) -> str:
 def _probe(uri: str, create: bool) -> None:
     scheme = re.split("[:+]", uri)[0]
     if scheme in ("http", "https"):
-        http_request(get_default_host_creds(uri), "/health", "GET", max_retries=0, timeout=PROBE_SECONDS)
-    elif scheme in DATABASE_ENGINES:
+        internals.ask_server(uri, "/health", PROBE_SECONDS)
+    elif scheme in DATABASES:
         url = sqlalchemy.make_url(uri)
         if scheme == "sqlite" and not Path(url.database or "").exists():
             if create:

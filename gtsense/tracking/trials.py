@@ -1,158 +1,143 @@
-"""A sweep's trials as nested runs. The store is their only memory, which is what makes a sweep resumable."""
+"""A sweep and its trials as runs. The store is their only memory, which is what makes a sweep resumable."""
 
 import logging
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean, median
-from tempfile import TemporaryDirectory
-from typing import Literal
 
 import mlflow
 import msgspec
 from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from msgspec.structs import replace
+from skopt.space import Dimension
 
+from gtsense.errors import GtsenseError
+from gtsense.features.encoders import settings_in_use
 from gtsense.settings import Settings
-from gtsense.tracking.runs import child_runs, log_metrics, log_params, nested_run
-from gtsense.training.progress import Fit
-from gtsense.training.search import Point, Trial, at_point, counted, hopeless, winner
-from gtsense.training.worker import FitFailed, Worker
+from gtsense.tracking import internals, runs
+from gtsense.tracking.plots import convergence_plot, effects_plot
+from gtsense.tracking.store import store
+from gtsense.training.search import Trial, winner
 
 log = logging.getLogger(__name__)
 
-Objective = Literal["loss", "f1"]
-OBJECTIVES = {"loss": "cross-entropy", "f1": "1 - F1"}
-PENALTIES = {"loss": 100.0, "f1": 1.0}
-TRIAL_TAG = "gtsense.trial"
+INPUTS_TAG, RESUMES_TAG, TRIAL_TAG = "gtsense.inputs", "gtsense.resumes", "gtsense.trial"
 WEIGHTS = "network"
 
 
-@dataclass(frozen=True)
-class Trials:
-    """Runs trials of one network under the active run."""
-
-    worker: Worker
-    settings: Settings
-    network: str
-    total: int
-    objective: Objective
-    folds: int | None = None
-
-    def run(self, point: Point, past: Sequence[Trial]) -> Trial:
-        number = len(counted(past)) + 1
-        name = f"{self.network} {number:02}" + (" (defaults)" if number == 1 else "")
-        log.info("%s: trial %d of %d, %s", self.network, number, self.total, _shown(point))
-        best, start = winner(past), time.monotonic()
-        tags = {"network": self.network, TRIAL_TAG: _encoded(Trial(point, "interrupted"))}
-        with nested_run(name, tags) as run_id, TemporaryDirectory() as scratch:
-            settings = at_point(self.settings, self.network, point)
-            log_params({"network": self.network, "trial": number} | settings.flat(self.network))
-            folder = Path(scratch, WEIGHTS)
-            curve: list[float] = []
-            try:
-                trial = self._fit(point, settings, folder, past, curve)
-            except FitFailed as error:
-                penalty = PENALTIES[self.objective]
-                trial = Trial(point, "diverged" if error.diverged else "failed", penalty, reason=str(error))
-                mlflow.set_tag("mlflow.note.content", trial.reason)
-            trial = replace(trial, run_id=run_id)
-            leads = winner([*past, trial]) is trial
-            if leads and not self.folds:
-                mlflow.log_artifacts(str(folder), WEIGHTS)
-            seconds = time.monotonic() - start
-            log_metrics({"objective": trial.objective}, len(curve) + 1)
-            log_metrics({"seconds": round(seconds, 1)})
-            # The trial counts from this moment, so everything that a resumed sweep needs comes before it.
-            mlflow.set_tags({"outcome": trial.outcome, TRIAL_TAG: _encoded(trial)})
-        if not trial.trained:
-            MlflowClient().set_terminated(run_id, "FAILED")
-        if leads and best and not self.folds:
-            _drop_weights(best.run_id)
-        if leader := trial if leads else best:
-            log_metrics({f"{self.network}/best_objective": leader.objective}, number)
-        result = f"{OBJECTIVES[self.objective]} {trial.objective:.4f}" if trial.trained else trial.reason
-        log.info("  %s in %.0f s: %s%s", trial.outcome, seconds, result, ", the best so far" if leads else "")
-        return trial
-
-    def _fit(
-        self, point: Point, settings: Settings, folder: Path, past: Sequence[Trial], curve: list[float]
-    ) -> Trial:
-        abandoned = False
-
-        def watch(number: int, metrics: Mapping[str, float]) -> bool:
-            nonlocal abandoned
-            curve.append(self._value(metrics["dev_loss"], metrics["dev_f1"]))
-            # The UI's Compare page starts with the metric that was logged first.
-            log_metrics({"objective": min(curve), **metrics}, number)
-            abandoned = number < settings.network(self.network).epochs and hopeless(curve, past)
-            return abandoned
-
-        # With folds, the first stands for the trial in the curves and in the verdict on its hopes.
-        first = (0, self.folds) if self.folds else None
-        fits = [self.worker.fit(self.network, settings, None if first else folder, watch, first)]
-        if self.folds and not abandoned:
-            for fold in range(1, self.folds):
-                on_epoch = partial(log_epoch, f"fold_{fold + 1}/")
-                fits.append(self.worker.fit(self.network, settings, None, on_epoch, (fold, self.folds)))
-        log_fits(fits)
-        objective = fmean(self._value(fit.dev_loss, fit.dev_f1) for fit in fits)
-        if self.folds and abandoned:
-            # One fold's value cannot be compared with the others' means, and that fold may be an easy one.
-            objective = max(objective, median(trial.objective for trial in past if trial.trained))
-        return Trial(point, "ended early" if abandoned else "completed", objective, tuple(curve))
-
-    def _value(self, loss: float, f1: float) -> float:
-        return loss if self.objective == "loss" else 1 - f1
+@contextmanager
+def network_run(name: str, network: str, settings: Settings, trial: Trial | None = None) -> Iterator[str]:
+    """A nested run of one network. A trial starts as interrupted, which is what a kill leaves it as."""
+    with runs.nested_run(
+        name, {"network": network} | ({TRIAL_TAG: _encoded(trial)} if trial else {})
+    ) as run_id:
+        runs.log_params({"network": network} | settings_in_use(settings.network(network)))
+        yield run_id
 
 
-def log_epoch(prefix: str, number: int, metrics: Mapping[str, float]) -> None:
-    log_metrics({prefix + name: value for name, value in metrics.items()}, number)
+def log_trial(trial: Trial, seconds: float, weights: Path | None) -> None:
+    if weights:
+        mlflow.log_artifacts(str(weights), WEIGHTS)
+    if trial.reason:
+        mlflow.set_tag("mlflow.note.content", trial.reason)
+    runs.log_metrics({"objective": trial.objective}, len(trial.curve) + 1)
+    runs.log_metrics({"seconds": round(seconds, 1)})
+    # The trial counts from this moment, so everything that a resumed sweep needs comes before it.
+    mlflow.set_tags({"outcome": trial.outcome, TRIAL_TAG: _encoded(trial)})
 
 
-def log_fits(fits: Sequence[Fit]) -> None:
-    """Log the scores at the best epoch, as means over the folds. The UI shows a curve's last value."""
-    names = {"dev_loss": "best_dev_loss", "dev_f1": "best_dev_f1", "best_epoch": "best_epoch"}
-    log_metrics({name: fmean(getattr(fit, field) for fit in fits) for field, name in names.items()})
+def close_trial(trial: Trial, run_id: str) -> None:
+    status = "FINISHED" if trial.trained else "KILLED" if trial.outcome == "interrupted" else "FAILED"
+    if MlflowClient().get_run(run_id).info.status != status:
+        MlflowClient().set_terminated(run_id, status)
 
 
-def recover_trials(sweep: Run, network: str) -> list[Trial]:
+def recover_trials(sweep: str, network: str) -> list[Trial]:
     """The network's past trials. Runs that a kill left open are closed."""
-    trials = []
-    for run in child_runs(sweep):
-        if TRIAL_TAG not in run.data.tags or run.data.tags["network"] != network:
-            continue
-        trial = msgspec.json.decode(run.data.tags[TRIAL_TAG], type=Trial)
-        if trial.outcome == "interrupted":
-            name = run.info.run_name.partition(" (")[0]
-            MlflowClient().update_run(run.info.run_id, name=f"{name} (interrupted)")
-            MlflowClient().set_tag(run.info.run_id, "outcome", trial.outcome)
-        status = "FINISHED" if trial.trained else "KILLED" if trial.outcome == "interrupted" else "FAILED"
-        if run.info.status != status:
-            MlflowClient().set_terminated(run.info.run_id, status)
-        trials.append(trial)
+    trials, client = [], MlflowClient()
+    for run in runs.child_runs(sweep):
+        run_id, tags = run.info.run_id, run.data.tags
+        if tags.get("network") == network and TRIAL_TAG in tags:
+            trials.append(msgspec.json.decode(tags[TRIAL_TAG], type=Trial))
+            if trials[-1].outcome == "interrupted":
+                client.update_run(run_id, name=f"{run.info.run_name.partition(' (')[0]} (interrupted)")
+                client.set_tag(run_id, "outcome", "interrupted")
+            close_trial(trials[-1], run_id)
+        elif TRIAL_TAG not in tags and run.info.status == "RUNNING":
+            client.set_terminated(run_id, "KILLED")
     return trials
 
 
-def download_weights(trial: Trial, folder: Path) -> Path:
-    return Path(mlflow.artifacts.download_artifacts(None, trial.run_id, WEIGHTS, str(folder)))
+def log_winner(best: Trial, trials: Sequence[Trial]) -> None:
+    client = MlflowClient()
+    for trial in trials:
+        if trial is best:
+            client.set_tag(trial.run_id, "winner", "true")
+        elif "winner" in client.get_run(trial.run_id).data.tags:
+            client.delete_tag(trial.run_id, "winner")  # an extended sweep has found a better one
 
 
-def _drop_weights(run_id: str) -> None:
+def log_search(network: str, space: list[Dimension], trials: list[Trial], objective: str, seed: int) -> None:
+    mlflow.set_tag(f"{network}.winner", (winner(trials) or trials[0]).run_id)
+    if trials[0].trained:
+        runs.log_metrics({f"{network}/default_objective": trials[0].objective})
+    title = f"The {network.replace('_', '-')} network"
+    mlflow.log_figure(convergence_plot(trials, objective, title), f"{network}/convergence.png")
+    mlflow.log_figure(effects_plot(space, trials, objective, seed), f"{network}/effects.png")
+
+
+def download_weights(trial: Trial, folder: Path) -> None:
+    Path(mlflow.artifacts.download_artifacts(None, trial.run_id, WEIGHTS, str(folder.parent))).rename(folder)
+
+
+def drop_weights(trial: Trial) -> None:
     try:
-        get_artifact_repository(MlflowClient().get_run(run_id).info.artifact_uri).delete_artifacts(WEIGHTS)
+        internals.delete_artifacts(MlflowClient().get_run(trial.run_id).info.artifact_uri, WEIGHTS)
     except (MlflowException, NotImplementedError, OSError) as error:
-        log.warning("The weights of the former best trial stay in run %s: %s", run_id, error)
+        log.warning("The weights of the former best trial stay in run %s: %s", trial.run_id, error)
+
+
+def find_sweep(run_id: str) -> Run:
+    """The sweep with that id, or that the run with that id belongs to."""
+    with store() as client:
+        try:
+            run = client.get_run(run_id)
+        except MlflowException as error:
+            raise GtsenseError(
+                f"--resume: the store has no run {run_id!r}. `gtsense tune` prints the id as it starts, "
+                "and the MLflow UI shows it."
+            ) from error
+        tags = run.data.tags
+        if owner := tags.get(RESUMES_TAG) or ("network" in tags and tags.get(runs.PARENT_TAG)):
+            run = client.get_run(owner)
+        if run.data.tags.get(runs.COMMAND_TAG) != "tune" or INPUTS_TAG not in run.data.tags:
+            raise GtsenseError(
+                f"--resume: the run {run_id} ({run.info.run_name}) is no sweep, or ended before its first "
+                "trial. Give a sweep's id, or start a new one."
+            )
+        return run
+
+
+def unfinished(inputs: str) -> str | None:
+    """The newest sweep of that fingerprint that was interrupted."""
+    # MLflow's filters take no IN for a status.
+    interrupted = "attributes.status != 'FINISHED' and attributes.status != 'FAILED'"
+    run = runs.newest_run(f"tags.`{INPUTS_TAG}` = '{inputs}' and {interrupted}")
+    return run.info.run_id if run else None
+
+
+def stand_aside(sweep: str) -> None:
+    """`mlflow run -P resume=` makes a run of its own, but the trials belong under the sweep's."""
+    launcher = os.environ.pop("MLFLOW_RUN_ID", sweep)
+    if launcher != sweep:
+        client = MlflowClient()
+        client.set_tag(launcher, RESUMES_TAG, sweep)
+        client.update_run(launcher, name=f"resume {sweep[:8]}")
+        # Its work is done. `mlflow run` would leave it open if this process and that one were killed.
+        client.set_terminated(launcher)
 
 
 def _encoded(trial: Trial) -> str:
     return msgspec.json.encode(trial).decode()
-
-
-def _shown(point: Point) -> str:
-    return " ".join(f"{name}={value}" for name, value in point.items()) or "the preset's values"

@@ -1,40 +1,49 @@
-"""Join two trained networks, and what they share, into a bundle."""
+"""The one way from features to a bundle: fit each component, and join them with what they share."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
-from gtsense.bundle import BUNDLE_FORMAT, ENCODER, EncoderPlace, Manifest, write_manifest
+from gtsense.bundle import ENCODER, Component, EncoderPlace, Manifest, write_manifest
+from gtsense.features.encoders import encoder_of
 from gtsense.features.resources import Resources
-from gtsense.features.transformer.encoder import EncoderFiles
-from gtsense.features.transformer.weights import FILES
-from gtsense.settings import Settings
+from gtsense.features.transformer.weights import FILES, EncoderFiles
+from gtsense.settings import NETWORKS, Settings
 from gtsense.training.dataset import Dataset
 
+LANGUAGE = "en"
 
-def write_bundle(dataset: Dataset, settings: Settings, networks: dict[str, Path], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+FitComponent = Callable[[str, Settings, Path], Settings | None]
+"""Writes the named component to the folder. A search returns the settings with its winner's in them."""
+
+
+def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
+    folder.mkdir(parents=True)
+    corpus, settings = dataset.corpus, dataset.settings
+    for name in NETWORKS:
+        settings = fit(name, settings, folder / name) or settings
     Resources.load(dataset.folder).save(folder)
-    encoders = {}
-    for name, trained in networks.items():
-        shutil.copytree(trained, folder / name)
-        if (trained / ENCODER).is_dir():
-            encoders[name] = EncoderPlace(
-                EncoderFiles.in_folder(trained / ENCODER).digest, f"{name}/{ENCODER}"
-            )
-        elif settings.network(name).encoder == "transformer":
-            encoders[name] = EncoderPlace(dataset.encoder_digest, _copy_encoder(settings.transformer, folder))
-    corpus = dataset.corpus
     manifest = Manifest(
-        BUNDLE_FORMAT, corpus.scheme, corpus.name, corpus.digest, settings.portable(), encoders, {}
+        scheme=corpus.scheme,
+        language=LANGUAGE,
+        text=dataset.text,
+        data=corpus.name,
+        data_digest=corpus.digest,
+        settings=settings.portable(),
+        components={name: Component("senses", _place_encoder(dataset, name, folder)) for name in NETWORKS},
     )
     write_manifest(folder, manifest)
 
 
-def _copy_encoder(transformer: str, bundle: Path) -> str:
-    """A user's own encoder goes into the bundle; one from the hub is only named."""
-    if not Path(transformer).is_dir():
-        return ""
+def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | None:
+    """A trained transformer is in the bundle already, a user's own is copied in, and the hub's is only named."""
+    if (trained := bundle / name / ENCODER).is_dir():
+        return EncoderPlace(EncoderFiles.in_folder(trained).digest, f"{name}/{ENCODER}")
+    if not dataset.pretrained or encoder_of(dataset.settings.network(name)).needs != "transformer":
+        return None
+    if not Path(dataset.settings.transformer).is_dir():
+        return EncoderPlace(dataset.pretrained.digest)
     (bundle / ENCODER).mkdir(exist_ok=True)
-    for name in FILES:
-        shutil.copyfile(Path(transformer, name), bundle / ENCODER / name)
-    return ENCODER
+    for file in FILES:
+        shutil.copyfile(dataset.pretrained.locate() / file, bundle / ENCODER / file)
+    return EncoderPlace(dataset.pretrained.digest, ENCODER)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from gtsense.errors import GtsenseError
-from gtsense.training.dataset import Share
+from gtsense.training.dataset import Split
 
 
-def split_rows(share: Share, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
+def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
     """Train and dev; or, for fold i of k, the rest of train and every k-th of its documents."""
-    rows = np.arange(len(share.relations))
-    train = rows[: share.train_size]
+    rows = np.arange(len(split.relations))
+    train = rows[: split.train_size]
     if fold is None:
-        return train, rows[share.train_size :]
+        return train, rows[split.train_size :]
     # A relation that names no document stands alone.
-    names = [share.relations[row].doc or f"\0{row}" for row in train]
+    names = [split.relations[row].doc or f"\0{row}" for row in train]
     documents, numbers = np.unique(np.array(names, object), return_inverse=True)
     if len(documents) < fold[1]:
         raise GtsenseError(
@@ -30,9 +30,7 @@ def batches(
 ) -> list[np.ndarray]:
     """The rows in random batches whose sequences are of like length, so that little work goes into padding."""
     rows = random.permutation(rows)
-    keys = [
-        length * random.uniform(0.93, 1.07, len(length)) for length in lengths
-    ]  # for new company each epoch
+    keys = [length * random.uniform(0.93, 1.07, len(length)) for length in lengths]  # new company each epoch
     if keys:
         rows = rows[np.argsort(keys[0][rows])]
     if len(keys) > 1:

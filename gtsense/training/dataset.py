@@ -1,32 +1,29 @@
 """`featurize`: everything about train and dev that can be computed before training, cached on disk."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from gtsense import connectives, features
 from gtsense.classifier import threaded_map
 from gtsense.corpora.corpus import Corpus
+from gtsense.features.encoders import encoder_of
+from gtsense.features.encoders.base import FROZEN, Encoder
 from gtsense.features.examples import Examples
 from gtsense.features.groups import GROUPS, groups_on, needs
 from gtsense.features.inquirer import read_inquirer
 from gtsense.features.resources import Resources
-from gtsense.features.text import normalise
-from gtsense.features.transformer.encoder import EncoderFiles, Transformer
-from gtsense.features.transformer.graph import Readout
-from gtsense.features.transformer.weights import pinned
+from gtsense.features.text import VERSIONS, Words, normaliser
+from gtsense.features.transformer.weights import EncoderFiles, pinned
 from gtsense.features.vectors import build_vocabulary, vector_file
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.relation import Relation
 from gtsense.settings import NETWORKS, Settings
-from gtsense.storage import cached_folder, file_digest
+from gtsense.storage import cached_folder, code_digest, digest_of, file_digest
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
@@ -35,8 +32,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Share:
-    """One network's share of the corpus: its training relations, then its dev relations."""
+class Split:
+    """The relations of one network: those of train, then those of dev."""
 
     relations: list[Relation]
     train_size: int
@@ -46,71 +43,71 @@ class Share:
 class Dataset:
     corpus: Corpus
     settings: Settings  # without the groups that this corpus can't serve
-    key: str
+    text: int  # the version of text handling
+    key: str  # sweeps and checkpoints resume by it, so what it covers stays as released
     reused: bool
     coverage: dict[str, float]
     folder: Path
-    shares: dict[str, Share]
-    states: dict[str, Path]  # a frozen transformer's output for each relation of a share
-    encoder_folder: Path | None
-    encoder_digest: str
+    splits: dict[str, Split]
+    states: dict[str, Path]  # a frozen encoder's output for each relation of a split
+    pretrained: EncoderFiles | None
 
     def examples(self, network: str) -> Examples:
         return Examples.load(self.folder / f"{network}.npz")
 
 
-def featurize(corpus: Corpus, settings: Settings) -> Dataset:
-    settings = _servable(corpus, settings)
-    networks = {name: settings.network(name) for name in NETWORKS}
-    shares = {name: _share(corpus, name) for name in NETWORKS}
+def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Dataset:
+    """`text` names a version of text handling other than the latest."""
+    settings, text = _servable(corpus, settings), text or max(VERSIONS)
+    networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
+    splits = {name: _split(corpus, name) for name in NETWORKS}
     needed = needs(group for network in networks.values() for group in groups_on(network))
-    wants_vectors = "vectors" in needed or any(network.encoder == "lstm" for network in networks.values())
-    vectors = vector_file(settings.vectors) if wants_vectors else None
+    needed |= {encoder_of(network).needs for network in networks.values()}
+    vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
     built = []
 
     def build_surface(folder: Path) -> None:
         built.append(folder)
         vocabulary, coverage = Vocabulary.empty(), {}
-        if wants_vectors:
+        if "vectors" in needed:
             texts = map(normalise, corpus.parts["train"])
-            sentences = [words for text in texts for words in (text.arg1, text.arg2)]
+            sentences = [argument for words in texts for argument in (words.arg1, words.arg2)]
             vocabulary, covered = build_vocabulary(sentences, vectors, settings.clusters, settings.seed)
             coverage["training words with a vector"] = covered
         resources = Resources(vocabulary, inquirer)
         resources.save(folder)
-        for name, share in shares.items():
+        for name, split in splits.items():
             log.info(
-                "Extracting the features of %d relations for the %s network.", len(share.relations), name
+                "Extracting the features of %d relations for the %s network.", len(split.relations), name
             )
-            examples = Examples.extract([*map(normalise, share.relations)], networks[name], resources)
+            examples = Examples.extract([*map(normalise, split.relations)], networks[name], resources)
             examples.save(folder / f"{name}.npz")
         (folder / "coverage.json").write_bytes(msgspec.json.encode(coverage))
 
     inputs = (
         corpus.digest,
         [groups_on(network) for network in networks.values()],
-        wants_vectors and (vectors and file_digest(vectors), settings.clusters, settings.seed),
+        "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
+        *([text] if text > 1 else []),
     )
-    folder = cached_folder(f"features/{_digest(inputs, _code_digest())}", build_surface)
+    code = code_digest("features/**/*.py", "training/dataset.py")  # changed code must not meet an old cache
+    folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
-    states, encoder_folder, encoder_digest = {}, None, ""
-    if any(network.encoder == "transformer" for network in networks.values()):
-        transformer, encoder_folder = pinned(settings.transformer)
+    states, pretrained = {}, None
+    if "transformer" in needed:
+        transformer, pretrained = pinned(settings.transformer)
         settings = settings.changed({"transformer": transformer})
-        files = EncoderFiles.in_folder(encoder_folder)
-        encoder_digest = files.digest
-        for name, network in networks.items():
-            if network.encoder == "transformer" and not network.trained_layers:
-                states[name] = _states(Transformer(files, Readout.of(network)), shares[name], built.append)
+    for name, network in networks.items():
+        encoder = encoder_of(network)(network, Resources.load(folder), pretrained=pretrained)
+        if encoder.trains_as == FROZEN:
+            states[name] = _states(encoder, [*map(normalise, splits[name].relations)], built.append)
 
     chosen = [[getattr(network, key) for key in FEATURIZE_KEYS] for network in networks.values()]
     coverage = msgspec.json.decode((folder / "coverage.json").read_bytes())
-    key = _digest(inputs, chosen, encoder_digest)
-    return Dataset(
-        corpus, settings, key, not built, coverage, folder, shares, states, encoder_folder, encoder_digest
-    )
+    key = digest_of(inputs, chosen, pretrained.digest if pretrained else "")
+    return Dataset(corpus, settings, text, key, not built, coverage, folder, splits, states, pretrained)
 
 
 def _servable(corpus: Corpus, settings: Settings) -> Settings:
@@ -133,50 +130,32 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _share(corpus: Corpus, network: str) -> Share:
-    train, dev = (
-        [relation for relation in corpus.parts[part] if any(map(corpus.scheme.expand, relation.senses))]
-        for part in ("train", "dev")
-    )
-    own_train, own_dev = (
-        [relation for relation in part if relation.explicit == (network == "explicit")]
-        for part in (train, dev)
-    )
-    for part, own in (("train", own_train), ("dev", own_dev)):
-        if not own:
+def _split(corpus: Corpus, network: str) -> Split:
+    parts = []
+    for part in ("train", "dev"):
+        known = [
+            relation for relation in corpus.parts[part] if any(map(corpus.scheme.expand, relation.senses))
+        ]
+        routed = [relation for relation in known if relation.explicit == (network == "explicit")]
+        if not routed:
             log.warning(
                 "The %s part has no relations for the %s network, which takes the others.", part, network
             )
-    return Share((own_train or train) + (own_dev or dev), len(own_train or train))
+        parts.append(routed or known)
+    return Split(parts[0] + parts[1], len(parts[0]))
 
 
-def _states(transformer: Transformer, share: Share, on_build: Callable[[Path], None]) -> Path:
-    """Keyed by the subwords themselves, so that no other change of settings runs the encoder again."""
-    slotted = [transformer.tokenizer(normalise(relation)) for relation in share.relations]
+def _states(encoder: Encoder, texts: list[Words], on_build: Callable[[Path], None]) -> Path:
+    """Keyed by the encoder's very input, so that no other change of settings runs it again."""
+    inputs = encoder.read(texts)
 
     def build(folder: Path) -> None:
         on_build(folder)
-        log.info("Running the encoder over %d relations.", len(slotted))
-        with threaded_map() as each:
-            states = transformer.states(
-                slotted,
-                lambda run, inputs: tqdm(each(run, inputs), total=len(inputs), leave=False, disable=None),
+        log.info("Running the encoder over %d relations.", len(inputs))
+        with threaded_map() as spread:
+            states = encoder.encode(
+                inputs, lambda run, rows: tqdm(spread(run, rows), total=len(rows), leave=False, disable=None)
             )
-        np.save(folder / "states.npy", states)
+        np.save(folder / "states.npy", np.asarray(states))
 
-    return cached_folder(f"states/{_digest(transformer.key, slotted)}", build) / "states.npy"
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:32]
-
-
-@cache
-def _code_digest() -> str:
-    """Changed feature code must not meet an old cache either."""
-    sources = [
-        Path(connectives.__file__),
-        *sorted(Path(features.__file__).parent.rglob("*.py")),
-        Path(__file__),
-    ]
-    return _digest([file_digest(source) for source in sources])
+    return cached_folder(f"states/{digest_of(encoder.key, inputs)}", build) / "states.npy"

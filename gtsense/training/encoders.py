@@ -1,19 +1,26 @@
-"""The argument encoders as Keras parts. To add one, subclass `Encoder` and choose it in `fitting`."""
+"""The argument encoders as Keras parts. Each file of `features/encoders/` names its own in `trains_as`."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gtsense.features.sequences import ARGUMENTS, pad, word_rows
-from gtsense.features.text import normalise
-from gtsense.features.vocabulary import Vocabulary
-from gtsense.relation import Relation
-from gtsense.settings import NetworkSettings
+from gtsense.features.encoders import base
+from gtsense.features.encoders.lstm import ARGUMENTS
+from gtsense.features.graphs import pad
+from gtsense.features.text import Words
 from gtsense.training.backend import keras
 from gtsense.training.export import export_lstms
 from gtsense.training.lstm import FusedBidirectional
+
+
+class TrainingData(NamedTuple):
+    encoder: base.Encoder
+    texts: Sequence[Words]
+    train: np.ndarray  # the rows to learn from
+    gold: np.ndarray  # rows by senses: 0 outside train
+    states: Path | None
 
 
 class Encoder:
@@ -21,6 +28,9 @@ class Encoder:
 
     lengths: Sequence[np.ndarray] = ()  # of each sequence input, for batching like with like
     pretrained: Sequence[keras.Variable] = ()  # weights that train at `encoder_rate`
+
+    def __init__(self, data: TrainingData | None = None) -> None:
+        pass
 
     def build(self) -> tuple[dict[str, Any], Any | None]:
         """Keras inputs, and the encoding made of them."""
@@ -45,12 +55,9 @@ class Encoder:
 class LstmEncoder(Encoder):
     """The paper's: for each argument, three stacked bidirectional LSTMs over fixed word vectors."""
 
-    def __init__(
-        self, relations: Sequence[Relation], vocabulary: Vocabulary, settings: NetworkSettings
-    ) -> None:
-        texts = [normalise(relation) for relation in relations]
-        self._vectors = vocabulary.vectors
-        self._words = {argument: word_rows(texts, argument, vocabulary) for argument in ARGUMENTS}
+    def __init__(self, data: TrainingData) -> None:
+        settings, self._vectors = data.encoder.settings, data.encoder.resources.vocabulary.vectors
+        self._words = dict(zip(ARGUMENTS, zip(*data.encoder.read(data.texts), strict=True), strict=True))
         self._sizes = {
             "arg1": (settings.lstm1, settings.lstm2, settings.lstm3),
             "arg2": (settings.lstm4, settings.lstm5, settings.lstm6),
@@ -89,11 +96,12 @@ class LstmEncoder(Encoder):
 
 
 class FrozenEncoder(Encoder):
-    """A transformer's slot states, which `featurize` has computed."""
+    """An encoder's output, which `featurize` has computed."""
 
-    def __init__(self, states: np.ndarray, train: np.ndarray) -> None:
-        self._states = states
-        self._standardise = standardiser(states[train])
+    def __init__(self, data: TrainingData) -> None:
+        assert data.states
+        self._states = np.load(data.states)
+        self._standardise = standardiser(self._states[data.train])
 
     def build(self) -> tuple[dict[str, Any], Any]:
         states = keras.Input(self._states.shape[1:], name="states")

@@ -6,7 +6,6 @@ its connectives, and the annotator's inserted connective is a second target. It 
 
 import shutil
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,42 +13,30 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from gtsense.bundle import ENCODER
-from gtsense.features.sequences import pad
-from gtsense.features.text import normalise
+from gtsense.features.graphs import pad
 from gtsense.features.transformer import weights as files
-from gtsense.features.transformer.encoder import check_readout
-from gtsense.features.transformer.graph import Readout
-from gtsense.features.transformer.slot import SlotTokenizer
-from gtsense.relation import Relation
-from gtsense.settings import NetworkSettings
+from gtsense.features.transformer.roberta import WORDS, Roberta
+from gtsense.features.transformer.tokenizer import Tokenizer
 from gtsense.training.backend import keras
-from gtsense.training.encoders import Encoder, standardiser
+from gtsense.training.encoders import Encoder, TrainingData, standardiser
 from gtsense.training.network import build_network, hidden_layers
-from gtsense.training.roberta import WORDS, Roberta, used_weights
+from gtsense.training.roberta import RobertaLayer
 
 SAMPLE = 128  # relations from which the states' mean and spread are taken
 START_SHARPNESS = 0.5  # the masked-word head is surer of a word than one may be of its sense
 
 
 class TrainedEncoder(Encoder):
-    def __init__(
-        self,
-        source: Path,
-        relations: Sequence[Relation],
-        train: np.ndarray,
-        shares: np.ndarray,
-        settings: NetworkSettings,
-    ) -> None:
-        self._source, self._settings = source, settings
-        config, weights, readout = files.read_config(source), files.read_weights(source), Readout.of(settings)
-        check_readout(readout, config, weights)
-        self._roberta = Roberta(
-            used_weights(weights, config, readout), config, readout, settings.trained_layers
-        )
+    def __init__(self, data: TrainingData) -> None:
+        assert data.encoder.pretrained
+        self._source = source = data.encoder.pretrained.locate()
+        self._settings, train = data.encoder.settings, data.train
+        config, weights = files.read_config(source), files.read_weights(source)
+        self._roberta = RobertaLayer(Roberta(config, weights, self._settings))
         self.pretrained = self._roberta.trainable_weights
 
-        tokenizer = SlotTokenizer(source / files.TOKENIZER)
-        self._slotted = [tokenizer(normalise(relation)) for relation in relations]
+        tokenizer = Tokenizer(source / files.TOKENIZER)
+        self._slotted = [text.slotted(tokenizer) for text in data.texts]
         self.lengths = [np.array([len(subwords) for subwords, _ in self._slotted])]
         sample = sorted(np.random.default_rng(0).permutation(train)[:SAMPLE], key=self.lengths[0].__getitem__)
         groups = np.array_split(sample, -(-len(sample) // 16))
@@ -57,15 +44,15 @@ class TrainedEncoder(Encoder):
             np.concatenate([self._roberta(**self.batch(rows)) for rows in groups])
         )
 
-        inserted = {row: " ".join(relations[row].inserted.lower().split()) for row in train}
+        inserted = {row: " ".join(data.texts[row].relation.inserted.lower().split()) for row in train}
         connectives = sorted(word for word, count in Counter(inserted.values()).items() if word and count > 1)
         known = np.array(
-            [[inserted.get(row) == word for word in connectives] for row in range(len(relations))], bool
+            [[inserted.get(row) == word for word in connectives] for row in range(len(data.texts))], bool
         )
         self._inserted = known | ~known.any(axis=1, keepdims=True)
         embeddings = [weights[WORDS][tokenizer.subwords(f" {word}")].mean(axis=0) for word in connectives]
         self._embeddings = np.array(embeddings).reshape(len(connectives), config.hidden_size)
-        self._sense_counts = shares.T @ known
+        self._sense_counts = data.gold.T @ known
 
     def build(self) -> tuple[dict[str, Any], Any]:
         subwords = keras.Input((None,), dtype="int32", name="subwords")

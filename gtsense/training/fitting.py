@@ -5,24 +5,26 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 from tqdm import tqdm
 
 from gtsense.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
 from gtsense.errors import GtsenseError
+from gtsense.features.encoders import encoder_of
 from gtsense.features.examples import Surface, Tables
 from gtsense.features.groups import GROUPS
 from gtsense.features.resources import Resources
+from gtsense.features.text import normaliser
 from gtsense.scoring import score_labels
 from gtsense.settings import Settings
 from gtsense.training.backend import keras
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import Dataset
-from gtsense.training.encoders import Encoder, FrozenEncoder, LstmEncoder
+from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
-from gtsense.training.finetuning import TrainedEncoder
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
 from gtsense.training.progress import Epoch, Fit, Progress, checkpoint_path, load_checkpoint, save_checkpoint
@@ -44,37 +46,31 @@ class Training:
         gc.collect()
         keras.utils.set_random_seed(settings.seed)
         self._name, self._seed, self._scheme = name, settings.seed, dataset.corpus.scheme
-        self.settings = own = settings.network(name)
-        self._relations = dataset.shares[name].relations
-        self.train, self.dev = split_rows(dataset.shares[name], fold)
+        self.settings = network = settings.network(name)
+        self._relations = dataset.splits[name].relations
+        self.train, self.dev = split_rows(dataset.splits[name], fold)
 
+        senses = self._scheme.senses
         golds = [
             {full for sense in it.senses for full in self._scheme.expand(sense)} for it in self._relations
         ]
-        self.allowed = np.array([[sense in gold for sense in self._scheme.senses] for gold in golds])
-        shares = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
-        shares[np.setdiff1d(np.arange(len(shares)), self.train)] = 0
+        self.allowed = np.array([[sense in gold for sense in senses] for gold in golds])
+        gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
+        gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0
 
         examples = dataset.examples(name)
         self._optional = np.array(
             [GROUPS[group].needs in ("parses", "positions") for group in examples.hashed.groups], bool
         )
-        self._tables = Tables.fit(examples, self.train, shares, own)
-        self._surface = Surface(examples, self._tables, own, shares)
-        self._encoder = self._choose_encoder(dataset, shares)
-        senses = len(self._scheme.senses)
-        self.network = build_network(own, len(self._tables.features), senses, *self._encoder.build())
+        self._tables = Tables.fit(examples, self.train, gold, network)
+        self._surface = Surface(examples, self._tables, network, gold)
+        encoder = encoder_of(network)(network, Resources.load(dataset.folder), pretrained=dataset.pretrained)
+        texts = [*map(normaliser(dataset.text), self._relations)]
+        data = TrainingData(encoder, texts, self.train, gold, dataset.states.get(name))
+        self._encoder: Encoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
+        self.network = build_network(network, len(self._tables.features), len(senses), *self._encoder.build())
         trainer = self._encoder.trainer(self.network)
-        self.learner = Learner(trainer, self._encoder.pretrained, own, len(self.train))
-
-    def _choose_encoder(self, dataset: Dataset, shares: np.ndarray) -> Encoder:
-        if self.settings.encoder == "lstm":
-            return LstmEncoder(self._relations, Resources.load(dataset.folder).vocabulary, self.settings)
-        if self.settings.encoder == "none":
-            return Encoder()
-        if self.settings.trained_layers and dataset.encoder_folder:
-            return TrainedEncoder(dataset.encoder_folder, self._relations, self.train, shares, self.settings)
-        return FrozenEncoder(np.load(dataset.states[self._name]), self.train)
+        self.learner = Learner(trainer, self._encoder.pretrained, network, len(self.train))
 
     def inputs(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return self._surface.batch(rows) | self._encoder.batch(rows)
@@ -138,15 +134,18 @@ def fit_network(
     With `keep_checkpoint`, the caller deletes the last checkpoint once the network is safe elsewhere.
     """
     training = Training(dataset, network, settings, fold)
-    own, learner, progress = training.settings, training.learner, Progress()
-    checkpoint = checkpoint_path(dataset, network, settings, fold) if own.trained_layers else None
+    epochs, patience = training.settings.epochs, training.settings.patience
+    learner, progress = training.learner, Progress()
+    checkpoint = (
+        checkpoint_path(dataset, network, settings, fold) if training.settings.trained_layers else None
+    )
     if checkpoint and checkpoint.exists():
         progress, state = load_checkpoint(checkpoint)
         assign(learner.state, state)
         del state
     stop = any([on_epoch(epoch) for epoch in progress.history]) if on_epoch else False  # noqa: C419
 
-    while not stop and len(progress.history) < own.epochs and not progress.stalled(own.patience):
+    while not stop and len(progress.history) < epochs and not progress.stalled(patience):
         number, start = len(progress.history) + 1, time.monotonic()
         train_loss = training.learn(number)
         with learner.averaged():
@@ -158,14 +157,9 @@ def fit_network(
         if checkpoint:
             save_checkpoint(checkpoint, progress, values_of(learner.state))
         if (seconds := time.monotonic() - start) > 5:
-            left = tqdm.format_interval(seconds * (own.epochs - number))
-            log.info(
-                "%s epoch %d: dev loss %.3f, dev F1 %.3f; at most %s left.",
-                network,
-                number,
-                *metrics.values(),
-                left,
-            )
+            left = tqdm.format_interval(seconds * (epochs - number))
+            scores = "dev loss {dev_loss:.3f}, dev F1 {dev_f1:.3f}".format(**metrics)
+            log.info("%s epoch %d: %s; at most %s left.", network, number, scores, left)
         stop = bool(on_epoch and on_epoch(epoch))
 
     best = progress.best

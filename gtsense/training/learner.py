@@ -7,35 +7,14 @@ from typing import Any
 import numpy as np
 
 from gtsense.settings import NetworkSettings
+from gtsense.training.adam import FusedAdam
 from gtsense.training.backend import keras, tf
 
 MAX_GRADIENT_NORM = 5.0
 
 
-class FusedAdam(keras.optimizers.Adam):
-    """Adam as one fused operation a weight. Keras's own makes ten passes over a transformer's weights."""
-
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        index, step = self._get_variable_index(variable), tf.cast(self.iterations + 1, tf.float32)
-        tf.raw_ops.ResourceApplyAdam(
-            var=variable.handle,
-            m=self._momentums[index].handle,
-            v=self._velocities[index].handle,
-            beta1_power=self.beta_1**step,
-            beta2_power=self.beta_2**step,
-            lr=learning_rate,
-            beta1=self.beta_1,
-            beta2=self.beta_2,
-            epsilon=self.epsilon,
-            grad=gradient,
-        )
-
-
 def _optimizer(settings: NetworkSettings, rate: float, steps: int) -> keras.Optimizer:
-    schedule: Any = rate
-    if settings.schedule == "linear":
-        warm_up = max(1, steps // 16)
-        schedule = _Triangle(rate, warm_up, steps)
+    schedule = _Triangle(rate, max(1, steps // 16), steps) if settings.schedule == "linear" else rate
     return keras.optimizers.SGD(schedule) if settings.optimizer == "sgd" else FusedAdam(schedule)
 
 
@@ -104,9 +83,9 @@ class Learner:
             optimizer.apply([next(gradients) for _ in weights], weights)
         if self._averages:
             taken = tf.cast(self._optimizers[0][0].iterations, tf.float32)
-            share = 1 / tf.maximum(1.0, tf.minimum(taken / 4, settings.averaging * self._steps_an_epoch))
+            rate = 1 / tf.maximum(1.0, tf.minimum(taken / 4, settings.averaging * self._steps_an_epoch))
             for average, weight in zip(self._averages, self.weights, strict=True):
-                average.assign_add(share * (weight.value - average))
+                average.assign_add(rate * (weight.value - average))
         return losses["senses"]
 
     @contextmanager

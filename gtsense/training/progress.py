@@ -1,6 +1,5 @@
 """How far a fit has come, and the checkpoint that carries a long one over a kill."""
 
-import hashlib
 import logging
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ import msgspec
 import numpy as np
 
 from gtsense.settings import Settings
-from gtsense.storage import cache_root, whole_file
+from gtsense.storage import cache_root, digest_of, whole_file
 from gtsense.training.dataset import Dataset
 
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
@@ -50,8 +49,8 @@ class Progress:
 def checkpoint_path(
     dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None = None
 ) -> Path:
-    job = msgspec.json.encode((dataset.key, network, settings.network(network), settings.seed, fold))
-    return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{hashlib.sha256(job).hexdigest()[:32]}.npz"
+    job = digest_of(dataset.key, network, settings.network(network), settings.seed, fold)
+    return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{job}.npz"
 
 
 def save_checkpoint(path: Path, progress: Progress, state: list[np.ndarray]) -> None:

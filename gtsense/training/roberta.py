@@ -1,113 +1,93 @@
 """RoBERTa in Keras, for fine-tuning. Its weights keep their Hugging Face names, to go back out as they came."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from numpy._core._multiarray_umath import __cpu_features__
-
-from gtsense.features.transformer.graph import Readout
+from gtsense.features.transformer.roberta import WORDS, Roberta
 from gtsense.features.transformer.weights import Config
 from gtsense.training.backend import HAS_GPU, keras, tf
+from gtsense.training.processor import has_bfloat16
 
 DROPOUT = 0.1
-WORDS = "embeddings.word_embeddings.weight"
 # Training multiplies in bfloat16 where the processor has it; elsewhere that would be emulated, and slow.
-_TRAINING_TYPE = "bfloat16" if __cpu_features__.get("AVX512BF16") and not HAS_GPU else "float32"
+_TRAINING_TYPE = "bfloat16" if has_bfloat16() and not HAS_GPU else "float32"
 
 
-def used_weights(
-    weights: Mapping[str, np.ndarray], config: Config, readout: Readout
-) -> dict[str, np.ndarray]:
-    parts = ["embeddings.", *(f"encoder.layer.{layer}." for layer in range(readout.depth(config)))]
-    parts += ["lm_head.dense.", "lm_head.layer_norm."] if readout.word_head else []
-    return {
-        name: array for name, array in weights.items() if name.startswith(tuple(parts)) and "_ids" not in name
-    }
+class RobertaLayer(keras.layers.Layer):
+    """From padded subwords and each row's slot to the slot's states. The top `trained_layers` learn."""
 
-
-class Roberta(keras.layers.Layer):
-    """From padded subwords and each row's slot to the slot's states. The top `trained` layers learn."""
-
-    def __init__(
-        self, weights: Mapping[str, np.ndarray], config: Config, readout: Readout, trained: int
-    ) -> None:
+    def __init__(self, roberta: Roberta) -> None:
         super().__init__(name="roberta")
-        self.config, self.readout = config, readout
-        self._depth = readout.depth(config)
-        self._frozen = max(0, self._depth - trained)
-        learning = ("lm_head.", *(f"encoder.layer.{layer}." for layer in range(self._frozen, self._depth)))
+        self.config = roberta.config
+        self._frozen = max(0, roberta.depth - roberta.settings.trained_layers)
         self._seeds = keras.random.SeedGenerator()
+        learning = roberta.weights_from(self._frozen + 1)
         self.named = {
-            name: self.add_weight(array.shape, "zeros", name=name, trainable=name.startswith(learning))
-            for name, array in weights.items()
+            name: self.add_weight(array.shape, "zeros", name=name, trainable=name in learning)
+            for name, array in roberta.weights_from(0).items()
         }
-        for name, array in weights.items():
-            self.named[name].assign(array)
+        for name, weight in self.named.items():
+            weight.assign(roberta.weights[name])
+        # The arrays can go now: they take as much memory again.
+        self._roberta = replace(roberta, weights={name: weight.value for name, weight in self.named.items()})
 
     def compute_output_spec(self, *inputs: Any, **options: Any) -> keras.KerasTensor:
-        states = len(self.readout.layers) + self.readout.word_head
+        states = len(self._roberta.settings.layers) + self._roberta.settings.word_head
         return keras.KerasTensor((None, states * self.config.hidden_size))
 
     def call(self, subwords: Any, slots: Any, training: bool = False) -> Any:
-        weights = {name: weight.value for name, weight in self.named.items()}
-        config, kind = self.config, _TRAINING_TYPE if training else "float32"
-        batch, length = tf.unstack(tf.shape(subwords))
-        head_width = config.hidden_size // config.num_attention_heads
+        operations = _Operations(self.config, subwords, slots, training, self._frozen, self._seeds)
+        words = tf.gather(self._roberta.weights[WORDS], subwords)
+        return tf.concat(self._roberta.slot_states(operations, words), 1)
 
-        def dense(states: Any, name: str) -> Any:
-            kernel, bias = tf.cast(weights[f"{name}.weight"], kind), tf.cast(weights[f"{name}.bias"], kind)
-            return tf.nn.bias_add(tf.matmul(tf.cast(states, kind), kernel, transpose_b=True), bias)
 
-        def norm(states: Any, name: str) -> Any:
-            centred = states - tf.reduce_mean(states, 1, keepdims=True)
-            scale = tf.math.rsqrt(
-                tf.reduce_mean(tf.square(centred), 1, keepdims=True) + config.layer_norm_eps
-            )
-            return tf.nn.bias_add(centred * scale * weights[f"{name}.weight"], weights[f"{name}.bias"])
+@dataclass
+class _Operations:
+    """States have a row a subword throughout, so that every product is one large matrix product."""
 
-        def heads(states: Any) -> Any:
-            split = tf.reshape(
-                tf.cast(states, tf.float32), [batch, -1, config.num_attention_heads, head_width]
-            )
-            return tf.transpose(split, [0, 2, 1, 3])
+    config: Config
+    subwords: Any
+    slots: Any
+    training: bool
+    frozen: int
+    seeds: Any
 
-        def residual(states: Any, change: Any, name: str, learning: bool) -> Any:
-            change = tf.cast(dense(change, f"{name}.dense"), tf.float32)
-            change = keras.random.dropout(change, DROPOUT, seed=self._seeds) if learning else change
-            return norm(states + change, f"{name}.LayerNorm")
+    def place(self, words: Any, places: Any) -> Any:
+        return tf.reshape(words + places[: tf.shape(words)[1]], [-1, self.config.hidden_size])
 
-        places = weights["embeddings.position_embeddings.weight"][config.pad_token_id + 1 :][:length]
-        states = (
-            tf.gather(weights[WORDS], subwords)
-            + places
-            + weights["embeddings.token_type_embeddings.weight"][0]
+    def dense(self, states: Any, kernel: Any, bias: Any) -> Any:
+        kind = _TRAINING_TYPE if self.training else "float32"
+        product = tf.matmul(tf.cast(states, kind), tf.cast(kernel, kind), transpose_b=True)
+        return tf.nn.bias_add(product, tf.cast(bias, kind))
+
+    def norm(self, states: Any, gain: Any, bias: Any) -> Any:
+        states = tf.cast(states, tf.float32)
+        centred = states - tf.reduce_mean(states, 1, keepdims=True)
+        scale = tf.math.rsqrt(
+            tf.reduce_mean(tf.square(centred), 1, keepdims=True) + self.config.layer_norm_eps
         )
-        # A row a subword throughout, so that every product is one large matrix product.
-        states = norm(tf.reshape(states, [-1, config.hidden_size]), "embeddings.LayerNorm")
-        padding = tf.where(subwords == config.pad_token_id, -1e9, 0.0)[:, None, None, :]
-        slots, read = tf.range(batch) * length + slots, {}
+        return tf.nn.bias_add(centred * scale * gain, bias)
 
-        for number in range(1, self._depth + 1):
-            layer, learning = f"encoder.layer.{number - 1}", training and number > self._frozen
-            keys, values = (
-                heads(dense(states, f"{layer}.attention.self.{part}")) for part in ("key", "value")
-            )
-            if number == self._depth:
-                states = tf.gather(states, slots)
-            queries = heads(dense(states, f"{layer}.attention.self.query"))
-            attention = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) * head_width**-0.5 + padding)
-            mixed = tf.reshape(
-                tf.transpose(tf.matmul(attention, values), [0, 2, 1, 3]), [-1, config.hidden_size]
-            )
-            states = residual(states, mixed, f"{layer}.attention.output", learning)
-            inner = tf.nn.gelu(dense(states, f"{layer}.intermediate.dense"))
-            states = residual(states, inner, f"{layer}.output", learning)
-            if number in self.readout.layers:
-                read[number] = states if number == self._depth else tf.gather(states, slots)
+    def gelu(self, states: Any) -> Any:
+        return tf.nn.gelu(states)
 
-        outputs = [read[number] for number in self.readout.layers]
-        if self.readout.word_head:
-            transformed = tf.nn.gelu(tf.cast(dense(states, "lm_head.dense"), tf.float32))
-            outputs.append(norm(transformed, "lm_head.layer_norm"))
-        return tf.concat(outputs, 1)
+    def attend(self, queries: Any, keys: Any, values: Any) -> Any:
+        heads, width = self.config.num_attention_heads, self.config.hidden_size
+        shape = [tf.shape(self.slots)[0], -1, heads, width // heads]
+        queries, keys, values = (
+            tf.transpose(tf.reshape(tf.cast(states, tf.float32), shape), [0, 2, 1, 3])
+            for states in (queries, keys, values)
+        )
+        padding = tf.where(self.subwords == self.config.pad_token_id, -1e9, 0.0)[:, None, None, :]
+        attention = tf.nn.softmax(
+            tf.matmul(queries, keys, transpose_b=True) * (width // heads) ** -0.5 + padding
+        )
+        return tf.reshape(tf.transpose(tf.matmul(attention, values), [0, 2, 1, 3]), [-1, width])
+
+    def residual(self, states: Any, change: Any, layer: int) -> Any:
+        change, learning = tf.cast(change, tf.float32), self.training and layer > self.frozen
+        return states + (keras.random.dropout(change, DROPOUT, seed=self.seeds) if learning else change)
+
+    def at_slot(self, states: Any) -> Any:
+        rows, length = tf.unstack(tf.shape(self.subwords))
+        return tf.gather(states, tf.range(rows) * length + self.slots)

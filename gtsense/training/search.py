@@ -82,8 +82,7 @@ def search_space(settings: Settings, network: str) -> list[Dimension]:
 
 
 def default_point(settings: Settings, network: str) -> Point:
-    own = settings.network(network)
-    return {name: getattr(own, name) for name in own.search}
+    return {name: getattr(settings.network(network), name) for name in settings.network(network).search}
 
 
 def at_point(settings: Settings, network: str, point: Point) -> Settings:

@@ -11,10 +11,10 @@ from typing import Literal
 
 from gtsense.errors import UsageError
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 from gtsense.settings import NetworkSettings
 
-Extract = Callable[[Text, Resources], list[str]]
+Extract = Callable[[Words, Resources], list[str]]
 
 
 @dataclass(frozen=True)

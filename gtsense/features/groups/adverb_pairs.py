@@ -2,7 +2,7 @@
 
 from gtsense.features.pairs import pairs, parsed
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 from gtsense.relation import Relation, Span
 
 ADVERB_TAGS = ("RB", "RBR", "RBS", "AD")  # the last is the Chinese Treebank's
@@ -13,7 +13,7 @@ def _adverbs(relation: Relation, span: Span) -> list[str]:
     return [sentence.words[at].lower() for sentence, at in tokens if sentence.tags[at] in ADVERB_TAGS] or [""]
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     relation = text.relation
     if relation.parse is None:
         return []

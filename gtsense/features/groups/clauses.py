@@ -1,7 +1,7 @@
 """What can be told of each clause without a parser: tense, negation, length and shared words."""
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 _VERBS = {
     "past": "was were had did wasn't weren't hadn't didn't said went came got took made saw began became told",
@@ -24,7 +24,7 @@ def _tense(words: list[str]) -> str:
     return "none"
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     first, second = text.lower1, text.lower2
     tense1, tense2 = _tense(first), _tense(second)
     shared = sum(len(word) > 3 for word in set(first).intersection(second))

@@ -1,10 +1,10 @@
 """The words and capitals at the arguments' edges, each alone and with the connective."""
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     first, second = text.lower1 or [""], text.lower2 or [""]
     capitals = "".join(
         "A" if start[:1].isupper() else "a"

@@ -2,7 +2,7 @@
 
 from gtsense.features.pairs import pairs
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 ENDINGS = ("", "s", "es", "d", "ed", "ing")  # the lexicon lists base forms
 
@@ -12,5 +12,5 @@ def _categories(words: list[str], lexicon: dict[str, list[str]]) -> list[str]:
     return [category for entry in entries for category in entry]
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     return pairs(_categories(text.lower1, resources.inquirer), _categories(text.lower2, resources.inquirer))

@@ -7,7 +7,7 @@ from nltk import Tree
 
 from gtsense.features.pairs import pairs, parsed
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 from gtsense.relation import Relation, Sentence, Span
 
 
@@ -45,6 +45,6 @@ def _rules_within(relation: Relation, span: Span) -> list[str]:
     return found
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     relation = text.relation
     return pairs(_rules_within(relation, relation.arg1), _rules_within(relation, relation.arg2))

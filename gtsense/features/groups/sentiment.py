@@ -5,7 +5,8 @@ from functools import cache
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text, detokenise
+from gtsense.features.text import Words
+from gtsense.features.text.v1 import detokenise
 
 NEUTRAL = 0.05  # VADER's own threshold
 
@@ -17,5 +18,5 @@ def _polarity(words: list[str]) -> int:
     return (compound >= NEUTRAL) - (compound <= -NEUTRAL)
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     return ["same" if _polarity(text.arg1) == _polarity(text.arg2) else "different"]

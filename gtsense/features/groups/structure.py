@@ -1,10 +1,10 @@
 """Where the arguments and the connective stand in the document, each alone and with the connective."""
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     arg1, arg2, connective = text.relation.arg1, text.relation.arg2, text.relation.connective
     if not (arg1.sentences and arg2.sentences):
         return []

@@ -1,10 +1,10 @@
 """The words of each argument."""
 
 from gtsense.features.resources import Resources
-from gtsense.features.text import Text
+from gtsense.features.text import Words
 
 
-def extract(text: Text, resources: Resources) -> list[str]:
+def extract(text: Words, resources: Resources) -> list[str]:
     return ["1" + word for word in dict.fromkeys(text.lower1)] + [
         "2" + word for word in dict.fromkeys(text.lower2)
     ]

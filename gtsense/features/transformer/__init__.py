@@ -1,1 +1,1 @@
-"""A pretrained transformer as the argument encoder."""
+"""A pretrained transformer: its files, its tokenizer, its layers and its inference graph."""

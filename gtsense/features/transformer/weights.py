@@ -1,14 +1,19 @@
 """A RoBERTa-style encoder's files: in a folder, or on the Hugging Face hub."""
 
+import hashlib
 import logging
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import msgspec
 import numpy as np
 
 from gtsense.errors import GtsenseError
+from gtsense.settings import load_preset, packaged_presets
+from gtsense.storage import file_digest
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 FOLDER_VARIABLE = "GTSENSE_ENCODER"
@@ -59,9 +64,7 @@ def read_weights(folder: Path) -> dict[str, np.ndarray]:
 
 
 def hub_folder(encoder: str) -> Path:
-    """The folder of a hub encoder, `NAME@REVISION`, downloaded unless the user or the hub's cache has them."""
-    if chosen := os.environ.get(FOLDER_VARIABLE):
-        return Path(chosen)
+    """The folder of a hub encoder, `NAME@REVISION`, downloaded unless the hub's cache has it."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     name, _, revision = encoder.partition("@")
@@ -83,14 +86,49 @@ def hub_folder(encoder: str) -> Path:
         ) from error
 
 
-def pinned(encoder: str) -> tuple[str, Path]:
-    """The `transformer` setting with a hub encoder's branch or tag turned into its commit, and its folder."""
-    if Path(encoder).is_dir():
-        return encoder, Path(encoder).absolute()
+@dataclass(frozen=True)
+class EncoderFiles:
+    """An encoder's weights, by the digest that tells them from any others: in a folder, or else on the hub."""
+
+    digest: str
+    folder: Path | None = None
+    name: str = ""  # on the hub; a folder then only stands in for it
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        read_config(folder)
+        digests = "".join(file_digest(folder / name) for name in FILES)
+        return cls(hashlib.sha256(digests.encode()).hexdigest(), folder)
+
+    def locate(self) -> Path:
+        """Asked only if no graph is cached, so the hub is seldom needed."""
+        if self.folder and not self.name:
+            return self.folder
+        folder = self.folder or _stand_in(self.name, self.digest) or hub_folder(self.name)
+        if self.in_folder(folder).digest != self.digest:
+            raise GtsenseError(
+                f"{folder} does not hold {self.name}, which this model was trained on. Fetch those files again."
+            )
+        return folder
+
+
+def _stand_in(encoder: str, digest: str = "") -> Path | None:
+    """The variable's folder stands in for a packaged preset's encoder, and for another only if it is the same."""
+    if not (named := os.environ.get(FOLDER_VARIABLE)):
+        return None
+    presets_use_it = any(load_preset(preset).transformer == encoder for preset in packaged_presets())
+    same = not presets_use_it and digest and EncoderFiles.in_folder(Path(named)).digest == digest
+    return Path(named).absolute() if presets_use_it or same else None
+
+
+def pinned(encoder: str) -> tuple[str, EncoderFiles]:
+    """The `transformer` setting with a hub encoder's branch or tag turned into its commit, and its files."""
+    if folder := Path(encoder).absolute() if Path(encoder).is_dir() else _stand_in(encoder):
+        return encoder, EncoderFiles.in_folder(folder)
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@.+)?", encoder):
         raise GtsenseError(
             f"The setting transformer is {encoder!r}: neither a folder nor OWNER/NAME@REVISION."
         )
     name, _, revision = encoder.partition("@")
     folder = hub_folder(f"{name}@{revision or 'main'}")
-    return (encoder if os.environ.get(FOLDER_VARIABLE) else f"{name}@{folder.name}"), folder
+    return f"{name}@{folder.name}", EncoderFiles.in_folder(folder)

@@ -1,15 +1,12 @@
 """Decide whether a new model becomes the champion."""
 
-from typing import Literal
-
 from gtsense.bundle import read_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
 from gtsense.scoring import score_labels
 from gtsense.tracking.registry import champion_uri, download_bundle
-
-Promote = Literal["auto", "always", "never"]
+from gtsense.workflows.options import Promote
 
 
 def decide(name: str, promote: Promote, corpus: Corpus, dev_f1: float) -> tuple[bool, str]:

@@ -1,0 +1,57 @@
+"""Training from Python. Each argument is named after a flag of the command, and None stands for its default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+from gtsense.classifier import Classifier
+from gtsense.loading import load
+from gtsense.settings import parse_changes
+from gtsense.workflows.options import Options
+from gtsense.workflows.release import Release, Released
+from gtsense.workflows.train import train as train_workflow
+from gtsense.workflows.tune import tune_as_told
+
+Place = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    model: Classifier
+    uri: str  # of the registered version
+    run_id: str
+    scores: dict[str, dict[str, Any]] = field(repr=False)  # by part, each as `gtsense score --json` prints it
+
+
+def train(data: Place, preset: Place | None = None, **options: Any) -> Result:
+    """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file.
+
+    Options: `set` (a dict of settings), `vectors`, `seed`, `senses`, `encoding`, `name`, `promote`, `output`,
+    `no_test` and `predictions`.
+    """
+    chosen = Options.of(_given(data, preset, options, ("trials", "network", "objective", "folds")))
+    return _result(train_workflow(*chosen.experiment(), Release.of(chosen)))
+
+
+def tune(
+    data: Place | None = None, preset: Place | None = None, *, resume: str | None = None, **options: Any
+) -> Result:
+    """Search for the best settings, and register the winner. A sweep to `resume` remembers its other options.
+
+    Options: `trials`, `network`, `objective`, `folds`, and those of `train` but `predictions`.
+    """
+    return _result(tune_as_told(_given(data, preset, options, ("predictions",)), resume).released)
+
+
+def _given(data: Any, preset: Any, options: dict[str, Any], foreign: tuple[str, ...]) -> dict[str, Any]:
+    if unknown := options.keys() & foreign or options.keys() - Options.__struct_fields__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    changes = options.get("set") or {}
+    if not isinstance(changes, Mapping):  # as typed after --set
+        changes = parse_changes([changes] if isinstance(changes, str) else changes)
+    return options | {"data": data, "preset": preset, "set": dict(changes)}
+
+
+def _result(released: Released) -> Result:
+    return Result(load(released.model), released.model, released.run_id, released.scores)

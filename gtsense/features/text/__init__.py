@@ -1,0 +1,22 @@
+"""How a model reads text: its words, a connective's head word, and the transformer's input.
+
+A bundle names the version that it was trained with, so a released version never changes. To read text
+better, add a file with `normalise`, and a line here.
+"""
+
+from collections.abc import Callable
+
+from gtsense.errors import GtsenseError
+from gtsense.features.text import v1
+from gtsense.features.text.v1 import Words
+from gtsense.relation import Relation
+
+__all__ = ["VERSIONS", "Words", "normaliser"]
+
+VERSIONS: dict[int, Callable[[Relation], Words]] = {1: v1.normalise}
+
+
+def normaliser(version: int) -> Callable[[Relation], Words]:
+    if version not in VERSIONS:
+        raise GtsenseError(f"Text handling {version} is newer than {max(VERSIONS)}. Upgrade gtsense.")
+    return VERSIONS[version]

@@ -1,0 +1,26 @@
+"""A transformer's subwords."""
+
+from pathlib import Path
+
+from gtsense.errors import GtsenseError
+
+Slotted = tuple[list[int], int]
+"""Subword ids, and the slot's place among them."""
+
+
+class Tokenizer:
+    def __init__(self, path: Path) -> None:
+        import tokenizers
+
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(str(path)).compile()
+        except Exception as error:  # the library raises no narrower kind
+            raise GtsenseError(f"{path}: not a tokenizer ({error}). Fetch the file again.") from error
+        special = [it for it in map(self._tokenizer.token_to_id, ("<s>", "<mask>", "</s>")) if it is not None]
+        if len(special) < 3:
+            raise GtsenseError(f"{path} lacks <s>, <mask> or </s>. Use an encoder of RoBERTa's kind.")
+        self.start, self.mask, self.end = special
+
+    def subwords(self, text: str) -> list[int]:
+        # A `<mask>` in a user's text stays text.
+        return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)

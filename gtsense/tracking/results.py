@@ -1,0 +1,54 @@
+"""What a training run holds: its inputs, settings, curves and scores. Each goes to the active run."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import mlflow
+
+from gtsense.features.encoders import settings_in_use
+from gtsense.scoring.scores import Scores
+from gtsense.settings import NETWORKS, Settings
+from gtsense.tracking.plots import confusion_plot
+from gtsense.tracking.runs import log_metrics, log_params
+from gtsense.training.dataset import Dataset
+from gtsense.training.progress import Fit
+
+
+def log_inputs(dataset: Dataset, statistics: Mapping[str, float], summary: str, seconds: float) -> None:
+    corpus, settings = dataset.corpus, dataset.settings.portable()
+    shared = {key: getattr(settings, key) for key in Settings.__struct_fields__ if key not in NETWORKS}
+    log_params({"data": corpus.name, "data_digest": corpus.digest, "senses": corpus.scheme.name} | shared)
+    mlflow.set_tags({"features_key": dataset.key, "features_reused": dataset.reused})
+    coverage = {f"coverage/{name}": value for name, value in dataset.coverage.items()}
+    log_metrics({**statistics, **coverage, "featurize_seconds": round(seconds, 1)})
+    mlflow.log_text(summary + "\n", "data.txt")
+
+
+def log_settings(settings: Settings) -> None:
+    """Both networks', under the keys that `--set` takes."""
+    for name in NETWORKS:
+        log_params({f"{name}.{key}": value for key, value in settings_in_use(settings.network(name)).items()})
+
+
+def log_epoch(prefix: str, number: int, metrics: Mapping[str, float]) -> None:
+    log_metrics({prefix + name: value for name, value in metrics.items()}, number)
+
+
+def log_fits(fits: Sequence[Fit]) -> None:
+    """The scores at the best epoch, as means over the folds. The UI shows a curve's last value."""
+    names = {"dev_loss": "best_dev_loss", "dev_f1": "best_dev_f1", "best_epoch": "best_epoch"}
+    log_metrics({name: fmean(getattr(fit, field) for fit in fits) for field, name in names.items()})
+
+
+def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:
+    metrics = {f"{part}_f1_connective_lookup": lookup.all.f1}
+    for name, subset in scores.subsets().items():
+        if subset.gold:  # the official scorer gives a perfect score to an empty subset
+            metrics[f"{part}_f1" if name == "all" else f"{part}_f1_{name}"] = subset.f1
+    for sense, counts in scores.all.senses.items():
+        if counts.gold or counts.predicted:
+            metrics[f"{part}_f1_by_sense/{sense}"] = counts.f1
+    log_metrics(metrics)
+    mlflow.log_dict(scores.as_dict(), f"scores/{part}.json")
+    mlflow.log_text(scores.table() + "\n", f"scores/{part}.txt")
+    mlflow.log_figure(confusion_plot(scores.all.confusion, f"{corpus}, {part}"), f"confusion/{part}.png")

@@ -1,0 +1,89 @@
+"""Add the feature groups one at a time, as in Table 2 of the paper."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from gtsense.corpora.corpus import Corpus
+from gtsense.features.groups import groups_on
+from gtsense.settings import NETWORKS, Settings
+from gtsense.tracking import runs
+from gtsense.tracking.results import log_epoch, log_fits, log_settings
+from gtsense.tracking.trials import network_run
+from gtsense.training.worker import Worker
+from gtsense.workflows.featurize import prepare
+
+log = logging.getLogger(__name__)
+
+
+class Row(Struct, frozen=True):
+    """One network's scores on dev with this row's group and all those above it."""
+
+    network: str
+    label: str
+    dev_f1: float
+    dev_loss: float
+    run_id: str
+
+
+class Ablation(Struct, frozen=True):
+    run_id: str
+    rows: list[Row]
+
+    def table(self) -> str:
+        """In Markdown."""
+        lines = ["| network | features | dev F1 | change | dev cross-entropy |", "|---|---|---:|---:|---:|"]
+        for above, row in zip([None, *self.rows], self.rows, strict=False):
+            change = f"{row.dev_f1 - above.dev_f1:+.4f}" if above and above.network == row.network else ""
+            network = "" if change else row.network.replace("_", "-")
+            lines.append(f"| {network} | {row.label} | {row.dev_f1:.4f} | {change} | {row.dev_loss:.4f} |")
+        return "\n".join(lines)
+
+
+def ablate(
+    corpus: Corpus, settings: Settings, networks: Sequence[str] = NETWORKS, *, reuse: bool = False
+) -> Ablation:
+    """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
+    prepared = prepare(corpus, settings)
+    settings = prepared.dataset.settings
+    inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
+    if reuse and (ablation := runs.finished_result(inputs, Ablation)):
+        return ablation
+
+    rows = []
+    with (
+        runs.command_run("ablate", prepared.run_name("ablate"), create=True) as run_id,
+        Worker(prepared.dataset) as worker,
+    ):
+        prepared.log()
+        log_settings(settings)
+        for network in prepared.learnable(networks):
+            for step, (label, reduced) in enumerate(_steps(settings, network)):
+                row_inputs = runs.fingerprint("ablation row", prepared.identity(), network, step)
+                row = runs.finished_result(row_inputs, Row) if reuse else None
+                rows.append(row or _train_row(worker, network, step, label, reduced, row_inputs))
+                runs.log_metrics({f"{network}/dev_f1": rows[-1].dev_f1}, step)
+        ablation = Ablation(run_id, rows)
+        runs.log_text(ablation.table() + "\n", "ablation.md")
+        runs.log_result(ablation, inputs)
+    return ablation
+
+
+def _steps(settings: Settings, network: str) -> Iterator[tuple[str, Settings]]:
+    groups, encoder = groups_on(settings.network(network)), settings.network(network).encoder
+    alone = "no features" if encoder == "none" else f"{encoder} alone"
+    for step, label in enumerate([alone, *(f"+ {group}" for group in groups)]):
+        yield label, settings.changed({f"{network}.features.{group}": False for group in groups[step:]})
+
+
+def _train_row(worker: Worker, network: str, step: int, label: str, settings: Settings, inputs: str) -> Row:
+    name = f"{network} {step}: {label}"
+    log.info("%s", name)
+    with network_run(name, network, settings) as run_id:
+        fit = worker.fit(network, settings, None, partial(log_epoch, ""))
+        log_fits([fit])
+        row = Row(network, label, fit.dev_f1, fit.dev_loss, run_id)
+        runs.log_result(row, inputs)
+    return row

@@ -1,0 +1,75 @@
+"""Describe a corpus and compute its features: the first step of every workflow."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.summary import Summary, summarise
+from gtsense.errors import GtsenseError
+from gtsense.settings import Settings
+from gtsense.tracking import runs
+from gtsense.tracking.results import log_inputs
+from gtsense.tracking.store import check_store
+from gtsense.training import dataset as datasets
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    dataset: datasets.Dataset
+    summary: Summary
+    seconds: float
+
+    def coverage(self) -> str:
+        return "\n".join(f"{name}: {share:.1%}" for name, share in self.dataset.coverage.items())
+
+    def text(self) -> str:
+        return f"{self.summary.text()}\n\n{self.coverage()}".rstrip()
+
+    def identity(self) -> tuple[object, ...]:
+        """What a run's fingerprint takes from its input."""
+        return self.dataset.corpus.digest, self.dataset.key, self.dataset.settings.portable()
+
+    def run_name(self, command: str) -> str:
+        return f"{command} {self.dataset.settings.preset} on {self.dataset.corpus.name}"
+
+    def learnable(self, networks: Sequence[str]) -> list[str]:
+        """Those of the networks that have relations to train on and to be judged by."""
+        parts = self.dataset.corpus.parts
+        train, dev = (
+            {"explicit" if r.explicit else "non_explicit" for r in parts[p]} for p in ("train", "dev")
+        )
+        for network in set(networks) - (train & dev):
+            log.info("Train or dev has no relation for the %s network, so it is not studied.", network)
+        if not (found := [network for network in networks if network in train & dev]):
+            raise GtsenseError("No network is left to study. Choose another --network, or other data.")
+        return found
+
+    def log(self) -> None:
+        log_inputs(self.dataset, self.summary.metrics(), self.text(), self.seconds)
+
+
+def prepare(corpus: Corpus, settings: Settings, *, brief: bool = False, text: int | None = None) -> Prepared:
+    """A wrong store or corpus shows here, before any long work."""
+    check_store(create=True)
+    summary = summarise(corpus)
+    if not brief:
+        log.info("%s\n", summary.text())
+    start = time.monotonic()
+    dataset = datasets.featurize(corpus, settings, text)
+    prepared = Prepared(dataset, summary, time.monotonic() - start)
+    if dataset.coverage and not brief:
+        log.info("%s", prepared.coverage())
+    done = "Reused the cached features" if dataset.reused else "Computed and cached the features"
+    log.info("%s %s in %.1f s.", done, dataset.key[:12], prepared.seconds)
+    return prepared
+
+
+def featurize(corpus: Corpus, settings: Settings) -> Prepared:
+    prepared = prepare(corpus, settings, brief=True)
+    with runs.command_run("featurize", prepared.run_name("featurize"), create=True):
+        prepared.log()
+    return prepared

@@ -1,0 +1,127 @@
+"""The end of `train` and `tune`: build the bundle, then score, register and promote the model."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from msgspec import Struct
+from tqdm import tqdm
+
+from gtsense.bundle import check_target, copy_bundle
+from gtsense.classifier import Classifier
+from gtsense.corpora.corpus import Corpus
+from gtsense.errors import UsageError
+from gtsense.formats.conll import Conll
+from gtsense.relation import Prediction, Relation
+from gtsense.scoring import Scores, score_labels
+from gtsense.scoring.lookup import connective_lookup
+from gtsense.storage import check_file, whole_file
+from gtsense.tracking import DEFAULT_NAME, registry, runs
+from gtsense.tracking.pyfunc import log_model
+from gtsense.tracking.results import log_scores
+from gtsense.training.assembly import FitComponent, build_bundle
+from gtsense.training.dataset import Dataset
+from gtsense.workflows.options import Options, Promote
+from gtsense.workflows.promotion import decide
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Release:
+    """What to do with a trained model."""
+
+    name: str = DEFAULT_NAME
+    promote: Promote = "auto"
+    output: Path | None = None  # a folder that gets a copy of the bundle
+    test: bool = True  # whether to score the test and blind parts
+    predictions: Path | None = None  # a file for the labels of test, or else of dev, as CoNLL output
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        output, predictions = (Path(name) if name else None for name in (options.output, options.predictions))
+        data = Path(options.data).expanduser().resolve()
+        if predictions and predictions.exists() and predictions.resolve().is_relative_to(data):
+            raise UsageError("--predictions would overwrite a file of the corpus. Name another.")
+        return cls(options.name, options.promote, output, not options.no_test, predictions)
+
+    def check(self) -> None:
+        """Refuse now what would otherwise fail after the training."""
+        if not self.name.strip() or set(self.name) & set("/:@"):
+            raise UsageError(f"--name {self.name!r}: a model's name may not be empty or hold /, : or @.")
+        if self.output:
+            check_target(self.output)
+        if self.predictions:
+            check_file(self.predictions, "--predictions")
+
+    def identity(self, corpus: Corpus) -> tuple[object, ...]:
+        """What a run's fingerprint takes from here: which parts it scored, and the model's name."""
+        return self.name, corpus.digests if self.test else None
+
+
+class Released(Struct, frozen=True):
+    """A registered model. Scores and tables are by part of the corpus; scores are as in `score --json`."""
+
+    run_id: str
+    model: str
+    promoted: bool
+    decision: str
+    scores: dict[str, dict[str, Any]]
+    tables: dict[str, str]
+
+    def text(self) -> str:
+        tables = (f"Scores on {part}\n{table}\n" for part, table in self.tables.items())
+        return "\n".join([*tables, self.decision, f"Run: {self.run_id}"])
+
+
+def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run_id: str) -> Released:
+    """Make a registered model of the active run."""
+    corpus, labels, scores = dataset.corpus, {}, {}
+    with TemporaryDirectory() as scratch:
+        bundle = Path(scratch, "bundle")
+        build_bundle(dataset, bundle, fit)
+        classifier = Classifier(bundle)
+        labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
+
+        model = registry.register(log_model(bundle), release.name, corpus.name)
+        promoted, reason = decide(release.name, release.promote, corpus, scores["dev"].all.f1)
+        if promoted:
+            registry.set_champion(model)
+        decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
+        runs.set_tags({"model": model, "promotion": decision})
+        if release.output:
+            copy_bundle(bundle, release.output)
+            log.info("Wrote the bundle to %s.", release.output)
+
+        # Held-out parts are first looked at here, when nothing is left to decide.
+        for part in ("test", "blind") if release.test else ():
+            if part in corpus.parts and all(relation.senses for relation in corpus.parts[part]):
+                labels[part], scores[part] = _score(classifier, corpus, part)
+    if release.predictions:
+        part = "test" if "test" in labels else "dev"
+        _write_conll(corpus.parts[part], labels[part], release.predictions)
+        log.info("Wrote the labels of %s to %s.", part, release.predictions)
+    tables = {part: scored.table() for part, scored in scores.items()}
+    return Released(
+        run_id, model, promoted, decision, {part: it.as_dict() for part, it in scores.items()}, tables
+    )
+
+
+def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Prediction], Scores]:
+    gold = corpus.parts[part]
+    predictions = list(
+        tqdm(classifier.predict(gold), f"Labelling {part}", len(gold), leave=False, disable=None)
+    )
+    scores = score_labels(gold, [prediction.sense for prediction in predictions], corpus.scheme)
+    lookup = score_labels(gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme)
+    log_scores(corpus.name, part, scores, lookup)
+    return predictions, scores
+
+
+def _write_conll(relations: list[Relation], predictions: list[Prediction], path: Path) -> None:
+    encode = Conll(path.name, "utf-8").encode
+    with whole_file(path) as draft, draft.open("wb") as file:
+        for line, pair in enumerate(zip(relations, predictions, strict=True), 1):
+            file.write(encode((line, None), *pair, False))

@@ -1,0 +1,51 @@
+"""Train both networks once, as one run."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+from gtsense.corpora.corpus import Corpus
+from gtsense.settings import NETWORKS, Settings
+from gtsense.tracking import runs
+from gtsense.tracking.results import log_epoch, log_settings
+from gtsense.training.dataset import Dataset
+from gtsense.training.progress import checkpoint_path
+from gtsense.workflows.featurize import prepare
+from gtsense.workflows.release import Release, Released, build_and_release
+
+
+def train(corpus: Corpus, settings: Settings, release: Release, *, reuse: bool = False) -> Released:
+    """Featurize, fit, score and register. With `reuse`, a finished run of the same inputs stands in."""
+    release.check()
+    prepared = prepare(corpus, settings)
+    dataset, settings = prepared.dataset, prepared.dataset.settings
+    inputs = runs.fingerprint("train", prepared.identity(), release.identity(corpus))
+    if reuse and (released := runs.finished_result(inputs, Released)):
+        return released
+
+    with runs.command_run("train", prepared.run_name("train"), create=True) as run_id:
+        prepared.log()
+        log_settings(settings)
+        runs.log_text(settings.portable().to_yaml(), "settings.yaml")
+        released = build_and_release(dataset, partial(_fit, dataset), release, run_id)
+        runs.log_result(released, inputs)
+    # Only now: a kill while the other network trains, or a failing store, must not cost a finished one.
+    for network in NETWORKS:
+        checkpoint_path(dataset, network, settings).unlink(missing_ok=True)
+    return released
+
+
+def _fit(dataset: Dataset, network: str, settings: Settings, folder: Path) -> None:
+    from gtsense.training.fitting import fit_network  # TensorFlow takes seconds to import
+
+    start, curves = time.monotonic(), partial(log_epoch, f"{network}/")
+    fit = fit_network(
+        dataset,
+        network,
+        settings,
+        folder,
+        lambda epoch: curves(epoch.number, epoch.metrics),
+        keep_checkpoint=True,
+    )
+    seconds = round(time.monotonic() - start, 1)
+    runs.log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})

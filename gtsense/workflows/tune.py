@@ -1,0 +1,186 @@
+"""Search the settings of each network, then release the winners as one model."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from msgspec import Struct
+from skopt.space import Dimension
+
+from gtsense.corpora.corpus import Corpus
+from gtsense.errors import GtsenseError
+from gtsense.settings import NETWORKS, Settings, packaged_presets
+from gtsense.storage import cache_root, code_digest
+from gtsense.tracking import runs
+from gtsense.tracking import trials as records
+from gtsense.tracking.results import log_epoch, log_fits
+from gtsense.training.dataset import Dataset
+from gtsense.training.search import Trial, at_point, counted, default_point, search, search_space, winner
+from gtsense.training.worker import Worker
+from gtsense.workflows.featurize import prepare
+from gtsense.workflows.options import Options
+from gtsense.workflows.plan import Plan, Start
+from gtsense.workflows.release import Release, Released, build_and_release
+from gtsense.workflows.trials import OBJECTIVES, Trials
+
+log = logging.getLogger(__name__)
+
+START, BEST_PRESET = "sweep.json", "best.yaml"
+
+
+class Search(Struct, frozen=True):
+    """One network's trials, in order: the first has the preset's values."""
+
+    trials: list[Trial]
+    best: Trial
+
+    @property
+    def default(self) -> Trial:
+        return self.trials[0]
+
+
+class Swept(Struct, frozen=True):
+    released: Released
+    searches: dict[str, Search]  # by network, for those that were searched
+    objective: str
+
+    def text(self) -> str:
+        lines = []
+        for network, found in self.searches.items():
+            default = f"{found.default.objective:.4f}" if found.default.trained else found.default.outcome
+            lines.append(
+                f"{network}: trial {found.trials.index(found.best) + 1} of {len(found.trials)} wins with "
+                f"{self.objective} {found.best.objective:.4f} (the preset's values: {default})"
+            )
+            lines += [f"  {name}: {value}" for name, value in found.best.point.items()]
+        return "\n".join([*lines, "", self.released.text()])
+
+
+def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
+    """From the command's options, in which None means not given."""
+    given, base = {key: value for key, value in flags.items() if value is not None}, None
+    first = runs.read_record(records.find_sweep(resume), START, Start) if resume else None
+    options = Options.of(first.remembered(given) if first else given)
+    if first and "preset" not in given and options.preset in packaged_presets():
+        base = first.settings  # an upgrade may have changed the preset
+    corpus, settings = options.experiment(base)
+    plan = Plan(options.trials, options.networks, options.objective, options.folds)
+    return tune(
+        corpus, settings, plan, Release.of(options), resume=resume, options=options.anchored(settings)
+    )
+
+
+def tune(
+    corpus: Corpus,
+    settings: Settings,
+    plan: Plan,
+    release: Release,
+    *,
+    resume: str | None = None,
+    reuse: bool = False,
+    options: Mapping[str, Any] | None = None,
+) -> Swept:
+    """Run a sweep, or go on with the one named by `resume`. Its `options` are kept for `tune_as_told`.
+
+    With `reuse`, a finished sweep of the same inputs stands in, and an interrupted one is resumed.
+    """
+    release.check()
+    plan.check(corpus)
+    spaces = {network: search_space(settings, network) for network in plan.networks}
+    text = runs.read_record(records.find_sweep(resume), START, Start).text if resume else None
+    prepared = prepare(corpus, settings, brief=bool(resume), text=text)
+    dataset, spaces = prepared.dataset, {name: spaces[name] for name in prepared.learnable(plan.networks)}
+    portable = dataset.settings.portable()
+    start = Start(
+        plan, corpus.digest, dataset.key, portable, dict(options or {}), dataset.text, code_digest()
+    )
+    inputs = runs.fingerprint("tune", prepared.identity(), plan, release.identity(corpus))
+    if reuse and not resume:
+        if swept := runs.finished_result(inputs, Swept):
+            return swept
+        resume = records.unfinished(inputs)
+    if resume:
+        run = records.find_sweep(resume)
+        resume, first = run.info.run_id, runs.read_record(run, START, Start)
+        first.check_same(start, resume)
+        records.stand_aside(resume)
+        if run.info.status == "FINISHED" and plan.trials <= first.plan.trials:
+            log.info("The sweep %s has finished. A higher --trials would extend it.", resume)
+            return runs.read_record(run, runs.RESULT, Swept)
+        if first.code != start.code:
+            log.warning("The sweep's earlier trials were run by other code of gtsense. They still count.")
+
+    with ExitStack() as stack:
+        if resume:
+            stack.enter_context(_alone(resume))
+        name = prepared.run_name("tune")
+        run_id = stack.enter_context(runs.command_run("tune", name, create=True, run_id=resume))
+        runs.log_record(start, START)
+        runs.set_tags({records.INPUTS_TAG: inputs})
+        if not resume:
+            stack.enter_context(_alone(run_id))
+            prepared.log()
+            # Not `objective`: the UI's menus would show it beside the trials' metric, under one name.
+            runs.log_params({"networks": " ".join(plan.networks), "minimises": OBJECTIVES[plan.objective]})
+            runs.log_params({"folds": plan.folds} if plan.folds else {})
+        runs.log_metrics({"trials": plan.trials})  # no parameter, as a resumed sweep may raise it
+        log.info("Sweep %s. If it is interrupted: gtsense tune --resume %s", run_id, run_id)
+        sweep = _Sweep(dataset, plan, spaces, stack.enter_context(Worker(dataset)), run_id)
+        swept = Swept(build_and_release(dataset, sweep.fit, release, run_id), sweep.searches, sweep.objective)
+        runs.log_result(swept, inputs)
+    return swept
+
+
+class _Sweep:
+    def __init__(
+        self, dataset: Dataset, plan: Plan, spaces: dict[str, list[Dimension]], worker: Worker, run_id: str
+    ) -> None:
+        self._defaults, self._plan, self._spaces, self._worker = dataset.settings, plan, spaces, worker
+        self._past = {network: records.recover_trials(run_id, network) for network in NETWORKS}
+        self.searches: dict[str, Search] = {}
+        self.objective = OBJECTIVES[plan.objective] + (
+            f" over {plan.folds} folds" if plan.folds else " on dev"
+        )
+
+    def fit(self, network: str, tuned: Settings, folder: Path) -> Settings:
+        """Put the winner's weights in the folder. A network that is not searched gets one trial: its defaults."""
+        space, plan = self._spaces.get(network, []), self._plan
+        total, folds = (plan.trials, plan.folds) if space else (1, None)
+        runner = Trials(self._worker, self._defaults, network, total, plan.objective, folds)
+        defaults = default_point(self._defaults, network)
+        trials = counted(search(space, defaults, total, tuned.seed, self._past[network], runner.run))
+        if (best := winner(trials)) is None:
+            reasons = "\n".join(f"  {reason}" for reason in dict.fromkeys(trial.reason for trial in trials))
+            raise GtsenseError(
+                f"Every trial of the {network} network failed, so nothing is registered:\n{reasons}"
+            )
+        if len(trials) < total:
+            log.info("%s: the space has no untried point left after %d trials.", network, len(trials))
+        tuned = at_point(tuned, network, best.point)
+        records.log_winner(best, trials)
+        if space:
+            self.searches[network] = Search(trials, best)
+            records.log_search(network, space, trials, self.objective, tuned.seed)
+        if folds:
+            log.info("%s: training the winner on all of train.", network)
+            with records.network_run(f"{network} refit", network, tuned):
+                log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
+        else:
+            records.download_weights(best, folder)
+        if network == NETWORKS[-1]:
+            self._worker.close()  # scoring needs its memory
+            # Not the portable copy: `train --preset` must find the vectors and the lexicon.
+            runs.log_text(tuned.to_yaml(), BEST_PRESET)
+        return tuned
+
+
+def _alone(run_id: str) -> Any:
+    """Keep a second process on this machine from resuming a sweep that still runs."""
+    try:
+        return FileLock(cache_root() / "sweeps" / f"{run_id}.lock").acquire(blocking=False)
+    except Timeout as error:
+        raise GtsenseError(f"The sweep {run_id} is still running. Stop it before you resume it.") from error
