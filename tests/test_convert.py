@@ -8,10 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gtsense.corpora import load_corpus
-from gtsense.corpora.conversion import convert_gum, convert_pdtb
+from gtsense.corpora.importers import convert_gum, convert_pdtb
+from gtsense.corpora.importers.pdtb_folder import tokenise
+from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
-from gtsense.formats.pdtb_folder import tokenise
-from gtsense.formats.pdtb_senses import NoSense, convert_sense
 
 TEXT = (
     "\ufeff.START\r\n\r\nMr. Núñez didn't sail, he said, on Monday.\r\n"

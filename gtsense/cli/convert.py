@@ -41,8 +41,8 @@ def convert(
         if path and not path.exists():
             raise GtsenseError(f"{path} doesn't exist. Check the path.")
 
-    from gtsense.corpora.conversion import convert_gum, convert_pdtb
     from gtsense.corpora.converted import RECORD
+    from gtsense.corpora.importers import convert_gum, convert_pdtb
 
     level_2 = senses == "level-2"
     if raw is None:

@@ -37,8 +37,7 @@ def gdtb_folder() -> Path:
 
 
 def _build(draft: Path, url: str, commit: str) -> None:
-    from gtsense.corpora.conversion import convert_gum
-    from gtsense.formats import gum
+    from gtsense.corpora.importers import convert_gum, gum
 
     if not shutil.which("git"):
         raise GtsenseError(

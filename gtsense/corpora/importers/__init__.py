@@ -7,10 +7,10 @@ import msgspec
 
 from gtsense.corpora import wsj
 from gtsense.corpora.converted import RECORD, VERSION, Conversion, check_replaceable, files_in
+from gtsense.corpora.importers import gum, pdtb_folder
+from gtsense.corpora.importers.conll_folder import Document, write_folder
+from gtsense.corpora.importers.pdtb import Losses
 from gtsense.errors import GtsenseError
-from gtsense.formats import gum, pdtb_folder
-from gtsense.formats.conll_folder import Document, write_folder
-from gtsense.formats.pdtb import Losses
 from gtsense.senses import ENGLISH, OWN
 from gtsense.storage import whole_folder
 

@@ -11,9 +11,9 @@ from nltk.tokenize import NLTKWordTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from tqdm import tqdm
 
+from gtsense.corpora.importers.conll_folder import Document, Extent
+from gtsense.corpora.importers.pdtb import Losses, edges, is_pipe_file, read_annotations
 from gtsense.errors import GtsenseError
-from gtsense.formats.conll_folder import Document, Extent
-from gtsense.formats.pdtb import Losses, edges, is_pipe_file, read_annotations
 
 # NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
 ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.g i.e a.m p.m"

@@ -7,9 +7,9 @@ from pathlib import Path
 from nltk import Tree
 from tqdm import tqdm
 
+from gtsense.corpora.importers.conll_folder import Document, Extent
+from gtsense.corpora.importers.pdtb import Losses, pipe_lines, read_annotations, read_text
 from gtsense.errors import GtsenseError
-from gtsense.formats.conll_folder import Document, Extent
-from gtsense.formats.pdtb import Losses, pipe_lines, read_annotations, read_text
 from gtsense.relation import Sentence
 
 GOLD, RAW, TREES, SPLITS = "rst/gdtb/pdtb/gold", "rst/gdtb/pdtb/raw", "const", "splits.md"

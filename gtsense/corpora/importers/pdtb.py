@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from gtsense.corpora.importers.conll_folder import Annotation, Extent
+from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
-from gtsense.formats.conll_folder import Annotation, Extent
-from gtsense.formats.pdtb_senses import NoSense, convert_sense
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
