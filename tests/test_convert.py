@@ -7,8 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gtsense.corpora import load_corpus
-from gtsense.corpora.importers import convert_gum, convert_pdtb
+from gtsense.corpora import importers, load_corpus
 from gtsense.corpora.importers.pdtb_folder import tokenise
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
@@ -56,7 +55,7 @@ def document(name="wsj_0201", lines=LINES, text=TEXT):
 
 
 def convert(out="out", **options):
-    return convert_pdtb(Path("gold"), Path("raw"), Path(out), **options)
+    return importers.convert(Path("gold"), Path(out), Path("raw"), **options)
 
 
 def relations(folder):
@@ -209,7 +208,7 @@ def test_a_conversion_replaces_an_earlier_one_even_inside_the_source():
     write("talk.ann", line("EntRel", "Núñez", "gales", text=text))
     write("TALK.txt", text.encode("latin-1"))
     for level_2 in (False, True):
-        conversion = convert_pdtb(Path(), Path(), Path("out"), encoding="latin-1", level_2=level_2)
+        conversion = importers.convert(Path(), Path("out"), Path(), encoding="latin-1", level_2=level_2)
     assert json.loads(Path("out/conversion.json").read_bytes())["scheme"] == "own"
     assert not conversion.files_left_out
     assert [relation["Arg1"]["RawText"] for relation in relations("out")] == ["Núñez"]
@@ -252,7 +251,7 @@ def gum():
 
 
 def test_gum_becomes_three_parts_with_parses(gum):
-    conversion = convert_gum(gum, Path("out"))
+    conversion = importers.convert(gum, Path("out"))
     assert conversion.kept == {"train": 1, "dev": 1, "test": 1}
     assert set(conversion.lines_left_out) == {
         "text masked with underscores",
@@ -270,12 +269,12 @@ def test_gum_becomes_three_parts_with_parses(gum):
 def test_gum_trees_must_fit_their_text(gum, trees, message):
     write("gum/const/b.ptb", trees)
     with pytest.raises(GtsenseError, match=rf"b\.ptb.*{message}"):
-        convert_gum(gum, Path("out"))
+        importers.convert(gum, Path("out"))
     assert os.listdir() == ["gum"]
 
 
 def test_gum_agrees_with_the_reference_conversion(shared):
-    convert_gum(shared / "data/gum", Path("out"))
+    importers.convert(shared / "data/gum", Path("out"))
     for part in ("train", "dev", "test"):
         ours, theirs = relations(f"out/{part}"), relations(shared / "data/gdtb-conll" / part)
         for one, other in zip(ours, theirs, strict=True):

@@ -41,13 +41,10 @@ def convert(
         if path and not path.exists():
             raise GtsenseError(f"{path} doesn't exist. Check the path.")
 
+    from gtsense.corpora import importers
     from gtsense.corpora.converted import RECORD
-    from gtsense.corpora.importers import convert_gum, convert_pdtb
 
     level_2 = senses == "level-2"
-    if raw is None:
-        conversion = convert_gum(source, out_dir, level_2=level_2)
-    else:
-        conversion = convert_pdtb(source, raw, out_dir, level_2=level_2, split=split, encoding=encoding)
+    conversion = importers.convert(source, out_dir, raw, level_2=level_2, split=split, encoding=encoding)
     click.echo(f"Wrote {out_dir}. Its {RECORD} has the place of each line that was left out.", err=True)
     click.echo(conversion.text())

@@ -1,9 +1,10 @@
 """A converted corpus on disk. Its record lists what was written, so that nothing else is ever replaced."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gtsense.errors import GtsenseError
 
@@ -12,13 +13,15 @@ VERSION = 1
 
 
 class Conversion(Struct):
+    """What a conversion keeps and leaves out. The importers fill it in as they read."""
+
     version: int
     scheme: str = ""
     files: list[str] = []
     kept: dict[str, int] = {}  # relations by part
-    lines_left_out: dict[str, list[str]] = {}  # places by reason
-    senses_left_out: dict[str, int] = {}
-    files_left_out: dict[str, list[str]] = {}
+    lines_left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    senses_left_out: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    files_left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def text(self) -> str:
         parts = ", ".join(f"{part} {count:,}" for part, count in self.kept.items() if part)

@@ -37,7 +37,7 @@ def gdtb_folder() -> Path:
 
 
 def _build(draft: Path, url: str, commit: str) -> None:
-    from gtsense.corpora.importers import convert_gum, gum
+    from gtsense.corpora.importers import convert, gum
 
     if not shutil.which("git"):
         raise GtsenseError(
@@ -57,7 +57,7 @@ def _build(draft: Path, url: str, commit: str) -> None:
     needed = (gum.GOLD, gum.RAW, gum.TREES, gum.SPLITS, LICENCE)
     _git("-C", clone, "sparse-checkout", "set", "--no-cone", *(f"/{path}" for path in needed))
     _git("-C", clone, "checkout", "--detach", commit)
-    log.info("%s", convert_gum(clone, draft / "gdtb").text())
+    log.info("%s", convert(clone, draft / "gdtb").text())
     shutil.copy(clone / LICENCE, draft)
     shutil.rmtree(clone, ignore_errors=True)
 

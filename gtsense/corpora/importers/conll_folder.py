@@ -1,11 +1,14 @@
 """Write a folder as the CoNLL-2016 shared task gave them out: relations, parses and raw texts."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Raw
+from msgspec.json import encode
 
 from gtsense.relation import Sentence
 
@@ -24,6 +27,10 @@ class Annotation:
     connective: tuple[Extent, ...]
     inserted: str
 
+    @property
+    def edges(self) -> list[int]:
+        return [edge for extent in self.arg1 + self.arg2 + self.connective for edge in extent]
+
 
 @dataclass(frozen=True)
 class Document:
@@ -34,75 +41,57 @@ class Document:
     parse: list[Sentence] | None = None
 
 
-def write_folder(folder: Path, documents: list[Document], first_id: int = 1) -> int:
-    """Write the documents, with a parses.json if all are parsed, and return the next unused ID."""
+def write_folder(folder: Path, documents: list[Document], first_id: int) -> None:
+    """Write the documents, with a parses.json if all are parsed."""
     (folder / "raw").mkdir(parents=True)
-    encode = msgspec.json.Encoder().encode
-    id = first_id
+    ids = count(first_id)
     with (
         (folder / "relations.json").open("wb") as gold,
         (folder / "relations-no-senses.json").open("wb") as senseless,
     ):
         for document in documents:
             (folder / "raw" / document.name).write_bytes(document.text.encode())
-            tokens = _tokens(document)
-            for annotation in document.annotations:
-                line = _relation(document, tokens, annotation, id)
+            for line in _relations(document, ids):
                 gold.write(encode(line) + b"\n")
                 senseless.write(encode(line | {"Sense": [], "Type": ""}) + b"\n")
-                id += 1
     if all(document.parse is not None for document in documents):
-        parses = {document.name: msgspec.Raw(encode(_parse(document))) for document in documents}
+        parses = {document.name: Raw(encode(_parse(document))) for document in documents}
         (folder / "parses.json").write_bytes(encode(parses))
-    return id
 
 
-def _tokens(document: Document) -> list[tuple[int, ...]]:
+def _relations(document: Document, ids: Iterator[int]) -> Iterator[dict[str, Any]]:
     tokens: list[tuple[int, ...]] = []
     for number, sentence in enumerate(document.sentences):
         for position, (begin, end) in enumerate(sentence):
             tokens.append((begin, end, len(tokens), number, position))
-    return tokens
 
-
-def _relation(
-    document: Document, tokens: list[tuple[int, ...]], annotation: Annotation, id: int
-) -> dict[str, Any]:
     def span(extents: tuple[Extent, ...], otherwise: str = "") -> dict[str, Any]:
-        inside = (
-            tokens[bisect_left(tokens, (begin,)) : bisect_left(tokens, (end,))] for begin, end in extents
-        )
+        runs = (tokens[bisect_left(tokens, (begin,)) : bisect_left(tokens, (end,))] for begin, end in extents)
         return {
             "CharacterSpanList": extents,
             "RawText": " ".join(document.text[begin:end] for begin, end in extents) or otherwise,
-            "TokenList": [token for run in inside for token in run],
+            "TokenList": [token for run in runs for token in run],
         }
 
-    return {
-        "Arg1": span(annotation.arg1),
-        "Arg2": span(annotation.arg2),
-        "Connective": span(annotation.connective, annotation.inserted),
-        "DocID": document.name,
-        "ID": id,
-        "Sense": annotation.senses,
-        "Type": annotation.type,
-    }
+    for annotation in document.annotations:
+        yield {
+            "Arg1": span(annotation.arg1),
+            "Arg2": span(annotation.arg2),
+            "Connective": span(annotation.connective, annotation.inserted),
+            "DocID": document.name,
+            "ID": next(ids),
+            "Sense": annotation.senses,
+            "Type": annotation.type,
+        }
 
 
 def _parse(document: Document) -> dict[str, Any]:
     sentences = []
     for extents, sentence in zip(document.sentences, document.parse or (), strict=True):
-        words = [
-            (
-                word,
-                {
-                    "CharacterOffsetBegin": begin,
-                    "CharacterOffsetEnd": end,
-                    "Linkers": [],
-                    "PartOfSpeech": tag,
-                },
-            )
-            for (begin, end), word, tag in zip(extents, sentence.words, sentence.tags, strict=True)
+        facts = [
+            {"CharacterOffsetBegin": begin, "CharacterOffsetEnd": end, "Linkers": [], "PartOfSpeech": tag}
+            for (begin, end), tag in zip(extents, sentence.tags, strict=True)
         ]
+        words = list(zip(sentence.words, facts, strict=True))
         sentences.append({"dependencies": [], "parsetree": sentence.tree, "words": words})
     return {"sentences": sentences}

@@ -1,14 +1,14 @@
 """GDTB as the GUM corpus holds it: pipe files, tokenised texts, trees and a list of the splits."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from nltk import Tree
 from tqdm import tqdm
 
+from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.conll_folder import Document, Extent
-from gtsense.corpora.importers.pdtb import Losses, pipe_lines, read_annotations, read_text
+from gtsense.corpora.importers.pdtb import pipe_lines, read_annotations, read_text
 from gtsense.errors import GtsenseError
 from gtsense.relation import Sentence
 
@@ -16,28 +16,28 @@ GOLD, RAW, TREES, SPLITS = "rst/gdtb/pdtb/gold", "rst/gdtb/pdtb/raw", "const", "
 PARTS = ("train", "dev", "test")
 
 
-def read_parts(source: Path, losses: Losses, *, level_2: bool = False) -> dict[str, list[Document]]:
+def read_parts(source: Path, conversion: Conversion) -> dict[str, list[Document]]:
     for needed in (SPLITS, GOLD, RAW, TREES):
         if not (source / needed).exists():
             raise GtsenseError(f"{source} has no {needed}. Give the top folder of the GUM repository.")
     part_of = _splits(source / SPLITS)
     pipes = {pipe.stem: pipe for pipe in sorted((source / GOLD).glob("*/[!.]*"))}
-    parts = defaultdict(list)
+    parts: dict[str, list[Document]] = {part: [] for part in PARTS}
     for name, pipe in tqdm(pipes.items(), unit=" documents", disable=None):
         if part_of.get(name) not in PARTS:
             places = [place for place, _ in pipe_lines(pipe, "utf-8")]
-            losses.lines["document in none of train, dev and test"] += places
+            conversion.lines_left_out["document in none of train, dev and test"] += places
             continue
         raw = source / RAW / pipe.parent.name / name
-        text, annotations = read_annotations(pipe, raw, losses, level_2=level_2)
+        text, annotations = read_annotations(pipe, raw, conversion)
         if annotations:
             trees = source / TREES / f"{name}.ptb"
             parse = _sentences(trees)
             parts[part_of[name]].append(Document(name, text, annotations, _align(parse, text, trees), parse))
     for name, part in part_of.items():
         if part in PARTS and name not in pipes:
-            losses.files[f"listed in {SPLITS} but absent"].append(name)
-    return {part: parts[part] for part in PARTS}
+            conversion.files_left_out[f"listed in {SPLITS} but absent"].append(name)
+    return parts
 
 
 def _splits(path: Path) -> dict[str, str]:

@@ -1,14 +1,15 @@
 """The pipe files of the PDTB-3 annotator, which point into raw texts by character offsets."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
+from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.conll_folder import Annotation, Extent
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
+from gtsense.senses import OWN
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
@@ -23,15 +24,6 @@ _MISFIT = (
     "Offsets count a byte-order mark and every CR, so give the text exactly as it was annotated, "
     "with the same line ends and --encoding."
 )
-
-
-@dataclass
-class Losses:
-    """The places of all that a conversion leaves out, by reason."""
-
-    lines: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    senses: Counter[str] = field(default_factory=Counter)  # of lines that are kept for another sense
-    files: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:
@@ -60,35 +52,33 @@ def pipe_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def read_annotations(
-    pipe: Path, raw: Path, losses: Losses, *, encoding: str = "utf-8", level_2: bool = False
+    pipe: Path, raw: Path, conversion: Conversion, encoding: str = "utf-8"
 ) -> tuple[str, list[Annotation]]:
-    """The raw text and its relations. Every line that doesn't become one is counted in `losses`."""
+    """The raw text and its relations. Every line that doesn't become one is counted in `conversion`."""
     text = read_text(raw, encoding)
     masked = "_" in text and not re.search(r"[^\W_]", text)
     relations: dict[object, Annotation] = {}
-    fitting, cutting = 0, []
+    left_out, fitting, cutting = conversion.lines_left_out, 0, []
     for place, fields in pipe_lines(pipe, encoding):
         _check_shape(place, fields)
-        if masked:
-            losses.lines["text masked with underscores"].append(place)
-            continue
-        if "rejected" in (value.lower() for value in fields[VERDICT : VERDICT + 1]):
-            losses.lines["Rejected"].append(place)
+        if masked or "rejected" in (value.lower() for value in fields[VERDICT : VERDICT + 1]):
+            left_out["text masked with underscores" if masked else "Rejected"].append(place)
             continue
         line = _annotation(place, fields, raw, text)
-        if any(_inside_word(text, edge) for edge in edges(line)):
+        if any(_inside_word(text, edge) for edge in line.edges):
             cutting.append(place)
-            losses.lines["a span begins or ends inside a word"].append(place)
+            left_out["a span begins or ends inside a word"].append(place)
             continue
         fitting += 1
-        senses, reasons = _senses(line.senses, level_2)
+        senses, reasons = _senses(line.senses, level_2=conversion.scheme == OWN)
         if reason := _lack(line) if senses else reasons[0]:
-            losses.lines[reason].append(place)
+            left_out[reason].append(place)
             continue
-        losses.senses.update(reasons)
+        for reason in reasons:
+            conversion.senses_left_out[reason] += 1
         line = replace(line, senses=senses)
         if earlier := relations.get((line.arg1, line.arg2)):
-            losses.lines["joined to a line with the same arguments"].append(place)
+            left_out["joined to a line with the same arguments"].append(place)
             line = _joined(earlier, line)
         relations[line.arg1, line.arg2] = line
     # An annotator's slip is rare. Many of them mean that the text has shifted under the offsets.
@@ -98,11 +88,6 @@ def read_annotations(
             f"{len(cutting) + fitting} lines. {_MISFIT}"
         )
     return text, list(relations.values())
-
-
-def edges(annotation: Annotation) -> Iterator[int]:
-    for extent in annotation.arg1 + annotation.arg2 + annotation.connective:
-        yield from extent
 
 
 def _check_shape(place: str, fields: list[str]) -> None:
@@ -141,14 +126,9 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
     labels = tuple(fields[index] for index in SENSES if fields[index])
     if kind in ("Hypophora", "NoRel") or (kind == "EntRel" and not labels):
         labels = (kind,)
-    return Annotation(
-        kind,
-        labels,
-        span("Arg1", ARG1),
-        span("Arg2", ARG2),
-        span("the connective", CONNECTIVE) if kind in ("Explicit", "AltLex") else (),
-        fields[INSERTED].strip("_"),
-    )
+    arg1, arg2 = span("Arg1", ARG1), span("Arg2", ARG2)
+    connective = span("the connective", CONNECTIVE) if kind in ("Explicit", "AltLex") else ()
+    return Annotation(kind, labels, arg1, arg2, connective, fields[INSERTED].strip("_"))
 
 
 def _tidy(extents: list[Extent], text: str) -> tuple[Extent, ...]:

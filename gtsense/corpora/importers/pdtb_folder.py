@@ -11,8 +11,9 @@ from nltk.tokenize import NLTKWordTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from tqdm import tqdm
 
+from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.conll_folder import Document, Extent
-from gtsense.corpora.importers.pdtb import Losses, edges, is_pipe_file, read_annotations
+from gtsense.corpora.importers.pdtb import is_pipe_file, read_annotations
 from gtsense.errors import GtsenseError
 
 # NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
@@ -20,17 +21,17 @@ ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.
 
 
 def read_documents(
-    source: Path, raw: Path, losses: Losses, *, ignore: Path, encoding: str, level_2: bool
+    source: Path, raw: Path, conversion: Conversion, ignore: Path, encoding: str
 ) -> list[Document]:
     """`ignore` is the output's folder, whose copies of the texts may lie under `raw`."""
     documents = []
-    pairs = _pairs(_files(source, ignore), _files(raw, ignore), raw, losses)
+    pairs = _pairs(source, raw, ignore, conversion)
     if not pairs:
         raise GtsenseError(f"{source} holds no PDTB-3 pipe file, whose lines begin like `Explicit|9..12|`.")
     for name, (pipe, text_file) in tqdm(sorted(pairs.items()), unit=" documents", disable=None):
-        text, annotations = read_annotations(pipe, text_file, losses, encoding=encoding, level_2=level_2)
+        text, annotations = read_annotations(pipe, text_file, conversion, encoding)
         if annotations:
-            cuts = sorted({edge for annotation in annotations for edge in edges(annotation)})
+            cuts = sorted({edge for annotation in annotations for edge in annotation.edges})
             documents.append(Document(name, text, annotations, tokenise(text, cuts)))
     return documents
 
@@ -67,12 +68,13 @@ def _files(path: Path, ignore: Path) -> list[Path]:
     )
 
 
-def _pairs(sources: list[Path], texts: list[Path], raw: Path, losses: Losses) -> dict[str, tuple[Path, Path]]:
+def _pairs(source: Path, raw: Path, ignore: Path, conversion: Conversion) -> dict[str, tuple[Path, Path]]:
     """By document: its pipe file and its text, which have the same name but for the suffix."""
+    sources = _files(source, ignore)
     pipes = [file for file in sources if is_pipe_file(file)]
     taken = {file.resolve() for file in pipes}
     by_name = defaultdict(list)
-    for file in texts:
+    for file in _files(raw, ignore):
         if file.resolve() not in taken:
             for name in {file.name.casefold(), file.stem.casefold()}:
                 by_name[name].append(file)
@@ -91,5 +93,5 @@ def _pairs(sources: list[Path], texts: list[Path], raw: Path, losses: Losses) ->
         taken.add(found[0].resolve())
     for file in sources:
         if file.resolve() not in taken:
-            losses.files["no pipe lines"].append(str(file))
+            conversion.files_left_out["no pipe lines"].append(str(file))
     return pairs
