@@ -1,8 +1,14 @@
-"""Sense schemes: the two of the CoNLL-2016 shared task, or a corpus's own labels."""
+"""Sense schemes: the table of them, how each spells a label, and which one a corpus has."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from gtsense.errors import UsageError
+from gtsense.relation import Relation
 
 OWN = "own"
 
@@ -16,13 +22,14 @@ class Scheme:
 
     @property
     def conll(self) -> bool:
-        return self.name != OWN
+        """Whether the shared task's rules score it."""
+        return self.name.startswith("conll-")
 
     def expand(self, sense: str) -> tuple[str, ...]:
         """The senses that a gold label allows: itself, all below a partial one, or none if unknown."""
         if sense in self.senses:
             return (sense,)
-        return tuple(full for full in self.senses if self.conll and full.startswith(sense + "."))
+        return tuple(full for full in self.senses if self.name != OWN and full.startswith(sense + "."))
 
 
 ENGLISH = Scheme(
@@ -60,13 +67,9 @@ CHINESE = Scheme(
         "Temporal",
     ),
 )
-CONLL_SCHEMES = {scheme.name: scheme for scheme in (ENGLISH, CHINESE)}
-
-
-def conll_scheme_of(senses: Iterable[str]) -> Scheme:
-    """The CoNLL scheme that most of the senses belong to, as the official scorer picks it."""
-    senses = list(senses)
-    return max(CONLL_SCHEMES.values(), key=lambda scheme: sum(sense in scheme.senses for sense in senses))
+SCHEMES = {scheme.name: scheme for scheme in (ENGLISH, CHINESE)}
+SCHEME_NAMES = (*SCHEMES, OWN)
+CONLL_SCHEMES = {name: scheme for name, scheme in SCHEMES.items() if scheme.conll}
 
 
 def fold(label: str) -> str:
@@ -74,5 +77,72 @@ def fold(label: str) -> str:
     return unicodedata.normalize("NFC", label).strip().casefold()
 
 
+class Spelling:
+    """Spells a label as the schemes do, partial senses too, and any other as it was first met."""
+
+    def __init__(self, *schemes: Scheme) -> None:
+        self._labels = {
+            fold(label): label
+            for scheme in schemes
+            for sense in scheme.senses
+            for label in (sense, sense.rsplit(".", 1)[0], sense.partition(".")[0])
+            if scheme.expand(label)
+        }
+
+    def known(self, label: str) -> str:
+        """As `of`, but an unknown label is not remembered, so that a stream of them fills no memory."""
+        return self._labels.get(fold(label), label)
+
+    def of(self, label: str) -> str:
+        return self._labels.setdefault(fold(label), label.strip())
+
+    def respell(self, relation: Relation) -> Relation:
+        senses = tuple(dict.fromkeys(filter(None, map(self.of, relation.senses))))
+        return relation if senses == relation.senses else replace(relation, senses=senses)
+
+
+def choose_scheme(
+    relations: Sequence[Relation], format: str, name: str | None = None, declared: str | None = None
+) -> Scheme:
+    """The scheme that the user names, or that a conversion declares, or that format and labels call for."""
+    name = name or declared
+    if name in SCHEMES:
+        return SCHEMES[name]
+    if name and name != OWN:
+        raise UsageError(f"--senses {name}: choose from {', '.join(SCHEME_NAMES)}.")
+    labels = Counter(filter(None, (sense.strip() for relation in relations for sense in relation.senses)))
+    spell = Spelling(*CONLL_SCHEMES.values()).known
+    if not name and format == "conll":
+        firsts = Counter(spell(relation.senses[0]) for relation in relations if relation.senses)
+        if _follows(firsts, scheme := nearest_conll_scheme(firsts)):
+            return scheme
+    elif not name and format != "rels":
+        # Whoever labels rows just `Temporal`, with no full sense below it, means a label of their own.
+        senses = set(map(spell, labels))
+        if all(senses.intersection(ENGLISH.expand(sense)) for sense in senses):
+            return ENGLISH
+    commonest_last = sorted(labels, key=lambda label: (labels[label], label))
+    return own_scheme({fold(label): label for label in commonest_last}.values())
+
+
 def own_scheme(labels: Iterable[str]) -> Scheme:
     return Scheme(OWN, tuple(sorted(set(labels))))
+
+
+def nearest_conll_scheme(labels: Counter[str]) -> Scheme:
+    """The one that most labels belong to. Partial senses count, as two English ones are Chinese senses."""
+
+    def fit(scheme: Scheme) -> tuple[int, int]:
+        known = sum(count for label, count in labels.items() if scheme.expand(label))
+        return known, sum(labels[sense] for sense in scheme.senses)
+
+    return max(CONLL_SCHEMES.values(), key=fit)
+
+
+def _follows(labels: Counter[str], scheme: Scheme) -> bool:
+    """A CoNLL file may hold a minority of unknown senses, which the official scorer skips."""
+    known = [label for label in labels if scheme.expand(label)]
+    full = [label for label in known if label in scheme.senses]
+    # EntRel is a full sense, but stands as well beside the four top classes, which are a scheme of their own.
+    top_classes = full != known and not any("." in label for label in known)
+    return bool(full) and not top_classes and 2 * sum(labels[label] for label in known) >= labels.total()

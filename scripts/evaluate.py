@@ -15,7 +15,7 @@ from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
 from gtsense.features.text.v1 import tokenise
 from gtsense.relation import Span
-from gtsense.scoring.calibration import accuracy_by_share_kept, expected_calibration_error
+from gtsense.scoring.calibration import expected_calibration_error
 
 SUBSETS = ("all", "explicit", "non-explicit")
 
@@ -57,10 +57,24 @@ def scores(parts: dict[str, tuple[list[Relation], list[Prediction]]]) -> str:
     return table(["F1 on", *SUBSETS, "non-explicit, Arg2 not starting with `and`", "calibration error"], rows)
 
 
+def accuracy_by_share_kept(
+    confidences: Sequence[float], hits: Sequence[bool], shares: Iterable[float]
+) -> list[tuple[float, float, float]]:
+    """The share, lowest confidence and accuracy of the surest predictions. Ties are kept, so a share can grow."""
+    sure = np.array(confidences)
+    descending = np.sort(sure)[::-1]
+    rows = []
+    for share in shares:
+        threshold = descending[np.clip(round(share * len(sure)), 1, len(sure)) - 1]
+        kept = sure >= threshold
+        rows.append((float(kept.mean()), float(threshold), float(np.array(hits)[kept].mean())))
+    return rows
+
+
 def thresholds(gold: list[Relation], predictions: list[Prediction]) -> str:
     confidences = [prediction.confidence for prediction in predictions]
     kept = accuracy_by_share_kept(confidences, right(gold, predictions), (1, 0.8, 0.6, 0.4, 0.2))
-    rows = ([f"{it.share:.0%}", f"{it.threshold:.2f}", it.accuracy] for it in kept)
+    rows = ([f"{share:.0%}", f"{threshold:.2f}", accuracy] for share, threshold, accuracy in kept)
     return table(["share kept", "confidence at least", "accuracy"], rows)
 
 

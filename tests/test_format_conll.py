@@ -34,7 +34,7 @@ def line(**changes):
 
 
 def as_lines(lines, end="\n", **options):
-    return "".join(json.dumps(each, **options) + end for each in lines)
+    return "".join(json.dumps(fields, **options) + end for fields in lines)
 
 
 def save(content, name="relations.json"):
@@ -76,7 +76,7 @@ def test_plain_indices_leave_the_sentences_unknown():
 LINES = [line(), line(ID=8, Type="Implicit", Connective=INSERTED)]
 SAVED = {
     "byte-order mark": "\ufeff" + as_lines(LINES),
-    "joined files with marks": "".join("\ufeff" + as_lines([each]) for each in LINES),
+    "joined files with marks": "".join("\ufeff" + as_lines([fields]) for fields in LINES),
     "CRLF": as_lines(LINES, "\r\n"),
     "blank lines": "\n" + as_lines(LINES, "\n \n"),
     "no final newline": as_lines(LINES).rstrip(),
@@ -85,10 +85,10 @@ SAVED = {
     "indented objects": as_lines(LINES, indent=2),
     "gzip": gzip.compress(as_lines(LINES).encode()),
     "unescaped Unicode": as_lines(LINES, ensure_ascii=False),
-    "further keys": as_lines(each | {"Note": {"a": ["}"]}, "Score": float("nan")} for each in LINES),
-    "IDs from a data frame": as_lines(each | {"ID": float(each["ID"])} for each in LINES),
-    "sense twice": as_lines(each | {"Sense": [REASON, REASON]} for each in LINES),
-    "bare sense in another case": as_lines(each | {"Sense": f" {REASON.upper()} "} for each in LINES),
+    "further keys": as_lines(fields | {"Note": {"a": ["}"]}, "Score": float("nan")} for fields in LINES),
+    "IDs from a data frame": as_lines(fields | {"ID": float(fields["ID"])} for fields in LINES),
+    "sense twice": as_lines(fields | {"Sense": [REASON, REASON]} for fields in LINES),
+    "bare sense in another case": as_lines(fields | {"Sense": f" {REASON.upper()} "} for fields in LINES),
 }
 
 
@@ -170,12 +170,15 @@ def test_any_relations_survive_reading_writing_and_reading_back(written, indent,
     dump = json.dumps if indent else as_lines
     path = save(dump(written, indent=indent, ensure_ascii=escaped))
     read = list(read_relations(path))
-    assert [(each.doc, each.id, each.arg1.text, list(each.arg2.tokens)) for each in read] == [
-        (each["DocID"], each["ID"], each["Arg1"]["RawText"], each["Arg2"]["TokenList"]) for each in written
+    assert [
+        (relation.doc, relation.id, relation.arg1.text, list(relation.arg2.tokens)) for relation in read
+    ] == [
+        (fields["DocID"], fields["ID"], fields["Arg1"]["RawText"], fields["Arg2"]["TokenList"])
+        for fields in written
     ]
     back = read_predictions(save(labelled(path, sense), "output.json"))
-    assert [(each.doc, each.id, each.arg1.tokens, each.senses) for each in back] == [
-        (each.doc, each.id, each.arg1.tokens, (sense,)) for each in read
+    assert [(relation.doc, relation.id, relation.arg1.tokens, relation.senses) for relation in back] == [
+        (relation.doc, relation.id, relation.arg1.tokens, (sense,)) for relation in read
     ]
 
 
@@ -238,7 +241,7 @@ def test_a_large_parses_file_is_never_held_whole():
     path = save(json.dumps({f"d{n}": document(tree="x" * 100_000) for n in range(count)}), "parses.json")
     relations = save(as_lines(line(DocID=f"d{n}") for n in range(count)))
     tracemalloc.start()
-    parsed = sum(len(each.parse) for each in read_relations(relations, parses=path))
+    parsed = sum(len(relation.parse) for relation in read_relations(relations, parses=path))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert parsed == count and peak < path.stat().st_size / 4
@@ -249,4 +252,4 @@ def test_the_organisers_trial_sets_are_read_with_their_parses(shared, language, 
     folder = shared / "data" / "conll16-trial" / language
     relations = list(read_relations(folder, parses=folder / "parses.json"))
     assert (format_of(folder), len(relations)) == ("conll", count)
-    assert all(each.parse and each.senses for each in relations)
+    assert all(relation.parse and relation.senses for relation in relations)

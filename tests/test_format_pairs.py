@@ -34,7 +34,10 @@ def cells(text, delimiter=","):
 
 
 def arguments(path):
-    return [(each.arg1.text, each.connective.text, each.arg2.text) for each in read_relations(path)]
+    return [
+        (relation.arg1.text, relation.connective.text, relation.arg2.text)
+        for relation in read_relations(path)
+    ]
 
 
 def test_a_row_becomes_a_relation():
@@ -96,7 +99,7 @@ def test_labelling_an_output_again_overwrites_nothing(name):
         "second",
     )
     assert float(row["confidence_2"]) == float(row["confidence_3"]) == 0.75
-    assert [each.senses for each in read_predictions(save(twice, name))] == [("second",)]
+    assert [relation.senses for relation in read_predictions(save(twice, name))] == [("second",)]
 
 
 def test_a_gold_file_is_not_taken_for_predictions():
@@ -111,7 +114,7 @@ def test_a_formula_gets_one_apostrophe_wherever_it_stands(value):
     once = labelled(save(f"arg1,arg2,{quoted}\n{quoted},b,{quoted}\n"), sense=value)
     header, row = cells(once)
     assert header[2] == row[0] == row[2] == row[3] == f"'{value}"
-    assert [each.senses for each in read_predictions(save(once))] == [(value.strip(),)]
+    assert [relation.senses for relation in read_predictions(save(once))] == [(value.strip(),)]
     assert cells(labelled(save(once)))[1][0] == f"'{value}"
 
 
@@ -163,12 +166,12 @@ def test_a_bad_json_pair_is_named_with_the_line_and_field(line, message):
 
 
 def test_json_values_are_not_spelt_anew():
-    own = '{"arg1": "=a", "arg2": "b", "price": 1.50, "big": 1e400, "sense": 3'
+    spelt = '{"arg1": "=a", "arg2": "b", "price": 1.50, "big": 1e400, "sense": 3'
     assert (
-        labelled(save(own + "}\r\n", "pairs.jsonl"))
-        == own + ', "predicted_sense": "guess", "confidence": 0.75}\n'
+        labelled(save(spelt + "}\r\n", "pairs.jsonl"))
+        == spelt + ', "predicted_sense": "guess", "confidence": 0.75}\n'
     )
-    assert [each.senses for each in read_relations("pairs.jsonl")] == [("3",)]
+    assert [relation.senses for relation in read_relations("pairs.jsonl")] == [("3",)]
 
 
 awkward = st.text(st.sampled_from("ab水 ,;\"'\n\r\u2028=-1\\{}"), max_size=8)
@@ -201,8 +204,8 @@ objects = st.fixed_dictionaries({"arg1": awkward, "arg2": awkward, "mine": value
 
 @given(st.lists(objects, min_size=1, max_size=4), st.booleans(), st.booleans())
 def test_any_json_pairs_are_read_and_kept(objects, array, escaped):
-    lines = "\n".join(json.dumps(each, ensure_ascii=escaped) for each in objects)
+    lines = "\n".join(json.dumps(fields, ensure_ascii=escaped) for fields in objects)
     path = save(json.dumps(objects, indent=2, ensure_ascii=escaped) if array else lines, "pairs.json")
-    assert arguments(path) == [(each["arg1"].strip(), "", each["arg2"].strip()) for each in objects]
+    assert arguments(path) == [(fields["arg1"].strip(), "", fields["arg2"].strip()) for fields in objects]
     written = [json.loads(line) for line in labelled(path).split("\n")[:-1]]
-    assert written == [each | {"predicted_sense": "guess", "confidence": 0.75} for each in objects]
+    assert written == [fields | {"predicted_sense": "guess", "confidence": 0.75} for fields in objects]

@@ -70,18 +70,20 @@ def test_the_output_is_the_input_with_the_prediction_as_its_last_column(units, n
     output = labelled(path, probabilities)
     added = ["0.75", '{"guess":0.75}'] if probabilities else []
     assert table(output)[1:] == [[*row[:-1], *added, "guess"] for row in table(path)[1:]]
-    assert [(each.arg1.text, each.arg2.text, each.senses) for each in read_predictions(output)] == [
-        (first.strip(), second.strip(), ("guess",)) for first, second in units
-    ]
+    assert [
+        (relation.arg1.text, relation.arg2.text, relation.senses) for relation in read_predictions(output)
+    ] == [(first.strip(), second.strip(), ("guess",)) for first, second in units]
 
 
 def test_both_real_layouts_give_the_same_units(shared):
     folder = shared / "data" / "disrpt"
     new = [
-        (each.arg1, each.connective, each.arg2) for each in read_relations(folder / "layout-2025-sample.rels")
+        (relation.arg1, relation.connective, relation.arg2)
+        for relation in read_relations(folder / "layout-2025-sample.rels")
     ]
     old = [
-        (each.arg1, each.connective, each.arg2) for each in read_relations(folder / "eng.pdtb.gum_dev.rels")
+        (relation.arg1, relation.connective, relation.arg2)
+        for relation in read_relations(folder / "eng.pdtb.gum_dev.rels")
     ]
     assert (len(new), len(old)) == (200, 1570)
     assert new[:3] == old[:3]

@@ -21,7 +21,9 @@ def test_parts_share_no_document_and_relations_no_id_or_arguments():
     documents = [{relation.doc for relation in part} for part in PARTS.values()]
     assert sum(map(len, documents)) == len(set.union(*documents))
     assert len({relation.id for relation in RELATIONS}) == len(RELATIONS) > 280
-    assert len({(each.doc, each.arg1.tokens, each.arg2.tokens) for each in RELATIONS}) == len(RELATIONS)
+    assert len({(relation.doc, relation.arg1.tokens, relation.arg2.tokens) for relation in RELATIONS}) == len(
+        RELATIONS
+    )
 
 
 def test_each_relation_has_what_its_type_calls_for():

@@ -6,11 +6,12 @@ from msgspec.structs import replace
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.relation import Prediction, Relation, Span
 from gtsense.scoring import score, score_labels
-from gtsense.scoring.calibration import accuracy_by_share_kept, expected_calibration_error
+from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.evaluation import evaluate
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.scoring.significance import paired_bootstrap
 from gtsense.senses import ENGLISH, own_scheme
+from scripts.evaluate import accuracy_by_share_kept
 
 REASON, RESULT, CONTRAST = "Contingency.Cause.Reason", "Contingency.Cause.Result", "Comparison.Contrast"
 
@@ -101,10 +102,19 @@ def test_mistaken_calls_get_a_message():
         score([conll(0, REASON)], guesses(REASON), mode="official")
 
 
+def test_senses_names_the_scheme_and_a_bad_name_gets_the_choices():
+    gold, predicted = [conll(0, REASON), conll(1, "Comparison")], guesses(REASON, REASON)
+    assert [score(gold, predicted, senses=name).all.gold for name in (None, "conll-en", "own")] == [1, 1, 2]
+    with pytest.raises(UsageError, match="pdtb: choose from conll-en, conll-zh, own"):
+        score(gold, predicted, senses="pdtb")
+
+
 def test_own_labels_are_one_whatever_their_case_and_f1_is_accuracy():
-    gold = [row("x", "Cause"), row("y", " cause "), row("z", "Temporal"), row("w", "Temporal")]
-    scores = score(gold, guesses("CAUSE", "Cause", "temporal", "unheard of")).all
-    assert scores.f1 == scores.accuracy == 0.75
+    gold = [row("x", "Cause"), row("y", " Cause "), row("z", "Temporal"), row("w", "Temporal")]
+    scores = score(
+        [row("v", "cause"), *gold], guesses("cause", "CAUSE", "Cause", "temporal", "unheard of")
+    ).all
+    assert (scores.f1, scores.accuracy) == pytest.approx((0.8, 0.8))
     assert list(scores.senses) == ["Cause", "Temporal", "unheard of"]
 
 
@@ -152,7 +162,9 @@ def compared(both, only_a, only_b, neither, **options):
     rights = [(1, 1)] * both + [(1, 0)] * only_a + [(0, 1)] * only_b + [(0, 0)] * neither
     gold = [row("x", "pq"[n % 2]) for n in range(len(rights))]
     systems = [
-        evaluate(gold, guesses(*("pq"[(n + 1 - right) % 2] for n, right in enumerate(side))))
+        evaluate(
+            gold, guesses(*("pq"[(n + 1 - right) % 2] for n, right in enumerate(side))), own_scheme("pq")
+        )
         for side in zip(*rights, strict=True)
     ]
     return paired_bootstrap(*systems, **options)
@@ -179,5 +191,6 @@ def test_the_seed_alone_decides_the_resamples():
 def test_the_bootstrap_counts_missing_and_stray_predictions():
     gold = [conll(n, REASON) for n in range(100)]
     sloppy = gold[:50] + [conll(n, REASON) for n in range(100, 150)]
-    result = paired_bootstrap(evaluate(gold, gold, "scorer"), evaluate(gold, sloppy, "scorer")).subsets["all"]
+    systems = [evaluate(gold, answers, ENGLISH, "scorer") for answers in (gold, sloppy)]
+    result = paired_bootstrap(*systems).subsets["all"]
     assert -0.62 < result.interval[0] < result.difference == -0.5 < result.interval[1] < -0.38

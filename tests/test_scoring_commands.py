@@ -79,8 +79,15 @@ def test_senses_own_counts_the_labels_that_conll_skips():
     official = run("score", gold, write("out.json", output_lines()), "--json")
     assert json.loads(official.stdout)["all"]["relations"] == 11
     assert "Skipped 1" in official.stderr
-    own = run("score", gold, "out.json", "--json", "--senses", "own")
-    assert json.loads(own.stdout)["all"]["f1"] == 0.9167
+    every_label = run("score", gold, "out.json", "--json", "--senses", "own")
+    assert json.loads(every_label.stdout)["all"]["f1"] == 0.9167
+
+
+def test_validate_lists_only_the_first_faults():
+    lines = [output_lines()[0] | {"ID": True, "DocID": ["x" * 100]}] * 30
+    faults = run("validate", write("out.json", lines), status=1).stderr.splitlines()[1:]
+    assert (len(faults), faults[-1]) == (51, "... and 10 more")
+    assert "x..." in faults[0] and "ID is true" in faults[1]
 
 
 def test_a_refusal_names_both_files():

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,17 +18,7 @@ from gtsense.cli.score import FILE, json_option, mode_option
 @json_option
 @senses_option
 @encoding_option
-def compare(
-    gold: Path,
-    a: Path,
-    b: Path,
-    seed: int,
-    resamples: int,
-    mode: str,
-    as_json: bool,
-    senses: str | None,
-    encoding: str,
-) -> None:
+def compare(gold: Path, a: Path, b: Path, seed: int, resamples: int, as_json: bool, **reading: Any) -> None:
     """Test whether two systems' F1 differs.
 
     A and B are their predictions for GOLD. A positive difference means that B is better.
@@ -35,7 +26,7 @@ def compare(
     from gtsense.scoring.files import evaluate_files
     from gtsense.scoring.significance import paired_bootstrap
 
-    systems = evaluate_files(gold, [a, b], mode=mode, senses=senses, encoding=encoding)
+    systems = evaluate_files(gold, [a, b], **reading)
     comparison = paired_bootstrap(*systems, resamples=resamples, seed=seed)
     click.echo(
         json.dumps(comparison.as_dict(), indent=1) if as_json else f"A: {a}\nB: {b}\n\n{comparison.table()}"

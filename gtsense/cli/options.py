@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from gtsense.senses import CONLL_SCHEMES, OWN
+from gtsense.senses import SCHEME_NAMES
 from gtsense.settings import parse_changes
 from gtsense.workflows.options import Networks, Options, Promote
 
@@ -31,7 +31,7 @@ def _together(*options: Decorator) -> Decorator:
 
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Of the input's text.")
 senses_option = option(
-    "senses", "The sense scheme.  [default: from the data]", type=click.Choice([*CONLL_SCHEMES, OWN])
+    "senses", "The sense scheme.  [default: from the data]", type=click.Choice(SCHEME_NAMES)
 )
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = _together(

@@ -1,5 +1,6 @@
 import logging
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,9 +20,7 @@ log = logging.getLogger(__name__)
 @mode_option
 @senses_option
 @encoding_option
-def report(
-    gold: Path, predicted: Path, out: Path, track: bool, mode: str, senses: str | None, encoding: str
-) -> None:
+def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
     """Write an error analysis as one HTML page."""
     from gtsense.formats import input_file
     from gtsense.scoring.files import evaluate_files
@@ -32,7 +31,7 @@ def report(
             raise UsageError(f"{out} is an input, and the page would replace it. Name another OUT.html.")
     if not out.parent.is_dir():
         raise GtsenseError(f"{out}: there is no folder {out.parent}. Create it, or name another OUT.html.")
-    (evaluation,) = evaluate_files(gold, [predicted], mode=mode, senses=senses, encoding=encoding)
+    (evaluation,) = evaluate_files(gold, [predicted], **reading)
     with whole_file(out) as draft:
         draft.write_text(report_page(evaluation, gold.name, predicted.name), encoding="utf-8")
     log.info("Wrote %s.", out)

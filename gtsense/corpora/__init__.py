@@ -9,7 +9,7 @@ import msgspec
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
 from gtsense.relation import Relation
-from gtsense.senses import Scheme
+from gtsense.senses import choose_scheme
 
 GDTB = "gdtb"
 
@@ -19,7 +19,6 @@ log = logging.getLogger(__name__)
 def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8") -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide."""
     # `gtsense --help` imports this package, so the readers wait until they are needed.
-    from gtsense.corpora.labels import choose_scheme, labelled
     from gtsense.corpora.parts import Part, read_parts
     from gtsense.corpora.splitting import hold_out
 
@@ -46,15 +45,13 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
         if name in (SAMPLE, GDTB):
             name = f"own-{name}"
 
-    scheme = choose_scheme([found[part] for part in ("train", "dev") if part in found], senses)
-    parts = {part: labelled(part, read, scheme) for part, read in found.items()}
+    first = found["train"]
+    learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
+    scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
+    parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
-        train, dev = hold_out(parts.pop("train"), found["train"].source)
+        train, dev = hold_out(parts.pop("train"), first.source)
         parts = {"train": train, "dev": dev} | parts
-    return _corpus(name, scheme, {part: relations for part, relations in parts.items() if relations})
-
-
-def _corpus(name: str, scheme: Scheme, parts: dict[str, list[Relation]]) -> Corpus:
     digests = {part: _digest(relations) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
     return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest())

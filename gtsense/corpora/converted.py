@@ -12,10 +12,13 @@ RECORD = "conversion.json"
 VERSION = 1
 
 
-class Conversion(Struct):
+class _Versioned(Struct):
+    version: int
+
+
+class Conversion(_Versioned):
     """What a conversion keeps and leaves out. The importers fill it in as they read."""
 
-    version: int
     scheme: str = ""
     files: list[str] = []
     kept: dict[str, int] = {}  # relations by part
@@ -46,10 +49,6 @@ def read_record(folder: Path) -> Conversion | None:
         return msgspec.json.decode(path.read_bytes(), type=Conversion)
     except (FileNotFoundError, msgspec.DecodeError):  # another program's file may have that name
         return None
-
-
-class _Versioned(Struct):
-    version: int
 
 
 def declared_scheme(file: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""Find a corpus's parts by their names, and read them."""
+"""Find a corpus's parts by their names, read them, and check their senses."""
 
 import logging
 import re
@@ -11,6 +11,7 @@ from gtsense.errors import GtsenseError
 from gtsense.formats import input_file, open_source
 from gtsense.formats.parses import Parses, parses_in
 from gtsense.relation import Relation
+from gtsense.senses import OWN, Scheme, Spelling
 
 PART_WORDS = {
     "train": ("train", "training"),
@@ -34,9 +35,33 @@ class Part:
     lines: Sequence[int]
     scheme: str | None = None  # where the folder declares one
 
-    def place(self, index: int) -> str:
-        id = self.relations[index].id
-        return f"{self.source}, line {self.lines[index]}" + (f" (ID {id})" if self.format == "conll" else "")
+    def labelled(self, name: str, scheme: Scheme) -> list[Relation]:
+        """The relations with checked senses. Only test and blind may have relations without one."""
+        learnt_from = name in ("train", "dev")
+        if learnt_from and not self.relations:
+            raise GtsenseError(f"{self.source} holds no relations. Give --data a file of labelled relations.")
+        relations = []
+        for relation, line in zip(map(Spelling(scheme).respell, self.relations), self.lines, strict=True):
+            place = f"{self.source}, line {line}" + (f" (ID {relation.id})" if self.format == "conll" else "")
+            for label in relation.senses:
+                if scheme.name != OWN and not scheme.expand(label):
+                    raise GtsenseError(
+                        f"{place}: unknown sense {label!r}. The scheme {scheme.name} has "
+                        f"{', '.join(scheme.senses)}. Correct it, or keep the data's labels with --senses own."
+                    )
+            if relation.senses:
+                relations.append(relation)
+            elif learnt_from:
+                field = {"conll": "Sense", "rels": "label"}.get(self.format, "sense")
+                raise GtsenseError(
+                    f"{place}: `{field}` is missing or empty. "
+                    "Training needs a sense for every relation: add it, or remove the relation."
+                )
+        if not relations:
+            log.info("The %s part has no senses, so it is not scored.", name)
+        elif missing := len(self.relations) - len(relations):
+            log.info("The %s part has no sense for %d of its relations, which are not scored.", name, missing)
+        return relations
 
 
 def read_parts(path: Path, encoding: str) -> dict[str, Part]:

@@ -30,7 +30,7 @@ TOKEN = re.compile(r"(?P<space> ?)(?P<opens>[\[{]?)(?P<word>\w+(?:['-]\w+)*|[.,;
 class Token(NamedTuple):
     word: str
     space: str  # what precedes it
-    mark: str  # the bracket that it stands in, if any
+    bracket: str  # the one that it stands in, if any
     number: int
     sentence: int
     position: int
@@ -68,11 +68,11 @@ def _clauses(lines: list[str]) -> Iterator[Clause]:
         parts = LINE.fullmatch(line)
         if parts is None:
             raise ValueError(f"Bad sample markup: {line!r}")
-        tokens, mark = [], ""
+        tokens, bracket = [], ""
         for match in TOKEN.finditer(" " + parts["text"]):
-            mark = match["opens"] or mark
-            tokens.append(Token(match["word"], match["space"], mark, number, sentence, position))
-            mark = "" if match["closes"] else mark
+            bracket = match["opens"] or bracket
+            tokens.append(Token(match["word"], match["space"], bracket, number, sentence, position))
+            bracket = "" if match["closes"] else bracket
             number += 1
             sentence, position = (sentence + 1, 0) if match["word"] in ".?!" else (sentence, position + 1)
         yield Clause(tokens, parts["inserted"] or "", (parts["label"] or "").split())
@@ -86,21 +86,21 @@ def _relation(clauses: list[Clause], number: int, doc: str, id: int) -> Relation
     # A connective in an unlabelled clause of the same sentence is this one's other half: "if ... then".
     unlabelled = [token for other in others if not other.label for token in other.tokens]
     halves = [token for token in unlabelled if token.sentence == clause.tokens[0].sentence]
-    connective = sorted((token for token in clause.tokens + halves if token.mark), key=lambda t: t.number)
+    connective = sorted((token for token in clause.tokens + halves if token.bracket), key=lambda t: t.number)
     if connective:
-        kind = "Explicit" if connective[0].mark == "[" else "AltLex"
+        kind = "Explicit" if connective[0].bracket == "[" else "AltLex"
     else:
         kind = "Implicit" if clause.inserted else "EntRel"
     arg1 = _trimmed([token for other in others for token in other.tokens])
-    commas = {token.number + step for token in connective if token.mark == "[" for step in (-1, 1)}
+    commas = {token.number + step for token in connective if token.bracket == "[" for step in (-1, 1)}
     words = [token for token in clause.tokens if token.word != "," or token.number not in commas]
-    arg2 = _trimmed([token for token in words if token.mark != "["])
+    arg2 = _trimmed([token for token in words if token.bracket != "["])
     return Relation(_span(arg1), _span(arg2), _span(connective), doc, id, kind, senses, clause.inserted)
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
     """As in the PDTB, an argument has no punctuation or other relation's connective at its edges."""
-    inner = [at for at, token in enumerate(tokens) if token.word[0].isalnum() and token.mark != "["]
+    inner = [at for at, token in enumerate(tokens) if token.word[0].isalnum() and token.bracket != "["]
     return tokens[inner[0] : inner[-1] + 1]
 
 

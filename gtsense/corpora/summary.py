@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
+from operator import attrgetter
 from statistics import median
 
 from gtsense.corpora.corpus import Corpus
-from gtsense.relation import Relation, Span
+from gtsense.relation import Relation
 
 Counts = dict[str, float]
 
@@ -45,52 +46,43 @@ class Summary:
 
 
 def summarise(corpus: Corpus) -> Summary:
-    topics = {"size": _sizes, "type": _types, "sense": _senses, "words": _lengths, "coverage": _coverage}
-    tables = {
-        topic: {part: count(relations) for part, relations in corpus.parts.items()}
-        for topic, count in topics.items()
-    }
+    counted = {part: _count(relations) for part, relations in corpus.parts.items()}
+    tables = {topic: {part: counted[part][topic] for part in counted} for topic in counted["train"]}
+    warnings = []
+    train, dev = set(tables["sense"]["train"]), tables["sense"]["dev"]
+    if lacking := sorted(sense for sense in dev if not train & {sense, *corpus.scheme.expand(sense)}):
+        warnings.append(
+            f"dev has senses that train lacks, so no model will learn them: {', '.join(lacking)}."
+        )
     title = f"Corpus {corpus.name}, senses {corpus.scheme.name}, digest {corpus.digest[:12]}"
-    return Summary(title, tables, [*_unlearnable(corpus), *_overlaps(corpus)])
+    return Summary(title, tables, [*warnings, *_overlaps(corpus)])
 
 
-def _sizes(relations: list[Relation]) -> Counts:
+def _count(relations: list[Relation]) -> dict[str, Counts]:
+    """One part's rows, by topic."""
+    size, explicit = len(relations), sum(relation.explicit for relation in relations)
     return {
-        "relations": len(relations),
-        "documents": len(_documents(relations)),
-        "explicit": sum(relation.explicit for relation in relations),
-        "non-explicit": sum(not relation.explicit for relation in relations),
+        "size": {
+            "relations": size,
+            "documents": len(_documents(relations)),
+            "explicit": explicit,
+            "non-explicit": size - explicit,
+        },
+        "type": dict(Counter(relation.type or "untyped" for relation in relations).most_common()),
+        "sense": dict(Counter(sense for relation in relations for sense in relation.senses).most_common()),
+        "words": _lengths(relations),
+        "coverage": {"percent parsed": 100 * sum(bool(relation.parse) for relation in relations) / size},
     }
-
-
-def _types(relations: list[Relation]) -> Counts:
-    return dict(Counter(relation.type or "untyped" for relation in relations).most_common())
-
-
-def _senses(relations: list[Relation]) -> Counts:
-    return dict(Counter(sense for relation in relations for sense in relation.senses).most_common())
 
 
 def _lengths(relations: list[Relation]) -> Counts:
-    def words(span: Span) -> int:
-        return len(span.tokens or span.text.split())
-
     rows: Counts = {}
+    empty = 0
     for argument in ("arg1", "arg2"):
-        lengths = [words(getattr(relation, argument)) for relation in relations]
+        lengths = [len(span.tokens or span.text.split()) for span in map(attrgetter(argument), relations)]
         rows |= {f"{argument} median": median(lengths), f"{argument} longest": max(lengths)}
-    return rows | {"empty arguments": sum(not words(span) for r in relations for span in (r.arg1, r.arg2))}
-
-
-def _coverage(relations: list[Relation]) -> Counts:
-    return {"percent parsed": 100 * sum(bool(relation.parse) for relation in relations) / len(relations)}
-
-
-def _unlearnable(corpus: Corpus) -> Iterable[str]:
-    train = set(_senses(corpus.parts["train"]))
-    dev = _senses(corpus.parts["dev"])
-    if lacking := sorted(sense for sense in dev if not train & {sense, *corpus.scheme.expand(sense)}):
-        yield f"dev has senses that train lacks, so no model will learn them: {', '.join(lacking)}."
+        empty += lengths.count(0)
+    return rows | {"empty arguments": empty}
 
 
 def _overlaps(corpus: Corpus) -> Iterable[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -11,39 +11,26 @@ from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import conll, jsonl, rels, table
 from gtsense.formats.parses import Parses
 from gtsense.formats.protocol import Codec, Record, Source
-from gtsense.formats.text import Text, open_text
+from gtsense.formats.text import InputText, open_text
 from gtsense.relation import Relation
 
 
 class Format(NamedTuple):
     suffixes: tuple[str, ...]
     recognises: Callable[[str], bool]  # whether this line, near the top of a file, shows it to be one
-    read: Callable[[Text], tuple[Codec, Iterator[Record]]]
+    read: Callable[[InputText], tuple[Codec, Iterator[Record]]]
 
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 FORMATS = {
     "conll": Format(JSON_SUFFIXES, conll.recognises, conll.read),
     "jsonl": Format(JSON_SUFFIXES, jsonl.recognises, jsonl.read),
-    "csv": Format((".csv",), table.recognises_csv, table.read),
-    "tsv": Format((".tsv", ".tab"), table.recognises_tsv, table.read),
+    "csv": Format((".csv",), partial(table.recognises, delimiters=",;|"), table.read),
+    "tsv": Format((".tsv", ".tab"), partial(table.recognises, delimiters="\t"), table.read),
     "rels": Format((".rels",), rels.recognises, rels.read),
 }
 FOLDER_FILES = ("relations.json", "relations-no-senses.json")
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
-
-
-@dataclass
-class _Source:
-    codec: Codec
-    _records: Iterator[Record]
-    _text: Text
-
-    def records(self) -> Iterator[Record]:
-        return self._records
-
-    def position(self) -> int:
-        return self._text.position()
 
 
 def input_file(path: str | PathLike[str]) -> Path:
@@ -60,7 +47,7 @@ def input_file(path: str | PathLike[str]) -> Path:
     )
 
 
-def _format(text: Text) -> str:
+def _format(text: InputText) -> str:
     """The suffix narrows the choice; the first line that some format recognises settles it."""
     suffix = Path(text.name.lower().removesuffix(".gz")).suffix
     if suffix in NOT_TEXT:
@@ -88,7 +75,7 @@ def open_source(
         raise UsageError(f"{format!r} is not a format. Choose from {', '.join(FORMATS)}.")
     with open_text(input_file(path), encoding) as text:
         codec, records = FORMATS[format or _format(text)].read(text)
-        yield _Source(codec, records, text)
+        yield Source(codec, lambda: records, text.position)
 
 
 def read_relations(

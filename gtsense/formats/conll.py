@@ -3,26 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from gtsense.formats.json_records import STRING, json_records
 from gtsense.formats.protocol import Record
-from gtsense.formats.records import TOO_DEEP, Fault, Origin, check_words
-from gtsense.formats.text import Text
+from gtsense.formats.records import NOT_JSON, Fault, Origin, check_words
+from gtsense.formats.text import InputText
 from gtsense.relation import Prediction, Relation, Span
-from gtsense.senses import CONLL_SCHEMES
+from gtsense.senses import CONLL_SCHEMES, Spelling
 
 TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
 _TYPES = {name.casefold(): name for name in TYPES} | {"altlexc": "AltLex"}
-_SENSES = {
-    name.casefold(): name
-    for scheme in CONLL_SCHEMES.values()
-    for sense in scheme.senses
-    for name in (sense, sense.rpartition(".")[0], sense.partition(".")[0])
-}
+_spell = Spelling(*CONLL_SCHEMES.values()).known
 _SPAN_KEY = re.compile(r'"Arg[12]"\s*:\s*\{')
 _SHAPE = (
     "A CoNLL relation has DocID, ID, Arg1, Arg2 and Connective; each of the last three has RawText and a "
@@ -38,6 +33,12 @@ class PlacedSpan(Span, frozen=True, gc=False):
 
     begin: int = 0
     end: int = 0
+
+
+class Answer(Relation, frozen=True, gc=False):
+    """A predicted relation whose file gives the model's confidence."""
+
+    confidence: float | None = None
 
 
 class _Argument(Struct, gc=False):
@@ -68,9 +69,8 @@ class _Output(Struct, gc=False):
     Sense: list[str] | str
     Type: str
     ID: int | str = ""
+    Confidence: Any = None
 
-
-Line = TypeVar("Line", _Input, _Output)
 
 # Not strict, since a data frame writes whole numbers as 12.0.
 _INPUT = msgspec.json.Decoder(_Input, strict=False)
@@ -79,7 +79,7 @@ _NOT_A_NUMBER = re.compile(rf'({STRING}|".*)|NaN|-?Infinity')
 _encode = msgspec.json.Encoder().encode
 
 
-def _decode(decoder: msgspec.json.Decoder[Line], text: str) -> Line:
+def _decode(decoder: msgspec.json.Decoder[Any], text: str) -> _Input | _Output:
     try:
         return decoder.decode(text)
     except msgspec.DecodeError:  # Python writes an empty cell as NaN, which JSON lacks
@@ -101,63 +101,45 @@ def _senses(value: Any) -> tuple[str, ...]:
     if not value:
         return ()
     names = (name.strip() for name in (value if type(value) is list else [value]) if type(name) is str)
-    return tuple(dict.fromkeys(_SENSES.get(name.casefold(), name) for name in names if name))
+    return tuple(dict.fromkeys(_spell(name) for name in names if name))
 
 
-def _relation(line: _Input | _Output) -> Relation:
-    words, tokens = line.Connective.RawText, line.Connective.TokenList
-    kind = line.Type.strip() if type(line.Type) is str else ""
-    return Relation(
-        _span("Arg1", line.Arg1.RawText, line.Arg1.TokenList),
-        _span("Arg2", line.Arg2.RawText, line.Arg2.TokenList),
-        _span("Connective", words, tokens) if tokens else _NO_SPAN,
-        line.DocID,
-        line.ID,
-        _TYPES.get(kind.casefold(), kind),
-        _senses(line.Sense),
-        words if not tokens and type(words) is str else "",
-    )
-
-
-def output_type(relation: Relation, sense: str) -> str:
+def _output_type(relation: Relation, sense: str) -> str:
     """The input's own type where the official validator accepts it, or else what the text shows."""
     if relation.type in TYPES:
         return relation.type
     return "Explicit" if relation.explicit else "EntRel" if sense == "EntRel" else "Implicit"
 
 
-def _reason(error: Exception, shape: str) -> str:
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    if isinstance(error, msgspec.ValidationError):
-        return f"{str(error).replace('`$.', '`')}. {shape}"
-    if isinstance(error, msgspec.DecodeError):
-        return f"not a whole JSON object ({error}). The line may be cut short: mend or remove it."
-    return str(error)
-
-
 @dataclass(frozen=True)
 class Conll(Origin):
     format = "conll"
 
-    def decode(self, record: Record) -> Relation:
+    def relation(self, text: str, predicted: bool) -> Relation:
         try:
-            line = _decode(_INPUT, self.text(record))
-            if line.Connective.TokenList and type(line.Connective.RawText) is not str:
-                raise Fault("Connective has tokens but no RawText. Add the connective's text.")
-            return _relation(line)
-        except (Fault, msgspec.DecodeError, RecursionError) as error:
-            raise self.error(record[0], _reason(error, _SHAPE)) from None
-
-    def decode_prediction(self, record: Record) -> Relation:
-        try:
-            return _relation(_decode(_OUTPUT, self.text(record)))
-        except (Fault, msgspec.DecodeError, RecursionError) as error:
-            shape = "`gtsense validate` lists all that an output lacks."
-            raise self.error(record[0], _reason(error, shape)) from None
-
-    def header(self, probabilities: bool) -> bytes:
-        return b""
+            line = _decode(_OUTPUT if predicted else _INPUT, text)
+        except msgspec.ValidationError as error:
+            shape = "`gtsense validate` lists all that an output lacks." if predicted else _SHAPE
+            raise Fault(f"{str(error).replace('`$.', '`')}. {shape}") from None
+        except msgspec.DecodeError as error:
+            raise Fault(NOT_JSON.format(error)) from None
+        words, tokens = line.Connective.RawText, line.Connective.TokenList
+        if tokens and type(words) is not str and not predicted:
+            raise Fault("Connective has tokens but no RawText. Add the connective's text.")
+        kind = line.Type.strip() if type(line.Type) is str else ""
+        relation = Relation(
+            _span("Arg1", line.Arg1.RawText, line.Arg1.TokenList),
+            _span("Arg2", line.Arg2.RawText, line.Arg2.TokenList),
+            _span("Connective", words, tokens) if tokens else _NO_SPAN,
+            line.DocID,
+            line.ID,
+            _TYPES.get(kind.casefold(), kind),
+            _senses(line.Sense),
+            words if not tokens and type(words) is str else "",
+        )
+        if type(line) is _Output and type(line.Confidence) in (int, float) and 0 <= line.Confidence <= 1:
+            return Answer(**msgspec.structs.asdict(relation), confidence=line.Confidence)
+        return relation
 
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
@@ -165,7 +147,7 @@ class Conll(Origin):
         line: dict[str, Any] = {
             "DocID": relation.doc,
             "ID": relation.id,
-            "Type": output_type(relation, prediction.sense),
+            "Type": _output_type(relation, prediction.sense),
             "Sense": (prediction.sense,),
             "Arg1": {"TokenList": relation.arg1.tokens},
             "Arg2": {"TokenList": relation.arg2.tokens},
@@ -181,5 +163,5 @@ def recognises(line: str) -> bool:
     return bool(_SPAN_KEY.search(line))
 
 
-def read(text: Text) -> tuple[Conll, Iterator[Record]]:
+def read(text: InputText) -> tuple[Conll, Iterator[Record]]:
     return Conll(text.name, text.encoding), json_records(text)

@@ -1,12 +1,14 @@
-"""Find where each JSON object begins and ends, without decoding it: one a line, or indented."""
+"""Find where each JSON object begins and ends, without decoding it: one a line, or indented.
+
+msgspec can't do it: it needs a whole array in memory, and stops at NaN and at the first bad object.
+"""
 
 import re
 from collections.abc import Iterator
 
-from gtsense.errors import GtsenseError
 from gtsense.formats.protocol import Oversized, Record
-from gtsense.formats.records import MAX_BYTES, TOO_LARGE
-from gtsense.formats.text import BOM, Text
+from gtsense.formats.records import MAX_BYTES, Fault, Origin
+from gtsense.formats.text import BOM, InputText
 
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _FLAT = rf'[^"{{}}]*+(?:{STRING}[^"{{}}]*+)*+'
@@ -21,8 +23,8 @@ _BLOCK = 2**16
 class Scanner:
     """A window on a JSON text, which holds one object at a time."""
 
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks = blocks
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = pieces
         self._window = ""
         self._at = 0
         self.offset = 0
@@ -31,10 +33,10 @@ class Scanner:
     def _widen(self) -> bool:
         """Double what lies unread in the window, so that scanning it again stays linear."""
         parts = [self._window[self._at :]]
-        wanted = len(parts[0])
-        while wanted >= 0 and (block := next(self._blocks, "")):
-            parts.append(block)
-            wanted -= len(block)
+        wanted = max(len(parts[0]), _BLOCK)
+        while wanted >= 0 and (piece := next(self._pieces, "")):
+            parts.append(piece)
+            wanted -= len(piece)
         self._window, self._at = "".join(parts), 0
         return len(parts) > 1
 
@@ -55,8 +57,8 @@ class Scanner:
         match = pattern.match(self._window, self._at)
         return self._take(len(match[0])) if match else ""
 
-    def take_object(self, limit: int) -> str:
-        """The object that opens here. Raises EOFError if it never closes, OverflowError past the limit."""
+    def take_object(self, noun: str, limit: int) -> str:
+        """The object that opens here. A Fault calls it by `noun`."""
         depth = length = 1
         while depth and length <= limit:
             match = _TO_BRACE.match(self._window, self._at + length)
@@ -66,18 +68,24 @@ class Scanner:
             if stop in ("{", "}"):
                 depth += 1 if stop == "{" else -1
                 length += 1
-            elif _BROKEN_STRING.match(self._window, match.end()):
-                raise EOFError
-            elif len(self._window) - self._at > limit:
-                raise OverflowError
-            elif not self._widen():
-                raise EOFError
-        if length > limit:
-            raise OverflowError
+                continue
+            broken = _BROKEN_STRING.match(self._window, match.end())
+            if not broken and len(self._window) - self._at > limit:
+                break
+            if broken or not self._widen():
+                raise Fault(
+                    f"the {noun} that begins here never ends: the file is cut short, or a quote or brace is "
+                    "missing. Mend the JSON."
+                )
+        if depth or length > limit:
+            raise Fault(
+                f"the {noun} is over the limit of {limit >> 20} MB, or lacks its closing brace. "
+                "Shorten or mend it."
+            )
         return self._take(length)
 
 
-def json_records(text: Text) -> Iterator[Record]:
+def json_records(text: InputText) -> Iterator[Record]:
     lines = filter(None, map(str.strip, text.ahead()))
     first = next(lines, "")
     if first == "{":
@@ -91,7 +99,7 @@ def json_records(text: Text) -> Iterator[Record]:
     return _indented(text) if indented else _one_a_line(text)
 
 
-def _one_a_line(text: Text) -> Iterator[Record]:
+def _one_a_line(text: InputText) -> Iterator[Record]:
     for record in text.lines():
         number, line = record
         if line[0] == "{" or isinstance(line, Oversized):
@@ -100,42 +108,22 @@ def _one_a_line(text: Text) -> Iterator[Record]:
             yield number, line
 
 
-def _blocks(text: Text) -> Iterator[str]:
-    block = ""
-    for piece in text.pieces():
-        block += piece
-        if len(block) >= _BLOCK:
-            yield block
-            block = ""
-    yield block
-
-
-def _indented(text: Text) -> Iterator[Record]:
+def _indented(text: InputText) -> Iterator[Record]:
     """The objects of an array, or one after another. Past a broken one the next can't be found."""
-    scanner = Scanner(_blocks(text))
+    scanner = Scanner(text.pieces())
     open_arrays = 0
-
-    def error(reason: str) -> GtsenseError:
-        return GtsenseError(f"{text.name}, line {scanner.line}: {reason}")
-
-    while True:
-        while between := scanner.take(_BETWEEN):
-            open_arrays += between.count("[") - between.count("]")
-        if not (character := scanner.next_character()):
-            break
-        if open_arrays > 1:
-            raise error("arrays are nested here. Give one array of objects, one for each relation.")
-        if character != "{":
-            raise error(f"found {character!r} where a relation should begin with '{{'. Mend the JSON.")
-        line = scanner.line
-        try:
-            yield line, scanner.take_object(MAX_BYTES)
-        except EOFError:
-            raise error(
-                "the relation that begins here never ends: the file is cut short, or a quote or brace is "
-                "missing. Mend the JSON."
-            ) from None
-        except OverflowError:
-            raise error(f"{TOO_LARGE}, or lacks its closing brace. Shorten or mend it.") from None
-    if open_arrays:
-        raise error("the array's brackets don't match: the file may be cut short. Copy it again.")
+    try:
+        while True:
+            while between := scanner.take(_BETWEEN):
+                open_arrays += between.count("[") - between.count("]")
+            if not (character := scanner.next_character()):
+                break
+            if open_arrays > 1:
+                raise Fault("arrays are nested here. Give one array of objects, one for each relation.")
+            if character != "{":
+                raise Fault(f"found {character!r} where a relation should begin with '{{'. Mend the JSON.")
+            yield scanner.line, scanner.take_object("relation", MAX_BYTES)
+        if open_arrays:
+            raise Fault("the array's brackets don't match: the file may be cut short. Copy it again.")
+    except Fault as fault:
+        raise Origin(text.name, text.encoding).error(scanner.line, fault) from None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from gtsense.connectives import split_connective
 from gtsense.formats.records import Fault, check_words
@@ -40,8 +39,13 @@ class Columns:
             f"{name}_{latest[field_of(name)][0] + 1}" if field_of(name) in latest else name for name in ADDED
         )
 
-
-columns_of = lru_cache(maxsize=64)(Columns)
+    def fields(self, predicted: bool) -> dict[str, int]:
+        """Each field's place. With `predicted`, that of `sense` is the latest prediction's."""
+        if not predicted:
+            return self.places
+        if self.predicted is None:
+            raise Fault(NO_PREDICTION)
+        return self.places | {"sense": self.predicted}
 
 
 def pair(

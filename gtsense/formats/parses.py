@@ -1,11 +1,14 @@
-"""The shared task's parses.json, read a document at a time."""
+"""The shared task's parses.json, read a document at a time.
+
+msgspec decodes each document but can't find them: it would hold the whole file in memory, and gives no offsets.
+"""
 
 import re
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO
 
 import msgspec
 from msgspec import Struct
@@ -13,7 +16,8 @@ from msgspec import Struct
 from gtsense.errors import GtsenseError
 from gtsense.formats.conll import PlacedSpan
 from gtsense.formats.json_records import STRING, Scanner
-from gtsense.formats.text import open_bytes, unzipped
+from gtsense.formats.records import Fault
+from gtsense.formats.text import naming_damage, open_bytes, unzipped
 from gtsense.relation import Relation, Sentence, Span
 
 PARSES_FILES = ("parses.json", "parses.json.gz")
@@ -42,11 +46,7 @@ class _Parsed(Struct, gc=False):
     sentences: list[_Sentence]
 
 
-class _Document(NamedTuple):
-    sentences: tuple[Sentence, ...]
-    words: list[list[tuple[str, _Word]]]
-
-
+_Words = list[list[tuple[str, _Word]]]  # by sentence
 _decode = msgspec.json.Decoder(_Parsed).decode
 
 
@@ -55,16 +55,12 @@ def parses_in(folder: Path) -> Path | None:
 
 
 class Parses:
-    """An index of a parses.json. It holds only the last few documents, and pickles without them."""
+    """An index of a parses.json, small enough to send to a worker."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self._location = self.path.absolute()  # a worker may have another working folder
         self._places = self._index()
-        self._kept: OrderedDict[str, _Document] = OrderedDict()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_kept": OrderedDict()}
 
     def attach(self, relation: Relation) -> Relation:
         """The relation with its document's parse; unchanged if its tokens name no sentences."""
@@ -72,26 +68,25 @@ class Parses:
         spans = {field: span for field, span in spans.items() if span.tokens}
         if not spans or not all(span.sentences for span in spans.values()):
             return relation
-        if relation.doc not in self._places:
-            raise self._foreign(relation, "it has no such document")
-        document = self._document(relation.doc)
-        for field, span in spans.items():
-            if mismatch := _mismatch(span, document):
-                raise self._foreign(relation, f"{field} {mismatch}")
-        return msgspec.structs.replace(relation, parse=document.sentences)
-
-    def _foreign(self, relation: Relation, reason: str) -> GtsenseError:
-        return GtsenseError(
-            f"{self.path} does not belong to relation {relation.id} of document {relation.doc!r}: {reason}. "
-            "Use the parses.json that was made with these relations, or move it away to work without parses."
-        )
+        try:
+            if relation.doc not in self._places:
+                raise Fault("it has no such document")
+            sentences, words = self._document(relation.doc)
+            for field, span in spans.items():
+                _check(field, span, words)
+        except Fault as fault:
+            raise GtsenseError(
+                f"{self.path} does not belong to relation {relation.id} of document {relation.doc!r}: {fault}. "
+                "Use the parses.json that was made with these relations, or move it away to work without parses."
+            ) from None
+        return msgspec.structs.replace(relation, parse=sentences)
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
-        with open_bytes(self._location) as disk:
+        with open_bytes(self._location) as disk, naming_damage(self.path):
             if not disk.seekable():
                 raise GtsenseError(f"{self.path}: parses can't come from a pipe. Save them to a file.")
-            yield unzipped(disk, str(self.path))
+            yield unzipped(disk)
 
     def _index(self) -> dict[str, tuple[int, int]]:
         places = {}
@@ -102,28 +97,19 @@ class Parses:
                 opened = scanner.take(_OPENING)
                 while opened and (key := scanner.take(_KEY)):
                     name = msgspec.json.decode(key.rpartition(":")[0].encode("latin-1"))
-                    places[name] = (scanner.offset, len(scanner.take_object(MAX_DOCUMENT_BYTES)))
+                    places[name] = (scanner.offset, len(scanner.take_object("document", MAX_DOCUMENT_BYTES)))
                     scanner.take(_COMMA)
                 if opened and scanner.take(_CLOSING) and not scanner.next_character():
                     return places
-                reason = "this is not a whole parses.json"
-            except EOFError:
-                reason = "the document that begins here never ends, so the file may be cut short"
-            except OverflowError:
-                reason = f"a document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB"
+                reason = "this is not a whole parses.json."
+            except Fault as fault:
+                reason = str(fault)
             except (msgspec.DecodeError, UnicodeDecodeError):
-                reason = "a DocID can't be decoded"
-        raise GtsenseError(f"{self.path}, line {scanner.line}, byte {scanner.offset}: {reason}. {_SHAPE}")
+                reason = "a DocID can't be decoded."
+        raise GtsenseError(f"{self.path}, line {scanner.line}, byte {scanner.offset}: {reason} {_SHAPE}")
 
-    def _document(self, doc: str) -> _Document:
-        if doc not in self._kept:
-            self._kept[doc] = self._read(doc)
-            if len(self._kept) > KEPT_DOCUMENTS:
-                self._kept.popitem(last=False)
-        self._kept.move_to_end(doc)
-        return self._kept[doc]
-
-    def _read(self, doc: str) -> _Document:
+    @lru_cache(KEPT_DOCUMENTS)  # noqa: B019  (kept outside the index, so that it pickles without them)
+    def _document(self, doc: str) -> tuple[tuple[Sentence, ...], _Words]:
         offset, length = self._places[doc]
         with self._open() as file:
             file.seek(offset)
@@ -139,18 +125,18 @@ class Parses:
             )
             for sentence in parsed
         )
-        return _Document(sentences, [sentence.words for sentence in parsed])
+        return sentences, [sentence.words for sentence in parsed]
 
 
-def _mismatch(span: Span, document: _Document) -> str:
-    """How the span's tokens disagree with the parse, if they do. Its RawText is never compared."""
-    words = document.words
+def _check(field: str, span: Span, words: _Words) -> None:
+    """The span's tokens must agree with the parse. Its RawText is never compared."""
     for sentence, position in zip(span.sentences, span.positions, strict=True):
         if not (0 <= sentence < len(words) and 0 <= position < len(words[sentence])):
-            return f"has word {position} of sentence {sentence}, which the parse lacks"
+            raise Fault(f"{field} has word {position} of sentence {sentence}, which the parse lacks")
     if isinstance(span, PlacedSpan):
         begin = words[span.sentences[0]][span.positions[0]][1].CharacterOffsetBegin
         end = words[span.sentences[-1]][span.positions[-1]][1].CharacterOffsetEnd
         if begin not in (None, span.begin) or end not in (None, span.end):
-            return f"covers characters {span.begin} to {span.end}, but those words lie at {begin} to {end}"
-    return ""
+            raise Fault(
+                f"{field} covers characters {span.begin} to {span.end}, but those words lie at {begin} to {end}"
+            )

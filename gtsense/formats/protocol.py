@@ -1,6 +1,6 @@
 """What a file format offers to the rest of the product."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from gtsense.relation import Prediction, Relation
@@ -40,12 +40,9 @@ class Codec(Protocol):
         """The record as it stood in the input, for the file of rejects."""
 
 
-class Source(Protocol):
+class Source(NamedTuple):
     """An open input. Splitting it into records is cheap; a bad record fails only when it is decoded."""
 
     codec: Codec
-
-    def records(self) -> Iterator[Record]: ...
-
-    def position(self) -> int:
-        """Bytes of the file on disk read so far, for progress."""
+    records: Callable[[], Iterator[Record]]
+    position: Callable[[], int]  # bytes of the file on disk read so far, for progress

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from gtsense.errors import GtsenseError
 from gtsense.formats.protocol import Oversized, Record
+from gtsense.relation import Relation
 
 MAX_BYTES = 10 * 2**20
 MAX_WORDS = 10_000
 TOO_LARGE = f"the relation is over the limit of {MAX_BYTES >> 20} MB"
+NOT_JSON = "not a whole JSON object ({}). The line may be cut short: mend or remove it."
 TOO_DEEP = "the JSON is nested too deeply. Remove the deeply nested value."
 
 
@@ -31,10 +33,26 @@ def check_words(field: str, text: str) -> None:
 
 @dataclass(frozen=True)
 class Origin:
-    """The file that records come from: the base of every codec."""
+    """The file that records come from: the base of every codec, which adds `relation` and `encode`."""
 
     name: str
     encoding: str
+
+    def relation(self, text: str, predicted: bool) -> Relation:
+        """A record's relation, with its gold senses or its predicted one. Raises Fault."""
+        raise NotImplementedError
+
+    def decode(self, record: Record, predicted: bool = False) -> Relation:
+        try:
+            return self.relation(self.text(record), predicted)
+        except (Fault, RecursionError) as fault:
+            raise self.error(record[0], fault if isinstance(fault, Fault) else TOO_DEEP) from None
+
+    def decode_prediction(self, record: Record) -> Relation:
+        return self.decode(record, predicted=True)
+
+    def header(self, probabilities: bool) -> bytes:
+        return b""
 
     def error(self, line: int, reason: object) -> GtsenseError:
         return GtsenseError(f"{self.name}, line {line}: {reason}")

@@ -8,7 +8,7 @@ import msgspec
 from gtsense.formats.pairs import pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
-from gtsense.formats.text import BOM, LINE_ENDS, Text
+from gtsense.formats.text import BOM, LINE_ENDS, InputText
 from gtsense.relation import Prediction, Relation
 
 NEEDED = ("unit1_txt", "unit2_txt", "dir")
@@ -31,7 +31,7 @@ class Rels(Origin):
     format = "rels"
 
     def _row(self, text: str) -> dict[str, str]:
-        cells = text.rstrip(LINE_ENDS).split("\t")
+        cells = text.rstrip(LINE_ENDS).split("\t")  # twice as fast as csv, which also caps a cell's size
         if self.names[len(cells) :] == (LABEL,):  # an editor trimmed the tab before an empty label
             cells.append("")
         if len(cells) != len(self.names):
@@ -41,28 +41,23 @@ class Rels(Origin):
             )
         return dict(zip(self.names, cells, strict=True))
 
-    def decode(self, record: Record) -> Relation:
-        try:
-            row = self._row(self.text(record))
-            first, second = _unit(row["unit1_txt"]), _unit(row["unit2_txt"])
-            if _is_masked(first) and _is_masked(second):
-                raise Fault(
-                    "the text is masked with underscores, as DISRPT ships licensed corpora, so there is "
-                    "nothing to read. Restore it with DISRPT's process_underscores.py, or remove these rows."
-                )
-            # `orig_label` and `rel_type` give the answer away, so they go no further.
-            return pair(
-                first,
-                second,
-                id=" ".join(row[name] for name in ("unit1_toks", "unit2_toks") if name in row),
-                doc=row.get("doc", ""),
-                senses=(row.get(LABEL, ""),),
-                direction=row["dir"].strip(),
+    def relation(self, text: str, predicted: bool) -> Relation:
+        row = self._row(text)
+        first, second = _unit(row["unit1_txt"]), _unit(row["unit2_txt"])
+        if _is_masked(first) and _is_masked(second):
+            raise Fault(
+                "the text is masked with underscores, as DISRPT ships licensed corpora, so there is "
+                "nothing to read. Restore it with DISRPT's process_underscores.py, or remove these rows."
             )
-        except Fault as fault:
-            raise self.error(record[0], fault) from None
-
-    decode_prediction = decode
+        # `orig_label` and `rel_type` give the answer away, so they go no further.
+        return pair(
+            first,
+            second,
+            id=" ".join(row[name] for name in ("unit1_toks", "unit2_toks") if name in row),
+            doc=row.get("doc", ""),
+            senses=(row.get(LABEL, ""),),
+            direction=row["dir"].strip(),
+        )
 
     def _line(self, row: dict[str, str], added: tuple[str, ...], label: str) -> bytes:
         """DISRPT's scorer takes the last column for the prediction."""
@@ -89,7 +84,7 @@ def recognises(line: str) -> bool:
     return set(_names(line)).issuperset(NEEDED)
 
 
-def read(text: Text) -> tuple[Rels, Iterator[Record]]:
+def read(text: InputText) -> tuple[Rels, Iterator[Record]]:
     origin = Origin(text.name, text.encoding)
     first, header = next((record for record in enumerate(text.ahead(), 1) if recognises(record[1])), (0, ""))
     if not first:
@@ -104,7 +99,7 @@ def read(text: Text) -> tuple[Rels, Iterator[Record]]:
     return Rels(text.name, text.encoding, names), _rows(text, first, header.strip())
 
 
-def _rows(text: Text, first: int, header: str) -> Iterator[Record]:
+def _rows(text: InputText, first: int, header: str) -> Iterator[Record]:
     for record in text.lines():
         number, line = record
         if number > first and (

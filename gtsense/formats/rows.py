@@ -1,7 +1,7 @@
 """Rows and cells of delimited text, kept as they are spelt.
 
-The csv module would not do here. It spells values anew on the way out, takes the quotation marks of an
-unquoted TSV for quoting, and can't go on after a quote that never closes.
+The csv module can't do it: it forgets which cells were quoted, takes the quotation marks of an unquoted TSV
+for quoting, and swallows the rows after a quote that never closes.
 """
 
 import re
@@ -103,16 +103,16 @@ class Dialect:
         """A row of output, in which no cell is one that a spreadsheet would run."""
         return (self.delimiter.join(map(self._inert, cells)) + "\n").encode()
 
-    @staticmethod
-    def unguarded(value: str) -> str:
-        """A label that `line` wrote, without the apostrophe that it may have been given."""
-        return value[1:].strip() if value.startswith("'") and _runs(value[1:]) else value
-
     def _inert(self, cell: str) -> str:
         if quoted := '"' in cell and self._quoted.fullmatch(cell):
             value = quoted[1]
             return f'"\'{value}"' if value[:1] != '"' and _runs(value) else f'"{value}"'
         return f"'{cell}" if _runs(cell) else cell
+
+
+def unguarded(value: str) -> str:
+    """A label that `Dialect.line` wrote, without the apostrophe that it may have been given."""
+    return value[1:] if value.startswith("'") and _runs(value[1:]) else value
 
 
 def _runs(value: str) -> bool:

@@ -9,15 +9,14 @@ from itertools import dropwhile, islice
 
 import msgspec
 
-from gtsense.errors import GtsenseError
-from gtsense.formats.pairs import ARGUMENTS, NO_PREDICTION, Columns, field_of, pair
+from gtsense.formats.pairs import ARGUMENTS, Columns, field_of, pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
-from gtsense.formats.rows import TAB, Dialect
-from gtsense.formats.text import BOM, LINE_ENDS, Text
+from gtsense.formats.rows import TAB, Dialect, unguarded
+from gtsense.formats.text import BOM, LINE_ENDS, InputText
 from gtsense.relation import Prediction, Relation
 
-DELIMITERS = (",", ";", TAB, "|")
+DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 50
 MAX_HEADER_CELLS = 1000  # that hold a line break
 
@@ -53,29 +52,18 @@ class Table(Origin):
             cells += [""] * (width - len(cells))
         return cells
 
-    def _relation(self, record: Record, sense: int | None) -> Relation:
-        try:
-            cells, value = self._cells(self.text(record)), self.dialect.value
-            fields = {field: value(cells[place]) for field, place in self.columns.places.items()}
-            return pair(
-                fields["arg1"],
-                fields["arg2"],
-                fields.get("connective"),
-                id=fields.get("id", "").strip(),
-                doc=fields.get("doc", ""),
-                senses=() if sense is None else (value(cells[sense]),),
-            )
-        except Fault as fault:
-            raise self.error(record[0], fault) from None
-
-    def decode(self, record: Record) -> Relation:
-        return self._relation(record, self.columns.places.get("sense"))
-
-    def decode_prediction(self, record: Record) -> Relation:
-        if self.columns.predicted is None:
-            raise GtsenseError(f"{self.name}: {NO_PREDICTION}")
-        relation = self._relation(record, self.columns.predicted)
-        return msgspec.structs.replace(relation, senses=tuple(map(self.dialect.unguarded, relation.senses)))
+    def relation(self, text: str, predicted: bool) -> Relation:
+        places, cells = self.columns.fields(predicted), self._cells(text)
+        fields = {field: self.dialect.value(cells[place]) for field, place in places.items()}
+        sense = fields.get("sense", "")
+        return pair(
+            fields["arg1"],
+            fields["arg2"],
+            fields.get("connective"),
+            id=fields.get("id", "").strip(),
+            doc=fields.get("doc", ""),
+            senses=(unguarded(sense.strip()) if predicted else sense,),
+        )
 
     def header(self, probabilities: bool) -> bytes:
         return self.dialect.line([*self.names, *self.columns.added[: 3 if probabilities else 2]])
@@ -96,7 +84,7 @@ def _is_header(row: str, dialect: Dialect) -> bool:
     return False
 
 
-def _find_header(text: Text) -> tuple[Dialect, Record]:
+def _find_header(text: InputText) -> tuple[Dialect, Record]:
     """The first row that names both arguments, which also shows the delimiter."""
     for dialect in map(Dialect, DELIMITERS):
         for record in islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1):
@@ -119,19 +107,11 @@ def _rows(lines: Iterator[Record], dialect: Dialect, header: str, width: int) ->
             yield record
 
 
-def _recognises(line: str, delimiters: tuple[str, ...]) -> bool:
+def recognises(line: str, delimiters: str = DELIMITERS) -> bool:
     return any(_is_header(line, Dialect(delimiter)) for delimiter in delimiters)
 
 
-def recognises_csv(line: str) -> bool:
-    return _recognises(line, tuple(delimiter for delimiter in DELIMITERS if delimiter != TAB))
-
-
-def recognises_tsv(line: str) -> bool:
-    return _recognises(line, (TAB,))
-
-
-def read(text: Text) -> tuple[Table, Iterator[Record]]:
+def read(text: InputText) -> tuple[Table, Iterator[Record]]:
     origin = Origin(text.name, text.encoding)
     dialect, (first, header) = _find_header(text)
     try:

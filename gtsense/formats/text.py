@@ -22,7 +22,7 @@ LOOKAHEAD_LINES = 1000
 OVERSIZED_START = 200
 
 
-class Text:
+class InputText:
     """An open input, read once, whose beginning can be looked at first."""
 
     def __init__(self, name: str, encoding: str, stream: IO[str], disk: IO[bytes]) -> None:
@@ -34,10 +34,11 @@ class Text:
 
     def _read(self, stream: IO[str]) -> Iterator[str]:
         try:
-            piece = stream.readline(PIECE).removeprefix(BOM)
-            while piece:
-                yield piece
-                piece = stream.readline(PIECE)
+            with naming_damage(self.name):
+                piece = stream.readline(PIECE).removeprefix(BOM)
+                while piece:
+                    yield piece
+                    piece = stream.readline(PIECE)
         except UnicodeError as error:  # UTF-16 and its kin can't carry on past a bad byte
             place = f"{self.name}, within its first {self.position():,} bytes"
             raise GtsenseError(f"{place}: {undecodable(self.encoding)}") from error
@@ -76,35 +77,19 @@ class Text:
         return self._disk.tell() if self._disk.seekable() else 0
 
 
-class _Gzip(gzip.GzipFile):
+def unzipped(disk: Any) -> Any:
+    return gzip.GzipFile(fileobj=disk) if disk.peek(2).startswith(b"\x1f\x8b") else disk
+
+
+@contextmanager
+def naming_damage(name: object) -> Iterator[None]:
     """Says which file is damaged, where gzip raises one of three errors without a name."""
-
-    label = ""
-
-    @contextmanager
-    def _naming(self) -> Iterator[None]:
-        try:
-            yield
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise GtsenseError(
-                f"{self.label}: the gzip data is cut short or damaged ({error}). Copy or compress it again."
-            ) from error
-
-    def read(self, size: int | None = -1) -> bytes:
-        with self._naming():
-            return super().read(size)
-
-    def read1(self, size: int = -1) -> bytes:
-        with self._naming():
-            return super().read1(size)
-
-
-def unzipped(disk: Any, name: str) -> Any:
-    if not disk.peek(2).startswith(b"\x1f\x8b"):
-        return disk
-    stream = _Gzip(fileobj=disk)
-    stream.label = name
-    return stream
+    try:
+        yield
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise GtsenseError(
+            f"{name}: the gzip data is cut short or damaged ({error}). Copy or compress it again."
+        ) from error
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -119,7 +104,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 @contextmanager
-def open_text(path: Path | str, encoding: str) -> Iterator[Text]:
+def open_text(path: Path | str, encoding: str) -> Iterator[InputText]:
     piped = str(path) == STDIN
     name = "standard input" if piped else str(path)
     with nullcontext(sys.stdin.buffer) if piped else open_bytes(Path(path)) as disk:
@@ -127,13 +112,13 @@ def open_text(path: Path | str, encoding: str) -> Iterator[Text]:
             disk = io.BufferedReader(disk)  # type: ignore[type-var]
         try:
             # Bad bytes are kept, so that they spoil their own record and no other.
-            stream = io.TextIOWrapper(unzipped(disk, name), encoding, errors="surrogateescape", newline="")
+            stream = io.TextIOWrapper(unzipped(disk), encoding, errors="surrogateescape", newline="")
         except LookupError:
             raise UsageError(
                 f"--encoding: {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
             ) from None
         try:
-            yield Text(name, encoding, stream, disk)
+            yield InputText(name, encoding, stream, disk)
         finally:
             if not disk.closed:
                 stream.detach()  # standard input is not ours to close

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats.conll import TYPES
 from gtsense.relation import Prediction, Relation
-from gtsense.scoring.metric import Verdict, is_scored, judge, score_pairing
+from gtsense.scoring.calibration import expected_calibration_error
+from gtsense.scoring.metric import Verdict, is_scored, judge, tally
 from gtsense.scoring.pairing import (
     Pairing,
     pair_by_arguments,
@@ -19,8 +20,7 @@ from gtsense.scoring.pairing import (
     pair_with_gold_types,
 )
 from gtsense.scoring.scores import Scores
-from gtsense.scoring.spelling import Spelling
-from gtsense.senses import CONLL_SCHEMES, ENGLISH, Scheme, conll_scheme_of, fold, own_scheme
+from gtsense.senses import SCHEMES, Scheme, Spelling, fold
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Evaluation:
     scheme: Scheme
 
     def scores(self) -> Scores:
-        return score_pairing(self.pairing, self.scheme)
+        return Scores(**{subset: tally(self.verdicts(subset)) for subset in self.pairing})
 
     def verdicts(self, subset: str = "all") -> list[Verdict]:
         return judge(self.pairing[subset], self.scheme)
@@ -49,28 +49,23 @@ class Evaluation:
         ]
         if not outcomes or any(confidence is None for confidence, _ in outcomes):
             return None
-        from gtsense.scoring.calibration import expected_calibration_error  # numpy is slow to import
-
         confidences, right = zip(*outcomes, strict=True)
         return expected_calibration_error(confidences, right)
 
 
 def evaluate(
-    gold: Iterable[Relation],
-    predicted: Iterable[Relation | Prediction],
-    mode: str = MODES[0],
-    scheme: Scheme | None = None,
+    gold: Sequence[Relation], predicted: Iterable[Relation | Prediction], scheme: Scheme, mode: str = MODES[0]
 ) -> Evaluation:
     """Pair the answers with the gold relations, or say why they can't be scored against them."""
     if mode not in MODES:
         raise UsageError(f"Unknown mode {mode!r}. Choose {' or '.join(MODES)}.")
-    gold, answers = list(gold), list(predicted)
     _require_gold_senses(gold)
-    scheme = scheme or scheme_of(gold)
+    # Text pairs and DISRPT rows are scored each by itself; only CoNLL relations go by their tokens.
+    answers, rows = list(predicted), format_of(gold) != "conll"
     spelling = Spelling(scheme)
     gold = [spelling.respell(relation) for relation in gold]
     labels = [_answer(answer, number, mode) for number, answer in enumerate(answers, 1)]
-    _require_fit(labels, scheme, scheme.conll and mode == "supplementary" and not _are_rows(gold))
+    _require_fit(labels, scheme, scheme.conll and mode == "supplementary" and not rows)
     labels = [spelling.of(label) for label in labels]
 
     relations = [
@@ -80,7 +75,7 @@ def evaluate(
     ]
     if len(relations) < len(answers):
         pairing = pair_by_order(gold, labels)
-    elif _are_rows(gold):
+    elif rows:
         pairing = pair_by_text(gold, relations, complete=mode == "supplementary")
     elif mode == "supplementary":
         _require_valid_types(relations)
@@ -91,33 +86,11 @@ def evaluate(
     return Evaluation(pairing, scheme)
 
 
-def scheme_of(gold: Sequence[Relation]) -> Scheme:
-    """A CoNLL scheme if the gold senses are that scheme's, else their own labels."""
-    spelling = Spelling(*CONLL_SCHEMES.values())
-    firsts = Counter(spelling.of(relation.senses[0]) for relation in gold if relation.senses)
-    if _are_rows(gold):
-        # Whoever labels rows just `Temporal`, with no full sense below it, means a label of their own.
-        english = all(firsts.keys() & ENGLISH.expand(sense) for sense in firsts)
-        if english and not any(relation.direction for relation in gold):
-            return ENGLISH
-    else:
-        # A CoNLL file may hold a minority of unknown senses, which the official scorer skips.
-        scheme = conll_scheme_of(firsts.elements())
-        known = sum(number for sense, number in firsts.items() if scheme.expand(sense))
-        if 2 * known >= firsts.total() and firsts.keys() & scheme.senses:
-            return scheme
-    return own_labels(gold)
-
-
-def own_labels(gold: Sequence[Relation]) -> Scheme:
-    spelling = Spelling()
-    return own_scheme(spelling.of(sense) for relation in gold for sense in relation.senses)
-
-
-def _are_rows(gold: Sequence[Relation]) -> bool:
-    """Text pairs and DISRPT rows are scored each by itself; only CoNLL relations go by their tokens."""
-    disrpt = any(relation.direction for relation in gold)
-    return disrpt or not any(relation.arg1.tokens or relation.arg2.tokens for relation in gold)
+def format_of(gold: Sequence[Relation]) -> str:
+    """The kind of file that relations like these come from."""
+    if any(relation.direction for relation in gold):
+        return "rels"
+    return "conll" if any(relation.arg1.tokens or relation.arg2.tokens for relation in gold) else "csv"
 
 
 def _require_gold_senses(gold: Sequence[Relation]) -> None:
@@ -151,7 +124,7 @@ def _require_fit(labels: Sequence[str], scheme: Scheme, must_be_valid: bool) -> 
         f"{_some(foreign)}. That scheme ({scheme.name}) has {_some(scheme.senses)}."
     )
     # Two schemes can share a few names, so a model of another one may be right now and then.
-    other_scheme = any(set(labels) <= set(other.senses) for other in CONLL_SCHEMES.values())
+    other_scheme = any(set(labels) <= set(other.senses) for other in SCHEMES.values())
     if other_scheme or foreign.total() == len(labels):
         raise GtsenseError(
             f"The predicted senses don't fit the gold senses. {misfit} "
@@ -176,13 +149,11 @@ def _require_valid_types(predicted: Sequence[Relation]) -> None:
 
 def _check_gaps(pairing: Pairing, scheme: Scheme) -> None:
     pairs = pairing["all"]
-    if not any(pair.gold is not None and is_scored(pair.gold, scheme) for pair in pairs):
+    gold = [pair.gold for pair in pairs if pair.gold is not None]
+    unscored = [relation.senses for relation in gold if not is_scored(relation, scheme)]
+    skipped = Counter(senses[0] if senses else "no sense" for senses in unscored)
+    if skipped.total() == len(gold):
         raise GtsenseError(f"No gold relation has a sense of the scheme {scheme.name}. Leave out --senses.")
-    skipped = Counter(
-        pair.gold.senses[0] if pair.gold.senses else "no sense"
-        for pair in pairs
-        if pair.gold is not None and not is_scored(pair.gold, scheme)
-    )
     if skipped:
         log.warning(
             "Skipped %d gold relations whose first sense is missing, partial or unknown: %s. "
@@ -190,7 +161,7 @@ def _check_gaps(pairing: Pairing, scheme: Scheme) -> None:
             skipped.total(),
             _some(skipped),
         )
-    missing, stray = sum(pair.sense is None for pair in pairs), sum(pair.gold is None for pair in pairs)
+    missing, stray = sum(pair.sense is None for pair in pairs), len(pairs) - len(gold)
     if missing or stray:
         log.warning(
             "%d gold relations have no prediction with the same arguments, and %d predictions no gold "

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gtsense.relation import Relation
-from gtsense.scoring.pairing import Pair, Pairing
-from gtsense.scoring.scores import NOTHING, Counts, Scores, SubsetScores
+from gtsense.scoring.pairing import Pair
+from gtsense.scoring.scores import NOTHING, Counts, SubsetScores
 from gtsense.senses import Scheme
 
 
@@ -58,7 +58,3 @@ def tally(verdicts: Sequence[Verdict]) -> SubsetScores:
     }
     right = sum(verdict.right for verdict in verdicts)
     return SubsetScores(right, predicted.total(), gold.total(), senses, confusion)
-
-
-def score_pairing(pairing: Pairing, scheme: Scheme) -> Scores:
-    return Scores(**{name: tally(judge(pairs, scheme)) for name, pairs in pairing.items()})

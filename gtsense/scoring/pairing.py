@@ -8,13 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gtsense.errors import GtsenseError
+from gtsense.formats.conll import Answer
 from gtsense.relation import Relation
-
-
-class Answer(Relation, frozen=True, gc=False):
-    """A predicted relation whose file gives the model's confidence."""
-
-    confidence: float | None = None
 
 
 class Pair(NamedTuple):
@@ -28,16 +23,17 @@ class Pair(NamedTuple):
 Pairing = dict[str, list[Pair]]
 """The pairs of each subset. Where arguments recur, those of `all` are not simply the other two together."""
 
-MEMBERSHIP: dict[str, Callable[[Relation], bool]] = {
-    "all": lambda relation: True,
-    "explicit": lambda relation: is_explicit(relation),
-    "non_explicit": lambda relation: not is_explicit(relation),
-}
-
 
 def is_explicit(relation: Relation) -> bool:
     """The official subsets go by Type, under which an AltLex with a connective is not explicit."""
     return relation.type == "Explicit" if relation.type else relation.explicit
+
+
+MEMBERSHIP: dict[str, Callable[[Relation], bool]] = {
+    "all": lambda relation: True,
+    "explicit": is_explicit,
+    "non_explicit": lambda relation: not is_explicit(relation),
+}
 
 
 def pair_by_order(gold: Sequence[Relation], senses: Sequence[str]) -> Pairing:

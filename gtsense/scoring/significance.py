@@ -39,15 +39,12 @@ class Comparison:
     def table(self) -> str:
         row = "{:<12} {:>10} {:>8} {:>8} {:>8} {:>20} {:>8}".format
         lines = [row("", "Relations", "F1 of A", "F1 of B", "B - A", f"{LEVEL:.0%} interval", "p")]
-        for name, each in self.subsets.items():
-            figures = [
-                f"{each.f1_a:.4f}",
-                f"{each.f1_b:.4f}",
-                f"{each.difference:+.4f}",
-                "[{:+.4f}, {:+.4f}]".format(*each.interval),
-                f"{max(each.p_value, 0.0001):.4f}",
-            ]
-            lines.append(row(SUBSETS[name], f"{each.relations:,}", *(figures if each.relations else "-----")))
+        for name, result in self.subsets.items():
+            figures = [f"{result.f1_a:.4f}", f"{result.f1_b:.4f}", f"{result.difference:+.4f}"]
+            figures += ["[{:+.4f}, {:+.4f}]".format(*result.interval), f"{max(result.p_value, 0.0001):.4f}"]
+            lines.append(
+                row(SUBSETS[name], f"{result.relations:,}", *(figures if result.relations else "-----"))
+            )
         lines.append(f"Paired bootstrap, two-sided, {self.resamples:,} resamples, seed {self.seed}.")
         return "\n".join(lines)
 
@@ -61,7 +58,7 @@ def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, s
 def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> Difference:
     scores_a, scores_b = tally(a), tally(b)
     observed = scores_b.f1 - scores_a.f1
-    resampled = _resampled_differences(_units(a, b), resamples, np.random.default_rng(seed))
+    resampled = _resampled(a, b, resamples, seed)
     low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     # Moved to a mean of zero, the resamples show how far two equal systems would drift apart.
     as_extreme = int((np.abs(resampled - observed) >= abs(observed) - 1e-12).sum())
@@ -69,27 +66,21 @@ def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed
     return Difference(scores_a.gold, scores_a.f1, scores_b.f1, observed, (float(low), float(high)), p_value)
 
 
-def _units(a: Sequence[Verdict], b: Sequence[Verdict]) -> Counter[tuple[bool, ...]]:
-    """What each gold relation adds to both systems' counts. A stray prediction is a unit by itself."""
+def _resampled(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> np.ndarray:
+    """The difference in each draw of units: what a gold relation or a stray adds to both systems' counts."""
     ours, theirs = ([(v.right, v.in_precision, v.in_recall) for v in side] for side in (a, b))
     paired = sum(verdict.in_recall for verdict in a)  # strays come last
     nothing = (False, False, False)
-    units: Counter[tuple[bool, ...]] = Counter()
-    units.update(x + y for x, y in zip(ours[:paired], theirs[:paired], strict=True))
+    units = Counter(x + y for x, y in zip(ours[:paired], theirs[:paired], strict=True))
     units.update(x + nothing for x in ours[paired:])
     units.update(nothing + y for y in theirs[paired:])
-    return units
-
-
-def _resampled_differences(
-    units: Counter[tuple[bool, ...]], resamples: int, random: np.random.Generator
-) -> np.ndarray:
     if not units:
         return np.zeros(resamples)
     # Units come in a dozen kinds, so drawing how many there are of each costs the same for any corpus.
     kinds = sorted(units)
     shares = np.array([units[kind] for kind in kinds]) / units.total()
-    counts = random.multinomial(units.total(), shares, resamples) @ np.array(kinds, dtype=float)
+    draws = np.random.default_rng(seed).multinomial(units.total(), shares, resamples)
+    counts = draws @ np.array(kinds, dtype=float)
     return _f1(*counts[:, 3:].T) - _f1(*counts[:, :3].T)
 
 

@@ -1,33 +1,34 @@
 """The official validator's rules for an output.json, and what the official scorer needs besides."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
+from gtsense.errors import GtsenseError
 from gtsense.formats.conll import TYPES
 from gtsense.formats.records import TOO_DEEP, Fault, Origin
 from gtsense.formats.text import open_text
-from gtsense.senses import Scheme, conll_scheme_of
+from gtsense.senses import Scheme, nearest_conll_scheme
 
+MAX_FAULTS = 50
 SHOWN = 60  # characters of a bad value
+SPANS = ("Arg1", "Arg2", "Connective")
+RULES: dict[str, tuple[Any, str]] = {
+    "DocID": (str | int, "Copy it from the input."),
+    "ID": (str | int, "Copy it from the input."),
+    "Type": (Literal[TYPES], f"It must be one of {', '.join(TYPES)}."),
+    "Sense": (tuple[str], "It must be a list of exactly one sense."),
+} | dict.fromkeys(SPANS, (dict, "It must be an object with a TokenList."))
+SPAN_RULES = {"TokenList": (list[int], "It must be a list of token indices.")}
 
 
-@dataclass(frozen=True)
-class Validation:
-    relations: int
-    scheme: Scheme
-    faults: list[tuple[int, str]]  # by line
-
-
-def validate_output(path: Path, scheme: Scheme | None = None, encoding: str = "utf-8") -> Validation:
-    """Check every line. Without a scheme, the senses must be of the language that most of them are."""
+def validate_output(path: Path, scheme: Scheme | None = None, encoding: str = "utf-8") -> tuple[int, Scheme]:
+    """The number of relations and their scheme: by default, that of most senses. Raises with all faults."""
     faults: list[tuple[int, str]] = []
-    lines_by_sense: defaultdict[str, list[int]] = defaultdict(list)
-    relations = 0
+    senses: dict[int, str] = {}  # by line
     with open_text(path, encoding) as text:
         origin = Origin(text.name, encoding)
         for record in text.lines():
@@ -36,15 +37,18 @@ def validate_output(path: Path, scheme: Scheme | None = None, encoding: str = "u
             except Fault as fault:
                 faults.append((record[0], str(fault)))
                 continue
-            relations += 1
-            faults += [(record[0], fault) for fault in _faults(line)]
-            if _is_one_sense(line.get("Sense")):
-                lines_by_sense[line["Sense"][0]].append(record[0])
-    scheme = scheme or conll_scheme_of(sense for sense, lines in lines_by_sense.items() for _ in lines)
-    for sense, lines in lines_by_sense.items():
-        if sense not in scheme.senses:
-            faults += [(number, _bad_sense(sense, scheme)) for number in lines]
-    return Validation(relations, scheme, sorted(faults, key=lambda fault: fault[0]))
+            faults += [(record[0], fault) for fault in _faults(line, RULES)]
+            match line.get("Sense"):
+                case [str(sense)]:
+                    senses[record[0]] = sense
+    scheme = scheme or nearest_conll_scheme(Counter(senses.values()))
+    faults += [(at, _bad_sense(sense, scheme)) for at, sense in senses.items() if sense not in scheme.senses]
+    if faults:
+        faults.sort(key=lambda fault: fault[0])
+        listing = "".join(f"\n{path}, line {line}: {fault}" for line, fault in faults[:MAX_FAULTS])
+        more = f"\n... and {len(faults) - MAX_FAULTS:,} more" if len(faults) > MAX_FAULTS else ""
+        raise GtsenseError(f"{path} is not a valid CoNLL output.{listing}{more}")
+    return len(senses), scheme
 
 
 def _object(text: str) -> dict[str, Any]:
@@ -58,38 +62,19 @@ def _object(text: str) -> dict[str, Any]:
         raise Fault(f"not a JSON object ({error}). Write one whole object on each line.") from None
 
 
-def _faults(line: dict[str, Any]) -> Iterator[str]:
-    for field in ("DocID", "ID"):
-        if type(line.get(field)) not in (str, int):
-            yield f"{field} is {_shown(line, field)}. Copy it from the input."
-    if line.get("Type") not in TYPES:
-        yield f"Type is {_shown(line, 'Type')}. It must be one of {', '.join(TYPES)}."
-    if not _is_one_sense(line.get("Sense")):
-        yield f"Sense is {_shown(line, 'Sense')}. It must be a list of exactly one sense."
-    for field in ("Arg1", "Arg2", "Connective"):
-        span = line.get(field)
-        if not isinstance(span, dict):
-            yield f"{field} is {_shown(line, field)}. It must be an object with a TokenList."
-        elif not _are_indices(span.get("TokenList")):
-            yield f"{field}.TokenList is {_shown(span, 'TokenList')}. It must be a list of token indices."
-
-
-def _is_one_sense(value: object) -> bool:
-    return isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
-
-
-def _are_indices(value: object) -> bool:
-    return isinstance(value, list) and all(type(token) is int for token in value)
+def _faults(holder: dict[str, Any], rules: dict[str, tuple[Any, str]], within: str = "") -> Iterator[str]:
+    for field, (shape, remedy) in rules.items():
+        try:
+            value = msgspec.convert(holder.get(field), shape)
+        except msgspec.ValidationError:
+            shown = msgspec.json.encode(holder[field]).decode() if field in holder else "missing"
+            yield f"{within}{field} is {shown[:SHOWN]}{'...' if shown[SHOWN:] else ''}. {remedy}"
+        else:
+            if field in SPANS:
+                yield from _faults(value, SPAN_RULES, f"{field}.")
 
 
 def _bad_sense(sense: str, scheme: Scheme) -> str:
     below = scheme.expand(sense)
     problem = "partial" if below else f"not a sense of {scheme.name}"
     return f"Sense {sense[:SHOWN]!r} is {problem}. It must be one of {', '.join(below or scheme.senses)}."
-
-
-def _shown(holder: dict[str, Any], field: str) -> str:
-    if field not in holder:
-        return "missing"
-    value = msgspec.json.encode(holder[field]).decode()
-    return value if len(value) <= SHOWN else value[:SHOWN] + "..."

@@ -51,14 +51,20 @@ def convert(
 def _by_section(
     documents: list[Document], split: str | None, conversion: Conversion
 ) -> dict[str, list[Document]]:
+    sections = [wsj.section_of(document.name) for document in documents]
     if not split:
-        if documents and all(wsj.section_of(document.name) is not None for document in documents):
+        if documents and None not in sections:
             log.info("These are WSJ sections: --split %s makes train, dev and test.", "|".join(wsj.SPLITS))
         return {UNSPLIT: documents}
     parts: dict[str, list[Document]] = {part: [] for part in wsj.SPLITS[split]}
-    for document in documents:
-        if part := wsj.part_of(document.name, split):
-            parts[part].append(document)
+    part_of = {section: part for part, held in wsj.SPLITS[split].items() for section in held}
+    for document, section in zip(documents, sections, strict=True):
+        if section is None:
+            raise GtsenseError(
+                f"--split needs documents named like wsj_0201, but one is {document.name}. Omit --split."
+            )
+        if section in part_of:
+            parts[part_of[section]].append(document)
         else:
             places = [document.name] * len(document.annotations)
             conversion.lines_left_out[f"section outside the {split} split"] += places
