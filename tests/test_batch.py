@@ -16,12 +16,11 @@ import pytest
 
 from gtsense import load, read_relations
 from gtsense.batch import local
-from gtsense.batch.chunks import CHUNK_CHARACTERS, Labeller, cut
+from gtsense.batch.chunks import CHUNK_CHARACTERS, cut
 from gtsense.batch.job import Job
 from gtsense.batch.places import check_places
-from gtsense.batch.pool import CHUNKS_A_WORKER, label_in_workers
+from gtsense.batch.predict import Predict, input_files
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import open_source
 from tests.jobs import (
     EXAMPLES,
     FAST,
@@ -50,7 +49,7 @@ def test_a_small_job_gives_the_apis_labels_and_needs_nothing_heavy(fast):
     assert "Model: builtin:fast" in notices and "%|" not in notices
     imported = {line.rpartition("|")[2].strip() for line in notices.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"mlflow", "tensorflow", "keras", "pandas", "nltk", "sklearn", "joblib", "pyspark"}
+    assert not imported & {"mlflow", "tensorflow", "keras", "pandas", "nltk", "sklearn", "loky", "pyspark"}
     assert list(Path().iterdir()) == [OUT]
 
 
@@ -81,7 +80,7 @@ def test_standard_output_by_name_is_written_to_and_never_replaced():
 def test_a_named_pipe_stays_one(fast):
     os.mkfifo(OUT)
     reader = os.open(OUT, os.O_RDONLY | os.O_NONBLOCK)
-    local.run(Job(str(write_conll("in.json", 3)), str(OUT)), fast)
+    local.run(Job(str(write_conll("in.json", 3)), str(OUT), Predict(fast)))
     assert len(json_lines(os.read(reader, 2**16))) == 3 and OUT.is_fifo()
     os.close(reader)
 
@@ -101,33 +100,33 @@ def test_a_terminal_gets_a_bar_with_rate_and_time_left():
 
 def test_a_table_has_one_header_however_many_chunks(fast):
     Path("in.csv").write_text("arg1,arg2\n" + "We left,because it rained\n" * 2001)
-    local.run(Job("in.csv", "out.csv.gz"), fast)
+    local.run(Job("in.csv", "out.csv.gz", Predict(fast)))
     header, *rows = gzip.decompress(Path("out.csv.gz").read_bytes()).decode().splitlines()
     assert "arg1,arg2," in header and len(rows) == 2001 and len(set(rows)) == 1
 
 
 def test_empty_input_gives_empty_output(fast):
-    outcome = local.run(Job(str(write_conll("in.json", 0)), str(OUT)), fast)
+    outcome = local.run(Job(str(write_conll("in.json", 0)), str(OUT), Predict(fast)))
     assert OUT.read_bytes() == b"" and "no relations" in str(outcome)
 
 
 def test_a_bad_line_names_its_place_and_spares_the_earlier_output(fast):
     OUT.write_text("earlier")
     with pytest.raises(GtsenseError, match=r"(?s)in.json, line 2002: .*--on-error skip"):
-        local.run(Job(str(write_conll("in.json", 2003, bad=[2002])), str(OUT)), fast)
+        local.run(Job(str(write_conll("in.json", 2003, bad=[2002])), str(OUT), Predict(fast)))
     assert OUT.read_text() == "earlier"
     assert sorted(os.listdir()) == ["in.json", "out.json"]
 
 
 def test_labelled_plus_rejected_equals_read_and_old_rejects_go(fast):
-    job = Job(str(write_conll("in.json", 2010, bad=[1, 2000, 2010])), str(OUT), skip=True)
-    tally = local.run(job, fast).tally
+    job = Job(str(write_conll("in.json", 2010, bad=[1, 2000, 2010])), str(OUT), Predict(fast), skip=True)
+    tally = local.run(job).tally
     rejects = json_lines(REJECTS.read_text())
-    assert (tally.read, tally.labelled, tally.rejected) == (2010, len(json_lines(OUT.read_text())), 3)
+    assert (tally.read, tally.done, tally.rejected) == (2010, len(json_lines(OUT.read_text())), 3)
     assert [reject["line"] for reject in rejects] == [1, 2000, 2010]
     assert rejects[0]["text"] == conll_line(1)[:30] and "cut short" in rejects[0]["reason"]
     write_conll("in.json", 3)
-    local.run(job, fast)
+    local.run(job)
     assert not REJECTS.exists()
 
 
@@ -157,7 +156,7 @@ def test_out_may_not_be_an_input(source, target):
     Path("soft").symlink_to("dev/relations.json")
     Path("hard").hardlink_to("dev/relations.json")
     with pytest.raises(UsageError):
-        check_places(Job(source, target))
+        check_places(source, target, input_files(source, None))
 
 
 def test_out_may_not_be_the_file_behind_standard_input(gtsense):
@@ -167,13 +166,13 @@ def test_out_may_not_be_the_file_behind_standard_input(gtsense):
 
 def test_a_missing_folder_is_named_before_any_work():
     with pytest.raises(GtsenseError, match="nowhere does not exist"):
-        check_places(Job(str(RELATIONS), "nowhere/out.json"))
+        check_places(str(RELATIONS), "nowhere/out.json", [])
 
 
 def test_out_keeps_its_link_and_its_rights(fast):
     Path("private").touch(0o600)
     OUT.symlink_to("private")
-    local.run(Job(str(RELATIONS), str(OUT)), fast)
+    local.run(Job(str(RELATIONS), str(OUT), Predict(fast)))
     assert OUT.is_symlink() and OUT.stat().st_size and OUT.stat().st_mode & 0o777 == 0o600
 
 
@@ -184,22 +183,16 @@ def test_parses_beside_the_input_are_read_only_by_a_model_that_wants_them(gtsens
     write_parses("parses.json", ["another document"])
     result = gtsense("predict", ".", OUT, *model, status=1)
     assert "relations.json, line 1: parses.json does not belong" in result.stderr
-    assert local.run(Job(".", str(OUT)), fast).tally.labelled
+    assert local.run(Job(".", str(OUT), Predict(fast))).tally.done
 
 
-def test_long_records_make_short_chunks():
+def test_long_records_make_short_chunks(fast):
     records = [(number, "x" * (CHUNK_CHARACTERS // 2 + 1)) for number in range(5)]
-    assert [len(chunk) for chunk in cut(records, 2000, skip=False)] == [2, 2, 1]
+    assert [len(chunk) for chunk in cut(Job("-", "-", Predict(fast)), records)] == [2, 2, 1]
 
 
-def test_workers_keep_the_order_read_little_ahead_and_pass_on_faults(fast):
-    with open_source(write_conll("in.json", 40, bad=[40])) as source:
-        chunks = list(cut(source.records(), 2, skip=False))
-    labeller = Labeller("in.json", source.codec, None, probabilities=False, skip=False)
-    unread = iter(chunks)
-    results = label_in_workers(unread, fast.folder, labeller, 2)
-    for number, chunk in enumerate(chunks[:-1], 1):
-        assert next(results) == labeller.label(fast, chunk)
-        assert len(chunks) - unread.__length_hint__() <= number + 2 * CHUNKS_A_WORKER
-    with pytest.raises(GtsenseError, match="line 40"):
-        next(results)
+def test_a_bad_line_that_a_worker_meets_names_its_place(fast, monkeypatch):
+    monkeypatch.setattr("gtsense.batch.local.POOL_SECONDS", 0)
+    with pytest.raises(GtsenseError, match=r"in.json, line 2040: "):
+        local.run(Job(str(write_conll("in.json", 2040, bad=[2040])), str(OUT), Predict(fast)), workers=2)
+    assert os.listdir() == ["in.json"]

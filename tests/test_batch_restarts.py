@@ -5,21 +5,24 @@ import os
 import resource
 import shutil
 import signal
-from dataclasses import replace
 from pathlib import Path
 
-import psutil
 import pytest
 
 from gtsense import GtsenseError, load
 from gtsense.batch import local
 from gtsense.batch.job import Job
-from tests.jobs import FAST, altered_bundle, started, until, write_conll
+from gtsense.batch.predict import Predict
+from tests.children import children_named
+from tests.jobs import FAST, altered_bundle, json_lines, started, until, write_conll
 
-OUT, REJECTS, DRAFT = Path("out.json"), Path("out.json.rejects.jsonl"), Path(".out.json.partial")
+OUT, REJECTS, PARTIAL = Path("out.json"), Path("out.json.rejects.jsonl"), Path(".out.json.partial")
 SKIP = ("--on-error", "skip")
 COMMAND = ("in.json", OUT, *FAST, *SKIP, "--workers", 2)
-JOB = Job("in.json", str(OUT), skip=True)
+
+
+def run(model, output=OUT, workers=None, **flags):
+    return local.run(Job("in.json", str(output), Predict(model, **flags), skip=True), workers)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +37,7 @@ def unbroken(tmp_path_factory, fast):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         write_conll("in.json", 30_000, bad=[7, 29_000])
-        local.run(JOB, fast, workers=1)
+        run(fast, workers=1)
     return folder
 
 
@@ -43,24 +46,24 @@ def midway(unbroken):
     """A real job, paused after some chunks, and its workers."""
     shutil.copy(unbroken / "in.json", ".")
     OUT.write_text("earlier")
-    journal = DRAFT / "journal"
+    journal = PARTIAL / "journal"
     with started(*COMMAND, start_new_session=True) as job:
         until(lambda: journal.exists() and journal.read_bytes().count(b"\n") > 2)
         job.send_signal(signal.SIGSTOP)
-        workers = psutil.Process(job.pid).children()
+        workers = children_named("gtsense-worker", job.pid)
         assert len(workers) == 2
         yield job, workers
 
 
 def assert_as_unbroken(unbroken):
     assert all(path.read_bytes() == (unbroken / path).read_bytes() for path in (OUT, REJECTS))
-    assert not DRAFT.exists()
+    assert not PARTIAL.exists()
 
 
 def test_a_killed_job_takes_its_workers_along_and_resumes_to_the_same_bytes(midway, unbroken, gtsense):
     job, _ = midway
     job.kill()
-    assert "Traceback" not in job.communicate(timeout=120)[1]  # which ends when no worker holds the pipe
+    assert job.communicate(timeout=120)[1] == "Model: builtin:fast\n"  # ends when no worker holds the pipe
     assert OUT.read_text() == "earlier"
     assert "Resuming after" in gtsense("predict", *COMMAND).stderr
     assert_as_unbroken(unbroken)
@@ -72,7 +75,7 @@ def test_a_dead_worker_ends_the_job_with_a_message(midway):
     job.send_signal(signal.SIGCONT)
     notices = job.communicate(timeout=120)[1]
     assert job.returncode == 1 and "A worker died" in notices and "Traceback" not in notices
-    assert OUT.read_text() == "earlier" and DRAFT.exists() and not workers[1].is_running()
+    assert OUT.read_text() == "earlier" and PARTIAL.exists() and not workers[1].is_running()
 
 
 def test_ctrl_c_says_what_is_kept(midway):
@@ -130,18 +133,18 @@ def test_a_full_disk_spares_the_earlier_output(full_disk):
     ],
 )
 def test_only_chunks_that_reached_the_disk_are_kept(stopped, fast, part, damage, kept):
-    (DRAFT / part).write_bytes(damage((DRAFT / part).read_bytes()))
-    outcome = local.run(JOB, fast)
+    (PARTIAL / part).write_bytes(damage((PARTIAL / part).read_bytes()))
+    outcome = run(fast)
     assert (outcome.resumed, outcome.tally.read) == (kept, 6000)
-    local.run(replace(JOB, output="unbroken.json"), fast)
+    run(fast, "unbroken.json")
     assert OUT.read_bytes() == Path("unbroken.json").read_bytes()
     assert REJECTS.read_bytes() == Path("unbroken.json.rejects.jsonl").read_bytes()
 
 
 def test_a_job_resumes_even_if_its_chunks_now_have_another_size(stopped, fast, monkeypatch):
-    monkeypatch.setattr("gtsense.batch.chunks.CHUNK_RELATIONS", 700)
-    assert local.run(JOB, fast).resumed == 4000
-    local.run(replace(JOB, output="unbroken.json"), fast)
+    monkeypatch.setattr("gtsense.batch.chunks.CHUNK_RECORDS", 700)
+    assert run(fast).resumed == 4000
+    run(fast, "unbroken.json")
     assert OUT.read_bytes() == Path("unbroken.json").read_bytes()
 
 
@@ -152,13 +155,21 @@ def test_a_changed_job_starts_over_and_says_why(stopped, fast, caplog, change):
         source.write_text(source.read_text().replace('"ID": 5999', '"ID": 9999'))
         os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     model = load(altered_bundle("model", data="other")) if change == "the model" else fast
-    outcome = local.run(replace(JOB, probabilities=change == "the flags"), model)
+    outcome = run(model, probabilities=change == "the flags")
     assert f"Starting over: {change} changed" in caplog.text
     assert outcome.resumed == 0 and OUT.read_text().count("\n") == 5999
 
 
+def test_the_journal_keeps_the_fields_of_format_1(stopped):
+    heading, entry, _ = json_lines((PARTIAL / "journal").read_text())
+    assert list(heading["job"]) == ["the input", "the parses", "the model", "the flags", "gtsense's version"]
+    assert (heading["format"], heading["job"]["the flags"]) == (1, "('utf-8', 'conll', False, True)")
+    assert list(entry) == ["output", "rejects", "checksum", "tally"]
+    assert list(entry["tally"]) == ["senses", "rejected"]
+
+
 def test_a_newer_journal_is_refused_and_left_alone(stopped, fast):
-    (DRAFT / "journal").write_text('{"format": 2, "job": 7}\n')
+    (PARTIAL / "journal").write_text('{"format": 2, "job": 7}\n')
     with pytest.raises(GtsenseError, match="format 2, which is newer"):
-        local.run(JOB, fast)
-    assert (DRAFT / "output").stat().st_size
+        run(fast)
+    assert (PARTIAL / "output").stat().st_size

@@ -12,10 +12,12 @@ import pytest
 from gtsense import GtsenseError, load, read_relations
 from gtsense.batch import spark
 from gtsense.batch.job import Job
+from gtsense.batch.spark_files import Files
 from gtsense.corpora import load_corpus
 from gtsense.settings import load_preset
 from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
 from tests.tiny import tiny_settings, train_bundle, write_encoder
+from tests.word_task import ListWords, write_documents
 
 CLUSTER = "local-cluster[2,1,1024]"
 
@@ -32,7 +34,7 @@ def parts(folder):
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     with pytest.raises(GtsenseError, match=r"pip install '\.\[spark\]'"):
-        spark.check(Job("in.json", "out"))
+        spark.check("in.json", "out")
 
 
 def test_without_java_the_message_says_what_to_install(gtsense, tmp_path):
@@ -90,6 +92,28 @@ def test_a_folder_of_the_users_is_never_replaced(gtsense, target, refusal):
         Path(folder).mkdir()
         write_conll(f"{folder}/mine.json", 1)
     assert refusal in gtsense("predict", "data", target, *FAST, "--spark", "local[1]", status=2).stderr
+
+
+@needs_spark
+def test_another_task_runs_on_a_tree_of_documents(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(EXAMPLES.parent))  # executors import the task
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    rows = write_documents()
+    outcome = spark.run(Job("in", "out", ListWords("model"), skip=True), "local[1]")
+    assert all(part.startswith(b"doc,word\n") for part in parts("out"))
+    assert b"".join(parts("out")).replace(b"doc,word\n", b"").decode() == "".join(rows)
+    assert "listed 19, rejected 1" in str(outcome) and outcome.tally.counts == {"tide": len(rows)}
+
+
+@needs_spark
+def test_pysparks_private_parts_still_lead_to_hadoops_files(monkeypatch, tmp_path):
+    from pyspark import SparkConf, SparkContext
+
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    write_documents()
+    with SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false")) as context:
+        assert Files(context).inputs("in/*/00.*", ListWords("model")) == [f"{tmp_path}/in/deep/00.txt"]
 
 
 UDF = """

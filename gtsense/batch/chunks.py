@@ -1,43 +1,40 @@
-"""The unit of work: a run of records, cut alike on every attempt and labelled alike on every engine."""
+"""The unit of work: a run of records, cut alike on every attempt and processed alike on every engine."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
-from gtsense.batch.job import BadInput, Tally
-from gtsense.classifier import Classifier
+from gtsense.batch.job import Input, Job, Task
+from gtsense.batch.outcome import BadInput, Tally
 from gtsense.errors import GtsenseError
-from gtsense.formats.parses import Parses
-from gtsense.formats.protocol import Codec, Oversized, Record
-from gtsense.relation import Relation
+from gtsense.formats.protocol import Oversized, Record
 
 CHUNK_SECONDS = 1.0  # the most that a kill should cost each worker
-CHUNK_RELATIONS = 2000
+CHUNK_RECORDS = 2000
 CHUNK_CHARACTERS = 4 * 2**20
 
 
-class Labelled(NamedTuple):
+class Result(NamedTuple):
     output: bytes
     rejects: bytes
     tally: Tally
 
 
-def chunk_size(classifier: Classifier) -> int:
-    return max(1, min(CHUNK_RELATIONS, round(CHUNK_SECONDS / classifier.cost)))
+def chunk_size(task: Task) -> int:
+    return max(1, min(CHUNK_RECORDS, round(CHUNK_SECONDS / task.record_cost)))
 
 
-def cut(records: Iterable[Record], size: int, skip: bool) -> Iterator[list[Record]]:
+def cut(job: Job, records: Iterable[Record]) -> Iterator[list[Record]]:
+    size, cost = chunk_size(job.task), job.task.character_cost
     chunk, characters = [], 0
     try:
         for record in records:
             chunk.append(record)
-            if type(record[1]) is Oversized and not skip:
+            if type(record[1]) is Oversized and not job.skip:
                 break  # the job will fail here, and the rest of that line may be endless
             characters += len(record[1])
-            if len(chunk) == size or characters > CHUNK_CHARACTERS:
+            if len(chunk) == size or characters > CHUNK_CHARACTERS or characters * cost > CHUNK_SECONDS:
                 yield chunk
                 chunk, characters = [], 0
     except GtsenseError as error:
@@ -46,42 +43,17 @@ def cut(records: Iterable[Record], size: int, skip: bool) -> Iterator[list[Recor
         yield chunk
 
 
-@dataclass(frozen=True)
-class Labeller:
-    """All that a worker needs, beside the model, to turn one file's chunks into output."""
-
-    name: str
-    codec: Codec
-    parses: Parses | None
-    probabilities: bool
-    skip: bool
-
-    def label(self, classifier: Classifier, chunk: list[Record]) -> Labelled:
-        records, relations, rejects = [], [], []
-        for record in chunk:
-            try:
-                relations.append(self._decode(record))
-                records.append(record)
-            except GtsenseError as error:
-                if not self.skip:
-                    raise BadInput(f"{error}\nWith --on-error skip, the rest would be labelled.") from None
-                rejects.append(self._reject(record, error))
-        predictions = list(classifier.predict(relations))
-        encode, probabilities = self.codec.encode, self.probabilities
-        lines = [encode(*one, probabilities) for one in zip(records, relations, predictions, strict=True)]
-        senses = Counter([prediction.sense for prediction in predictions])
-        return Labelled(b"".join(lines), b"".join(rejects), Tally(senses, len(rejects)))
-
-    def _decode(self, record: Record) -> Relation:
-        relation = self.codec.decode(record)
-        if self.parses is None:
-            return relation
+def process(job: Job, input: Input, chunk: list[Record]) -> Result:
+    task, decoded, rejects = job.task, [], []
+    for record in chunk:
         try:
-            return self.parses.attach(relation)
+            decoded.append(task.decode(input, record))
         except GtsenseError as error:
-            raise GtsenseError(f"{self.name}, line {record[0]}: {error}") from None
-
-    def _reject(self, record: Record, error: GtsenseError) -> bytes:
-        reason = str(error).encode(errors="backslashreplace").decode()  # a file's name may be any bytes
-        reject = {"line": record[0], "reason": reason, "text": self.codec.quote(record)}
-        return msgspec.json.encode(reject) + b"\n"
+            if not job.skip:
+                remedy = f"With --on-error skip, the rest would be {task.wording.verb}."
+                raise BadInput(f"{error}\n{remedy}") from None
+            reason = str(error).encode(errors="backslashreplace").decode()  # a file's name may be any bytes
+            rejects.append({"line": record[0], "reason": reason, "text": task.quote(input, record)})
+    output, counts = task.process(input, decoded)
+    tally = Tally(dict(counts), len(rejects), sum(counts.values()) - len(decoded))
+    return Result(output, msgspec.json.Encoder().encode_lines(rejects), tally)

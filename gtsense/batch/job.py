@@ -1,99 +1,75 @@
-"""What a prediction job is asked to do, and what it did."""
+"""What the engines ask of a task, and the job that sets one to work on an input."""
 
-import logging
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-from gtsense.errors import GtsenseError
-
-log = logging.getLogger(__name__)
-
-PIPE = "-"
+from gtsense.formats.protocol import Record
 
 
-class BadInput(GtsenseError):
-    """A fault in the input, which running the same command again would meet again."""
+class Input(NamedTuple):
+    """All of an input but its records. It is sent to other processes."""
+
+    name: str  # for messages
+    files: list[Path]  # none for a pipe, or for a file that only Spark can reach
+    format: str
+    header: bytes  # what precedes its output
+    codec: Any  # whatever else the task needs to read its records
 
 
-@dataclass(frozen=True)
-class Job:
+class Source(NamedTuple):
+    input: Input
+    records: Iterator[Record]
+    position: Callable[[], int]  # bytes of the files read so far
+
+
+class Wording(NamedTuple):
+    """For messages and the names of metrics."""
+
+    command: str  # predict
+    noun: str  # relation: what a record is
+    verb: str  # labelled
+    counted: str  # senses
+
+
+class Task(Protocol):
+    """Work that turns each record into any number of rows. It is pickled for workers, after `prepare`."""
+
+    wording: Wording
+    record_cost: float  # roughly, the CPU seconds that a record takes
+    character_cost: float  # and those that each of its characters adds
+
+    def open(self, path: str, alias: str | None = None) -> AbstractContextManager[Source]:
+        """Open a file, a folder or `-`. A passing copy of a file has the original's name as its `alias`."""
+
+    def prepare(self, inputs: list[Input]) -> None:
+        """Do once what each worker would otherwise do for itself."""
+
+    def fingerprint(self, input: Input, skip: bool) -> dict[str, str]:
+        """What decides the output beside the input's bytes, under the names by which a change is reported."""
+
+    def decode(self, input: Input, record: Record) -> Any:
+        """A GtsenseError rejects the record."""
+
+    def quote(self, input: Input, record: Record) -> str:
+        """The record as the file of rejects shows it."""
+
+    def process(self, input: Input, decoded: list[Any]) -> tuple[bytes, Mapping[str, int]]:
+        """The output for these records, in whole lines, and counts that add up."""
+
+    def pick(self, names: list[str]) -> list[str]:
+        """Which of a folder's entries Spark reads. A subfolder's name ends in a slash."""
+
+    def shipment(self) -> Mapping[str, Path]:
+        """The folders that Spark's executors need, by their places in a shipment."""
+
+    def receive(self, shipment: Path) -> None:
+        """On an executor, turn to the copies of those folders."""
+
+
+class Job(NamedTuple):
     input: str
     output: str
-    parses: Path | None = None
-    encoding: str = "utf-8"
-    format: str | None = None
-    probabilities: bool = False
-    skip: bool = False
-
-
-@dataclass
-class Tally:
-    """Counts that add up over chunks."""
-
-    senses: dict[str, int] = field(default_factory=dict)
-    rejected: int = 0
-
-    @property
-    def labelled(self) -> int:
-        return sum(self.senses.values())
-
-    @property
-    def read(self) -> int:
-        return self.labelled + self.rejected
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(Counter(self.senses) + Counter(other.senses), self.rejected + other.rejected)
-
-    def check(self, rejects: str) -> None:
-        """Skipping is no success if it skips everything."""
-        if self.rejected and not self.labelled:
-            raise BadInput(f"Labelled nothing: all {self.read:,} relations were rejected. See {rejects}.")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    tally: Tally
-    seconds: float
-    input_digest: str
-    rejects: str  # where they went
-    resumed: int = 0  # relations that an earlier attempt had read
-
-    @property
-    def rate(self) -> float:
-        return (self.tally.read - self.resumed) / self.seconds
-
-    def __str__(self) -> str:
-        tally, speed = self.tally, f"in {self.seconds:,.1f} s ({self.rate:,.0f} a second)"
-        if not tally.read:
-            return "The input holds no relations, and so neither does the output."
-        if not tally.rejected:
-            return f"Labelled {tally.labelled:,} relation{'s' * (tally.labelled != 1)} {speed}."
-        return (
-            f"Read {tally.read:,} relations {speed}: labelled {tally.labelled:,}, "
-            f"rejected {tally.rejected:,}. The rejects went to {self.rejects}."
-        )
-
-    def metrics(self) -> dict[str, float]:
-        tally = self.tally
-        return {
-            "read": tally.read,
-            "labelled": tally.labelled,
-            "rejected": tally.rejected,
-            "resumed": self.resumed,
-            "seconds": self.seconds,
-            "relations_per_second": self.rate,
-        } | {f"senses/{sense}": count for sense, count in tally.senses.items()}
-
-
-def log_run(outcome: Outcome, params: Mapping[str, object]) -> None:
-    """Log a job whose output is already in place, so that no failure here can cost it."""
-    try:
-        from gtsense.tracking.predictions import log_prediction
-
-        run_id = log_prediction({**params, "input_digest": outcome.input_digest}, outcome.metrics())
-    except Exception as error:
-        log.warning("Warning: the output is whole, but no run was logged. %s", error)
-    else:
-        log.info("Logged run %s.", run_id)
+    task: Task
+    skip: bool = False  # set bad records aside, and go on

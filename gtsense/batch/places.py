@@ -1,17 +1,21 @@
-"""The files around a job: what IN and OUT are, and where parses and rejects lie."""
+"""IN and OUT: what they are, and whether OUT can be written."""
 
 import logging
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
-from gtsense.batch.job import PIPE, Job
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FOLDER_FILES, input_file
-from gtsense.formats.parses import PARSES_FILES, parses_in
+from gtsense.storage import file_digest
 
 log = logging.getLogger(__name__)
+
+PIPE = "-"
+SLOW_DIGEST_BYTES = 2**31
 
 
 def is_stream(name: str) -> bool:
@@ -26,51 +30,35 @@ def rejects_file(output: str) -> Path:
     return Path(f"{output}.rejects.jsonl")
 
 
-def parses_file(job: Job, relations: Path | None) -> Path | None:
-    """The parses that were named, or else those beside the relations."""
-    if job.parses is None:
-        return parses_in(relations.parent) if relations else None
-    return (parses_in(job.parses) or job.parses / PARSES_FILES[0]) if job.parses.is_dir() else job.parses
+def checksum(file: Path) -> str:
+    if file.stat().st_size > SLOW_DIGEST_BYTES:
+        log.info("Reading %s once for its checksum.", file)
+    return file_digest(file)
 
 
-def note_missing_parses() -> None:
-    log.info(
-        "This model can use parses and has none here, so it labels without them, a little less well. "
-        "For CoNLL input, put parses.json beside it or name one with --parses."
-    )
-
-
-def check_places(job: Job) -> None:
+def check_places(source: str, output: str, inputs: list[Path]) -> None:
     """Refuse, before any work, an OUT that can't be written or whose writing would destroy an input."""
-    relations = input_file(job.input)
-    inputs: list[Path | int] = [0 if job.input == PIPE else relations]
-    if os.path.isdir(job.input):
-        inputs += [Path(job.input, name) for name in FOLDER_FILES]
-    if parses := parses_file(job, None if job.input == PIPE else relations):
-        inputs.append(parses)
-    taken = {_identity(place) for place in inputs} - {None}
-    if _identity(1 if job.output == PIPE else Path(job.output)) in taken:
+    taken = {_identity(0 if source == PIPE else Path(source)), *map(_identity, inputs)} - {None}
+    if _identity(1 if output == PIPE else Path(output)) in taken:
         raise UsageError(
-            f"OUT ({job.output}) is the same file as an input, which it would destroy. Name another."
+            f"OUT ({output}) is the same file as an input, which it would destroy. Name another."
         )
-    if is_stream(job.output):
+    if is_stream(output):
         return
-    if _identity(rejects_file(job.output)) in taken:
+    if _identity(rejects_file(output)) in taken:
         raise UsageError(
-            f"{rejects_file(job.output)} is an input, and this OUT's file of rejects. Name another OUT."
+            f"{rejects_file(output)} is an input, and this OUT's file of rejects. Name another OUT."
         )
-    target = Path(os.path.realpath(job.output))
-    if target.is_dir() or job.output.endswith(os.sep):
-        raise UsageError(
-            f"OUT ({job.output}) is a folder. Name a file, such as {Path(job.output, 'output.json')}."
-        )
+    target = Path(os.path.realpath(output))
+    if target.is_dir() or output.endswith(os.sep):
+        raise UsageError(f"OUT ({output}) is a folder. Name a file, such as {Path(output, 'output.json')}.")
     if not target.parent.is_dir():
         raise GtsenseError(
-            f"{job.output}: the folder {target.parent} does not exist. Create it, or name another OUT."
+            f"{output}: the folder {target.parent} does not exist. Create it, or name another OUT."
         )
     if not all(os.access(path, os.W_OK) for path in (target.parent, target) if path.exists()):
         raise GtsenseError(
-            f"{job.output} can't be written. Check its rights and its folder's, or name another OUT."
+            f"{output} can't be written. Check its rights and its folder's, or name another OUT."
         )
 
 
@@ -81,3 +69,22 @@ def _identity(place: Path | int) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def writing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        remedy = "Make room or mend that, then run again."
+        raise GtsenseError(f"Can't write {name}: {error.strerror}. {remedy}") from error
+
+
+def write_all(file: IO[bytes], content: bytes, name: str) -> None:
+    """Outputs are unbuffered, so that a closed pipe or a full disk leaves nothing to fail again on closing."""
+    unwritten = memoryview(content)
+    with writing(name):
+        while unwritten:
+            unwritten = unwritten[file.write(unwritten) :]

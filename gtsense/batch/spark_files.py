@@ -1,17 +1,19 @@
-"""Find a Spark job's input files and replace its output folder, on any file system that Hadoop knows."""
+"""Find a Spark job's input files and replace its output folder, on any file system that Hadoop knows.
+
+PySpark has no public way to those, so this file, and no other, uses its private `_jvm` and `_jsc`.
+"""
 
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from gtsense.batch.job import Task
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FOLDER_FILES
-from gtsense.formats.parses import PARSES_FILES
 
-_SPARKS_OWN = re.compile(r"_SUCCESS|part-\d+|\..*\.crc")
+_WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+|\..*\.crc")
 
 
 def is_uri(name: str) -> bool:
@@ -28,43 +30,40 @@ class Files:
         self._path = context._jvm.org.apache.hadoop.fs.Path
         self._settings = context._jsc.hadoopConfiguration()
 
-    def _locate(self, name: str) -> tuple[Any, Any]:
+    def _locate(self, name: str, resolve: Callable[[str], str] = os.path.realpath) -> tuple[Any, Any]:
         # A bare path is this machine's, as in a local run, whatever the cluster's default file system.
-        path = self._path(name if is_uri(name) else f"file:{os.path.abspath(name)}")
+        path = self._path(name if is_uri(name) else f"file:{resolve(name)}")
         return path.getFileSystem(self._settings), path
 
-    def inputs(self, name: str) -> list[str]:
-        """The files that a file, a folder or a glob names, in the order of their names."""
-        system, path = self._locate(name)
-        matches = [system.getFileStatus(path)] if system.exists(path) else system.globStatus(path) or []
+    def inputs(self, name: str, task: Task) -> list[str]:
+        """The task's files among those that a file, a folder or a glob names, in the order of their names."""
+        system, path = self._locate(name, os.path.abspath)
+
+        def walk(status: Any) -> list[Any]:
+            if not status.isDirectory():
+                return [status.getPath()]
+            listing = system.listStatus(status.getPath())
+            entries = {it.getPath().getName() + "/" * it.isDirectory(): it for it in listing}
+            return [file for entry in task.pick(list(entries)) for file in walk(entries[entry])]
+
         found = []
-        for match in matches:
-            if match.isDirectory():
-                files = {
-                    one.getPath().getName(): one for one in system.listStatus(match.getPath()) if one.isFile()
-                }
-                conll = [
-                    one + zipped for one in FOLDER_FILES for zipped in ("", ".gz") if one + zipped in files
-                ]
-                found += [files[one].getPath() for one in conll[:1] or filter(_holds_relations, files)]
-            elif match.getPath().equals(path) or _holds_relations(match.getPath().getName()):
-                found.append(match.getPath())
+        for match in [system.getFileStatus(path)] if system.exists(path) else system.globStatus(path) or []:
+            if match.isDirectory() or match.getPath().equals(path) or task.pick([match.getPath().getName()]):
+                found += walk(match)
         if not found:
-            raise GtsenseError(
-                f"{name} names no file of relations. Check the path, and put a glob in quotes."
-            )
+            remedy = "Check the path, and put a glob in quotes."
+            raise GtsenseError(f"{name} names no file of {task.wording.noun}s. {remedy}")
         return sorted({one.toString() if is_uri(name) else one.toUri().getPath() for one in found})
 
     def check_output(self, name: str, inputs: list[str]) -> None:
         system, path = self._locate(name)
         if not system.exists(path):
             return
-        inside = self._locate(name if is_uri(name) else os.path.realpath(name))[1].toString() + "/"
         for one in inputs:
-            if self._locate(one if is_uri(one) else os.path.realpath(one))[1].toString().startswith(inside):
+            if self._locate(one)[1].toString().startswith(f"{path.toString()}/"):
                 raise UsageError(f"{name} holds the input {one}, which it would destroy. Name another OUT.")
         names = (one.getPath().getName() for one in system.listStatus(path))
-        if not system.getFileStatus(path).isDirectory() or not all(map(_SPARKS_OWN.fullmatch, names)):
+        if not system.getFileStatus(path).isDirectory() or not all(map(_WRITTEN_BY_SPARK.fullmatch, names)):
             raise UsageError(
                 f"With --spark, OUT is a folder, and {name} is something other than an earlier job's. "
                 "Name a new folder."
@@ -76,15 +75,15 @@ class Files:
 
         Spark's own overwriting deletes the earlier output before the job starts.
         """
-        system, path = self._locate(name if is_uri(name) else os.path.realpath(name))
-        draft, old = (
+        system, path = self._locate(name)
+        partial, old = (
             self._path(f"{path.getParent().toString()}/.{path.getName()}.{uuid.uuid4().hex[:8]}.{kind}")
             for kind in ("partial", "old")
         )
         try:
-            yield draft.toString()
+            yield partial.toString()
             moved = system.exists(path) and system.rename(path, old)
-            if system.exists(path) or (system.exists(draft) and not system.rename(draft, path)):
+            if system.exists(path) or (system.exists(partial) and not system.rename(partial, path)):
                 if moved:
                     system.rename(old, path)
                 raise GtsenseError(
@@ -92,8 +91,4 @@ class Files:
                 )
             system.delete(old, True)
         finally:
-            system.delete(draft, True)
-
-
-def _holds_relations(name: str) -> bool:
-    return not name.startswith(("_", ".")) and name not in PARSES_FILES
+            system.delete(partial, True)

@@ -1,60 +1,30 @@
 """What runs on Spark's executors."""
 
-import dataclasses
-import os
 import pickle
 import re
-import shutil
-import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pyspark import SparkFiles
-
-from gtsense.batch.chunks import Labelled, Labeller, cut
+from gtsense.batch.chunks import Result, cut, process
 from gtsense.batch.job import Job
-from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
-from gtsense.formats import open_source
-from gtsense.formats.records import Origin
-from gtsense.storage import cache_root, file_digest
+from gtsense.storage import file_digest
 
-CHUNK_SCHEMA = "file string, number long, digest string, format string, header binary, content binary"
-
-
-def pack(classifier: Classifier, archive: Path) -> None:
-    """The bundle, with the encoder's built graph laid out as a cache, so that no executor downloads it."""
-    with tarfile.open(archive, "w", dereference=True) as tar:
-        tar.add(classifier.folder, "bundle")
-        for folder in classifier.prepare():
-            tar.add(folder, Path("cache", folder.relative_to(cache_root())))
+ARCHIVE = "gtsense-shipment.tar"
+CHUNK_SCHEMA = "file string, number long, digest string, input binary, records binary"
 
 
-@cache  # Spark keeps a Python process from task to task
-def _classifier(archive: str) -> Classifier:
-    unpacked = Path(SparkFiles.get(archive))
-    os.environ["GTSENSE_CACHE"] = str(unpacked / "cache")
-    return Classifier(unpacked / "bundle", threads=1)
-
-
-def read_chunks(job: Job, size: int, file: tuple[str, bytes | None]) -> Iterator[tuple[Any, ...]]:
+def read_chunks(job: Job, file: tuple[str, bytes | None]) -> Iterator[tuple[Any, ...]]:
     """Cut a file into chunks with the reader of a local run. Its content comes along if it has no path."""
     name, content = file
-    with (
-        _reported(),
-        _on_disk(name, content) as path,
-        open_source(path, encoding=job.encoding, format=job.format) as source,
-    ):
-        codec, digest = source.codec, file_digest(path)
-        if isinstance(codec, Origin):
-            codec = dataclasses.replace(codec, name=name)
-        header = codec.header(job.probabilities)
-        for number, chunk in enumerate(cut(source.records(), size, job.skip)):
-            yield name, number, digest, codec.format, header, pickle.dumps((codec, chunk))
+    alias = None if content is None else name
+    with _reported(), _on_disk(name, content) as path, job.task.open(str(path), alias) as source:
+        digest, input = file_digest(path), pickle.dumps(source.input)
+        for number, chunk in enumerate(cut(job, source.records)):
+            yield name, number, digest, input, pickle.dumps(chunk)
 
 
 @contextmanager
@@ -62,25 +32,26 @@ def _on_disk(name: str, content: bytes | None) -> Iterator[Path]:
     if content is None:
         yield Path(name)
         return
-    folder = tempfile.mkdtemp()
-    try:
+    with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name.rpartition("/")[2])  # the suffix tells the format
         path.write_bytes(content)
-        yield path
-    except GtsenseError as error:
-        raise GtsenseError(str(error).replace(str(path), name)) from None
-    finally:
-        shutil.rmtree(folder)
+        try:
+            yield path
+        except GtsenseError as error:
+            raise GtsenseError(str(error).replace(str(path), name)) from None
 
 
-def label_chunks(job: Job, archive: str, parses: Any, rows: Iterable[Any]) -> Iterator[Labelled]:
-    """One partition's labels. It becomes a file of its own, and so begins with the header."""
+def process_chunks(broadcast: Any, rows: Iterable[Any]) -> Iterator[Result]:
+    """One partition's results. It becomes a file of its own, and so begins with the header."""
+    from pyspark import SparkFiles
+
+    job = broadcast.value
     with _reported():
+        job.task.receive(Path(SparkFiles.get(ARCHIVE)))
         for number, row in enumerate(rows):
-            codec, chunk = pickle.loads(row.content)
-            labeller = Labeller(row.file, codec, parses.value.get(row.file), job.probabilities, job.skip)
-            labelled = labeller.label(_classifier(archive), chunk)
-            yield labelled if number else labelled._replace(output=bytes(row.header) + labelled.output)
+            input = pickle.loads(row.input)
+            result = process(job, input, pickle.loads(row.records))
+            yield result if number else result._replace(output=input.header + result.output)
 
 
 @contextmanager

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from gtsense.batch import ONE_THREAD
 from gtsense.cli.options import encoding_option
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.processes import ONE_THREAD
 
 log = logging.getLogger(__name__)
 
@@ -56,39 +56,37 @@ def predict(
     output. If the job is cut short, the same command goes on from where it stopped.
     """
     os.environ.update(ONE_THREAD)  # before numpy is imported
-    if encoder:
-        os.environ["GTSENSE_ENCODER"] = encoder
 
     from gtsense.batch import local, places
-    from gtsense.batch.job import Job, log_run
+    from gtsense.batch.job import Job
+    from gtsense.batch.predict import Predict, input_files
     from gtsense.bundle import bundle_digest
     from gtsense.loading import choose
     from gtsense.tracking import store_exists
 
-    job = Job(source, target, parses, encoding, format, probabilities, skip=on_error == "skip")
     if parses and not parses.exists():
         raise GtsenseError(f"--parses: {parses} does not exist. Check the path.")
     if spark is None:
-        places.check_places(job)
+        places.check_places(source, target, input_files(source, parses))
     elif workers:
         raise UsageError("--workers has no meaning with --spark, where MASTER decides. Leave it out.")
     else:
         from gtsense.batch import spark as on_spark
 
-        on_spark.check(job)
+        on_spark.check(source, target)
 
     choice = choose(model)
     log.info("Model: %s", choice)
-    classifier = choice.load(threads=1)
+    classifier = choice.load(threads=1, encoder=Path(encoder) if encoder else None)
     if parses and not classifier.wants_parses:
         log.info("This model uses no parses, so %s is not read.", parses)
 
+    job = Job(
+        source, target, Predict(classifier, parses, encoding, format, probabilities), on_error == "skip"
+    )
     track = not no_track and store_exists()
     try:
-        if spark is None:
-            outcome = local.run(job, classifier, workers, digest=track)
-        else:
-            outcome = on_spark.run(job, classifier, spark)
+        outcome = local.run(job, workers, digest=track) if spark is None else on_spark.run(job, spark)
     except BrokenPipeError:
         return  # the reader, such as `head`, has all that it wants
     log.info("%s", outcome)
@@ -100,4 +98,4 @@ def predict(
             "on_error": on_error,
             "engine": "local" if spark is None else "spark",
         }
-        log_run(outcome, params)
+        outcome.log_run(params)

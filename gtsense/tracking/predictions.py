@@ -10,13 +10,13 @@ from gtsense.tracking.runs import command_run, log_metrics, log_params
 PATIENCE_SECONDS = 30
 
 
-def log_prediction(params: Mapping[str, object], metrics: Mapping[str, float]) -> str:
+def log_prediction(command: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> str:
     """Return the run's id. A store that is slow to fail is given up on, as MLflow retries for minutes."""
     logged: Future[str] = Future()
 
     def log() -> None:
         try:
-            with command_run("predict") as run_id:
+            with command_run(command) as run_id:
                 log_params(params)
                 log_metrics(metrics)
             logged.set_result(run_id)

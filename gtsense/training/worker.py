@@ -4,28 +4,25 @@ TensorFlow never gives back all that a traced network took. The child is replace
 its death, even at the hands of the system's memory killer, costs one fit only.
 """
 
-import logging
-import multiprocessing
-import os
-import signal
 import threading
 from collections.abc import Callable, Mapping
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Self
 
 import psutil
 from tqdm import tqdm
 
 from gtsense.errors import GtsenseError
+from gtsense.processes import Child, Died
 from gtsense.settings import Settings
 from gtsense.training.dataset import Dataset
 from gtsense.training.progress import Epoch, Fit
 
-log = logging.getLogger("gtsense")
-
 GROWTH_LIMIT = 150 * 2**20
+
+OnEpoch = Callable[[int, Mapping[str, float]], bool | None]
+Fold = tuple[int, int] | None
 
 
 class FitFailed(GtsenseError):
@@ -34,112 +31,57 @@ class FitFailed(GtsenseError):
         self.diverged = diverged
 
 
-class Worker:
+class Worker(AbstractContextManager["Worker"]):
     """Fits networks on one dataset, one at a time."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._child: tuple[BaseProcess, Connection] | None = None
+        self._child: Child | None = None
         self._first_size = 0
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def fit(
-        self,
-        network: str,
-        settings: Settings,
-        folder: Path | None,
-        on_epoch: Callable[[int, Mapping[str, float]], bool | None],
-        fold: tuple[int, int] | None = None,
+        self, network: str, settings: Settings, folder: Path | None, on_epoch: OnEpoch, fold: Fold = None
     ) -> Fit:
         """As `fit_network`. Whatever goes wrong in the child is raised as FitFailed."""
-        self._send((network, settings, folder, fold))
-        while True:
-            match self._receive():
-                case ("epoch", int(number), dict(metrics)):
-                    self._send(on_epoch(number, metrics))
-                case ("failed", str(reason), bool(diverged)):
-                    if not diverged:
-                        self.close()
-                    raise FitFailed(reason, diverged)
-                case ("fitted", Fit() as fit, int(size)):
-                    self._first_size = self._first_size or size
-                    if size > self._first_size + GROWTH_LIMIT:
-                        self.close()
-                    return fit
+        self._child = self._child or Child("gtsense-training", partial(_fit, self._dataset))
+        try:
+            fit, size = self._child.call(network, settings, folder, fold, callback=on_epoch)
+        except Died as death:
+            self.close()
+            reason = f"The training process died with status {death.status}, perhaps out of memory."
+            raise FitFailed(reason) from death
+        except BaseException as error:
+            if not (isinstance(error, FitFailed) and error.diverged):  # the child is in no known state
+                self.close()
+            raise
+        self._first_size = self._first_size or size
+        if size > self._first_size + GROWTH_LIMIT:
+            self.close()
+        return fit
 
     def close(self) -> None:
         if self._child:
-            process, pipe = self._child
-            process.kill()
-            process.join()
-            pipe.close()
+            self._child.kill()
         self._child, self._first_size = None, 0
 
-    def _send(self, message: object) -> None:
-        if not self._child:
-            context = multiprocessing.get_context("spawn")
-            pipe, far_end = context.Pipe()
-            process = context.Process(target=_serve, args=(far_end, log.getEffectiveLevel()), daemon=True)
-            process.start()
-            far_end.close()
-            self._child = process, pipe
-            self._send(self._dataset)
-        try:
-            self._child[1].send(message)
-        except OSError as error:
-            raise self._died() from error
 
-    def _receive(self) -> object:
-        assert self._child
-        try:
-            return self._child[1].recv()
-        except (EOFError, OSError) as error:
-            raise self._died() from error
-
-    def _died(self) -> FitFailed:
-        assert self._child
-        process = self._child[0]
-        self.close()
-        return FitFailed(f"The training process died with status {process.exitcode}, perhaps out of memory.")
-
-
-def _serve(pipe: Connection, level: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_follow_parent, daemon=True).start()
+def _fit(
+    dataset: Dataset, network: str, settings: Settings, folder: Path | None, fold: Fold, on_epoch: OnEpoch
+) -> tuple[Fit, int]:
+    """Runs in the child, and gives its size in bytes too."""
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed process would leak
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(level)
-    log.propagate = False
-    dataset = pipe.recv()
-
     from gtsense.training.fitting import Diverged, fit_network
 
-    def on_epoch(epoch: Epoch) -> bool | None:
-        pipe.send(("epoch", epoch.number, {name: float(value) for name, value in epoch.metrics.items()}))
-        return pipe.recv()
+    def report(epoch: Epoch) -> bool | None:
+        return on_epoch(epoch.number, {name: float(value) for name, value in epoch.metrics.items()})
 
-    while True:
-        try:
-            network, settings, folder, fold = pipe.recv()
-        except EOFError:
-            return
-        try:
-            fit = fit_network(dataset, network, settings, folder, on_epoch, fold)
-        except Exception as error:
-            # TensorFlow's messages run to pages.
-            reason = str(error) if isinstance(error, GtsenseError) else f"{error!r:.300}"
-            pipe.send(("failed", reason, isinstance(error, Diverged)))
-        else:
-            pipe.send(("fitted", fit, psutil.Process().memory_info().rss))
-
-
-def _follow_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    try:
+        fit = fit_network(dataset, network, settings, folder, report, fold)
+    except Exception as error:
+        # TensorFlow's messages run to pages.
+        reason = str(error) if isinstance(error, GtsenseError) else f"{error!r:.300}"
+        raise FitFailed(reason, isinstance(error, Diverged)) from None
+    return fit, psutil.Process().memory_info().rss

@@ -1,0 +1,131 @@
+"""The task of `gtsense predict`: label each relation, and write it in the input's format."""
+
+import dataclasses
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gtsense.batch.job import Input, Source, Wording
+from gtsense.batch.places import PIPE, checksum, is_stream
+from gtsense.bundle import bundle_digest
+from gtsense.classifier import Classifier
+from gtsense.errors import GtsenseError
+from gtsense.formats import FOLDER_FILES, input_file, open_source
+from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
+from gtsense.formats.protocol import Record
+from gtsense.formats.records import Origin
+from gtsense.relation import Relation
+from gtsense.storage import cache_root
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass
+class Predict:
+    classifier: Classifier
+    parses: Path | None = None
+    encoding: str = "utf-8"
+    format: str | None = None
+    probabilities: bool = False
+
+    wording = Wording("predict", "relation", "labelled", "senses")
+    character_cost = 0.0
+
+    def __post_init__(self) -> None:
+        self.record_cost = self.classifier.cost
+        self._model = (self.classifier.folder, self.classifier.encoder, self.classifier.cache)
+        self._parses: dict[str, Parses] = {}  # by the input's name
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"classifier": None}  # another process loads `_model` when it needs to
+
+    @contextmanager
+    def open(self, path: str, alias: str | None = None) -> Iterator[Source]:
+        files = [] if alias or is_stream(path) else [input_file(path)]
+        name = alias or ("standard input" if path == PIPE else str(files[0] if files else path))
+        with open_source(path, encoding=self.encoding, format=self.format) as source:
+            codec = source.codec
+            if alias and isinstance(codec, Origin):
+                codec = dataclasses.replace(codec, name=alias)
+            input = Input(name, files, codec.format, codec.header(self.probabilities), codec)
+            yield Source(input, source.records(), source.position)
+
+    def prepare(self, inputs: list[Input]) -> None:
+        if self.classifier.wants_parses:
+            conll = [input for input in inputs if input.format == "conll"]
+            paths = {it.name: path for it in conll if (path := _parses_file(self.parses, *it.files))}
+            if len(paths) < len(inputs):
+                log.info(
+                    "This model can use parses and has none here, so it labels without them, a little less "
+                    "well. For CoNLL input, put parses.json beside it or name one with --parses."
+                )
+            elif len(paths) == 1:
+                log.info("Parses: %s", *paths.values())
+            indexes = {path: Parses(path) for path in set(paths.values())}
+            self._parses = {name: indexes[path] for name, path in paths.items()}
+        self.classifier.prepare()
+
+    def fingerprint(self, input: Input, skip: bool) -> dict[str, str]:
+        return {
+            "the parses": checksum(self._parses[input.name].path) if self._parses else "",
+            "the model": bundle_digest(self.classifier.folder),
+            "the flags": repr((self.encoding, input.format, self.probabilities, skip)),
+        }
+
+    def decode(self, input: Input, record: Record) -> tuple[Record, Relation]:
+        relation, parses = input.codec.decode(record), self._parses.get(input.name)
+        try:
+            return record, parses.attach(relation) if parses else relation
+        except GtsenseError as error:
+            raise GtsenseError(f"{input.name}, line {record[0]}: {error}") from None
+
+    def quote(self, input: Input, record: Record) -> str:
+        return input.codec.quote(record)
+
+    def process(self, input: Input, decoded: list[tuple[Record, Relation]]) -> tuple[bytes, Counter[str]]:
+        classifier = self.classifier or _load(*self._model)
+        predictions = list(classifier.predict([relation for _, relation in decoded]))
+        lines = [
+            input.codec.encode(record, relation, prediction, self.probabilities)
+            for (record, relation), prediction in zip(decoded, predictions, strict=True)
+        ]
+        return b"".join(lines), Counter([prediction.sense for prediction in predictions])
+
+    def pick(self, names: list[str]) -> list[str]:
+        conll = [name + zipped for name in FOLDER_FILES for zipped in ("", ".gz") if name + zipped in names]
+        return conll[:1] or [
+            it for it in names if it[0] not in "_." and it[-1] != "/" and it not in PARSES_FILES
+        ]
+
+    def shipment(self) -> dict[str, Path]:
+        """The bundle, with the encoder's built graph laid out as a cache, so that no executor downloads it."""
+        root = self.classifier.cache or cache_root()
+        built = {f"cache/{folder.relative_to(root)}": folder for folder in self.classifier.prepare()}
+        return {"bundle": self.classifier.folder} | built
+
+    def receive(self, shipment: Path) -> None:
+        self._model = (shipment / "bundle", None, shipment / "cache")
+
+
+@cache  # a worker or an executor's process is kept from chunk to chunk
+def _load(folder: Path, encoder: Path | None, cache: Path | None) -> Classifier:
+    return Classifier(folder, threads=1, encoder=encoder, cache=cache)
+
+
+def _parses_file(named: Path | None, relations: Path | None = None) -> Path | None:
+    """The parses that were named, or else those beside the relations."""
+    if named is None:
+        return parses_in(relations.parent) if relations else None
+    return (parses_in(named) or named / PARSES_FILES[0]) if named.is_dir() else named
+
+
+def input_files(source: str, parses: Path | None) -> list[Path]:
+    """All that belongs to IN, whether or not the model reads it."""
+    relations = None if source == PIPE else input_file(source)
+    others = [Path(source, name) for name in FOLDER_FILES] if os.path.isdir(source) else []
+    return [file for file in (relations, _parses_file(parses, relations), *others) if file]
