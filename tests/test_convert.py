@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ TEXT = (
     '"If gales blow," he added, "then we wait."\r\n'
 )
 REASON = "Contingency.Cause.Reason"
+FAULTS = Path(__file__).parent / "faults"
 
 
 def line(kind, arg1, arg2, *senses, connective="", inserted="", verdict="", text=TEXT):
@@ -86,6 +88,64 @@ def test_offsets_land_on_the_words_despite_bom_crlf_and_discontinuous_spans():
     assert json.loads(senseless[0]) == explicit | {"Sense": [], "Type": ""}
 
 
+def spans(folder):
+    """Each relation's words, as its offsets find them in the text that was written."""
+    found = []
+    for relation in relations(folder):
+        text = Path(folder, "raw", relation["DocID"]).read_bytes().decode()
+        extents = (relation[name]["CharacterSpanList"] for name in ("Arg1", "Connective", "Arg2"))
+        found.append(tuple(" ".join(text[begin:end] for begin, end in span) for span in extents))
+        assert all(end <= len(text) for _, end in relation["Arg2"]["CharacterSpanList"])
+    return found
+
+
+@pytest.mark.parametrize("name", ["pipe-crlf", "pipe-past-end", "pipe-senses"])
+def test_pipe_files_as_other_teams_write_them_keep_every_relation(name):
+    conversion = importers.convert(FAULTS / name / "ann", Path("out"), FAULTS / name / "raw")
+    assert spans("out") == [
+        ("The river rose", "", "The bridge was closed"),
+        ("The bridge was closed", "so", "we turned back"),
+        ("The map was wet", "", "We were lost"),
+        ("Nobody had a compass", "but", "the stars were out."),
+    ]
+    senses = [relation["Sense"] for relation in relations("out")]
+    assert senses == [["Contingency.Cause.Result"]] * 3 + [["Comparison.Concession"]]
+    assert ("other line ends" in conversion.text()) == (name == "pipe-crlf")
+
+
+FORMS = [(mark, end) for mark in ("", "\ufeff") for end in ("\n", "\r\n")]
+
+
+@pytest.mark.parametrize("annotated", FORMS)
+@pytest.mark.parametrize("saved", FORMS)
+def test_a_text_saved_again_with_other_line_ends_or_mark_gives_the_same_words(annotated, saved):
+    sentences = ["Gales blew", "We waited", "Night fell", "Nobody slept"]
+    text = annotated[0] + annotated[1].join(sentences)
+    pairs = list(pairwise(sentences))
+    document(
+        "talk", [line("EntRel", *pair, text=text) for pair in pairs], saved[0] + saved[1].join(sentences)
+    )
+    convert()
+    assert spans("out") == [(first, "", second) for first, second in pairs]
+
+
+def test_shifted_offsets_are_noticed_in_a_script_without_spaces():
+    text = "河水上涨。\n桥被关闭。\n我们回家。\n"
+    document("talk", [line("EntRel", "河水上涨", "桥被关闭", text=text)], text.replace("\n", "\r\n"))
+    convert()
+    assert spans("out") == [("河水上涨", "", "桥被关闭")]
+
+
+@pytest.mark.parametrize(
+    "change", [lambda text: text[:-4], lambda text: text[4:], lambda text: text.replace("river", "old river")]
+)
+@pytest.mark.parametrize("name", ["pipe-crlf", "pipe-past-end"])
+def test_a_text_that_differs_in_its_words_is_still_refused(name, change):
+    write("raw/walk.txt", change((FAULTS / name / "raw/walk.txt").read_bytes().decode()))
+    with pytest.raises(GtsenseError, match="exactly as it was annotated"):
+        importers.convert(FAULTS / name / "ann", Path("out"), Path("raw"))
+
+
 def test_the_command_accounts_for_every_line_and_file(gtsense):
     document()
     write("gold/README", "Annotated in spring.")
@@ -114,6 +174,8 @@ def test_the_command_accounts_for_every_line_and_file(gtsense):
         ("Temporal.Synchronous", "Temporal.Synchrony", "Temporal.Synchronous"),
         ("Contingency.Cause+belief. Reason+BELIEF", REASON, "Contingency.Cause+Belief"),
         ("Contingency.Cause.NegResult", "Contingency.Cause.Result", "Contingency.Cause"),
+        ("Contingency.Negative-cause.NegResult", "Contingency.Cause.Result", "Contingency.Negative-cause"),
+        ("Comparison.Contrast [i.e. unlike]", "Comparison.Contrast", "Comparison.Contrast"),
         ("Contingency.Cause", "Contingency.Cause", "Contingency.Cause"),
         (
             "Contingency.Negative-condition.Arg1-as-negCond",
@@ -174,11 +236,7 @@ def test_wsj_sections_are_split_by_name(split, sections):
 @pytest.mark.parametrize(
     ("path", "content", "message"),
     [
-        (
-            "raw/deep/er/wsj_0201.txt",
-            TEXT.replace("\r", "") + " " * 9,
-            r"line 1: a span cuts a word .* line ends",
-        ),
+        ("raw/deep/er/wsj_0201.txt", "Title\r\n" + TEXT, "line 1: a span cuts a word .* as it was annotated"),
         ("raw/deep/er/wsj_0201.txt", TEXT[:30], r"line 1: Arg1 \(field 14\) ends at \d+, but .* has 30"),
         ("raw/deep/er/wsj_0201.txt", TEXT[1:].encode("latin-1"), r"wsj_0201\.txt, line 3: .*--encoding"),
         ("raw/wsj_0201", TEXT, "its text could be"),

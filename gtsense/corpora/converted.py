@@ -25,6 +25,7 @@ class Conversion(_Versioned):
     lines_left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
     senses_left_out: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     files_left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    texts_changed: list[str] = []  # in their line ends or byte-order mark, to fit the offsets
 
     def text(self) -> str:
         parts = ", ".join(f"{part} {count:,}" for part, count in self.kept.items() if part)
@@ -37,6 +38,10 @@ class Conversion(_Versioned):
             if counts or len(lines) == 1:
                 lines.append(f"{title}: {sum(counts.values()):,}")
                 lines += [f"{counts[why]:>8,}  {why}" for why in sorted(counts, key=lambda why: -counts[why])]
+        if self.texts_changed:
+            lines.append(
+                f"Texts annotated with other line ends or byte-order mark: {len(self.texts_changed):,}"
+            )
         return "\n".join(lines)
 
 

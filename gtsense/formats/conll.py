@@ -17,6 +17,7 @@ from gtsense.senses import CONLL_SCHEMES, Spelling
 
 TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
 _TYPES = {name.casefold(): name for name in TYPES} | {"altlexc": "AltLex"}
+PDTB_TYPES = _TYPES | {"hypophora": "Hypophora", "norel": "NoRel"}  # by their names in lower case
 _spell = Spelling(*CONLL_SCHEMES.values()).known
 _SPAN_KEY = re.compile(r'"Arg[12]"\s*:\s*\{')
 _SHAPE = (

@@ -3,31 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.conll_folder import Annotation, Extent
+from gtsense.corpora.importers.offsets import as_annotated, inside_word, past_end, tidy
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
+from gtsense.formats.conll import PDTB_TYPES
 from gtsense.senses import OWN
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
 PDTB_2_FIELDS = 48
-TYPES = {
-    name.lower(): name for name in ("Explicit", "Implicit", "AltLex", "EntRel", "Hypophora", "NoRel")
-} | {"altlexc": "AltLex"}
 
 _EXTENT = re.compile(r"\s*([0-9]{1,12})\s*\.\.\s*([0-9]{1,12})\s*")
-_PIPE_LINE = re.compile(rf"^\W*({'|'.join(TYPES)})\W*\|".encode(), re.IGNORECASE | re.MULTILINE)
-_MISFIT = (
-    "Offsets count a byte-order mark and every CR, so give the text exactly as it was annotated, "
-    "with the same line ends and --encoding."
-)
+_PIPE_LINE = re.compile(rf"^\W*({'|'.join(PDTB_TYPES)})\W*\|".encode(), re.IGNORECASE | re.MULTILINE)
+_MISFIT = "Give the text exactly as it was annotated, and name its encoding with --encoding."
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:
-    """Every character of the file: offsets count its byte-order mark and CRs too."""
+    """Every character of the file: offsets may count its byte-order mark and CRs too."""
     try:
         return path.read_bytes().decode(encoding)
     except UnicodeDecodeError as error:
@@ -54,18 +51,23 @@ def pipe_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
 def read_annotations(
     pipe: Path, raw: Path, conversion: Conversion, encoding: str = "utf-8"
 ) -> tuple[str, list[Annotation]]:
-    """The raw text and its relations. Every line that doesn't become one is counted in `conversion`."""
-    text = read_text(raw, encoding)
+    """The text as annotated, and its relations. Every line that doesn't become one is counted in `conversion`."""
+    saved, lines = read_text(raw, encoding), list(pipe_lines(pipe, encoding))
+    for place, fields in lines:
+        _check_shape(place, fields)
+    spans = ";".join(span for _, fields in lines for span in itemgetter(CONNECTIVE, ARG1, ARG2)(fields))
+    text = as_annotated(saved, [(int(begin), int(end)) for begin, end in _EXTENT.findall(spans)])
+    if text != saved:
+        conversion.texts_changed.append(str(raw))
     masked = "_" in text and not re.search(r"[^\W_]", text)
     relations: dict[object, Annotation] = {}
     left_out, fitting, cutting = conversion.lines_left_out, 0, []
-    for place, fields in pipe_lines(pipe, encoding):
-        _check_shape(place, fields)
+    for place, fields in lines:
         if masked or "rejected" in (value.lower() for value in fields[VERDICT : VERDICT + 1]):
             left_out["text masked with underscores" if masked else "Rejected"].append(place)
             continue
         line = _annotation(place, fields, raw, text)
-        if any(_inside_word(text, edge) for edge in line.edges):
+        if any(inside_word(text, edge) for edge in line.edges):
             cutting.append(place)
             left_out["a span begins or ends inside a word"].append(place)
             continue
@@ -110,18 +112,18 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
                     f"{place}: {name} (field {index}) is {fields[index][:40]!r}. Write it as `10..25;31..40`."
                 )
             extents.append((int(match[1]), int(match[2])))
-            if int(match[2]) > len(text):
+            if past_end(text, extents[-1]):
                 raise GtsenseError(
                     f"{place}: {name} (field {index}) ends at {match[2]}, but {raw} has {len(text)} "
                     f"characters. {_MISFIT}"
                 )
-        return _tidy(extents, text)
+        return tidy(extents, text)
 
-    kind = TYPES.get(fields[TYPE].lower())
+    kind = PDTB_TYPES.get(fields[TYPE].lower())
     if kind is None:
         raise GtsenseError(
             f"{place}: the type (field 0) is {fields[TYPE][:40]!r}. "
-            f"Write one of {', '.join(dict.fromkeys(TYPES.values()))} or AltLexC."
+            f"Write one of {', '.join(dict.fromkeys(PDTB_TYPES.values()))} or AltLexC."
         )
     labels = tuple(fields[index] for index in SENSES if fields[index])
     if kind in ("Hypophora", "NoRel") or (kind == "EntRel" and not labels):
@@ -129,25 +131,6 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
     arg1, arg2 = span("Arg1", ARG1), span("Arg2", ARG2)
     connective = span("the connective", CONNECTIVE) if kind in ("Explicit", "AltLex") else ()
     return Annotation(kind, labels, arg1, arg2, connective, fields[INSERTED].strip("_"))
-
-
-def _tidy(extents: list[Extent], text: str) -> tuple[Extent, ...]:
-    """In the text's order, without overlaps or the spaces that a mouse picks up at either end."""
-    tidied: list[Extent] = []
-    for begin, end in sorted(extents):
-        if tidied and begin < tidied[-1][1]:
-            begin, end = tidied[-1][0], max(end, tidied.pop()[1])
-        piece = text[begin:end].replace("\ufeff", " ")
-        if piece.strip():
-            tidied.append((end - len(piece.lstrip()), begin + len(piece.rstrip())))
-    return tuple(tidied)
-
-
-def _inside_word(text: str, edge: int) -> bool:
-    """Only scripts with letter case are sure to put spaces between words."""
-    return 0 < edge < len(text) and all(
-        letter.lower() != letter.upper() for letter in text[edge - 1 : edge + 1]
-    )
 
 
 def _senses(labels: tuple[str, ...], level_2: bool) -> tuple[tuple[str, ...], list[str]]:

@@ -11,6 +11,7 @@ LEVEL_2 = {
     "Contingency.Cause": "Contingency.Cause",
     "Contingency.Cause+Belief": "Contingency.Cause",
     "Contingency.Cause+SpeechAct": "Contingency.Cause",
+    "Contingency.Negative-cause": "Contingency.Cause",
     "Contingency.Condition": "Contingency.Condition",
     "Contingency.Condition+SpeechAct": "Contingency.Condition",
     "Contingency.Negative-condition": "Contingency.Condition",
@@ -35,6 +36,7 @@ _SECOND = {sense.lower(): sense for sense in LEVEL_2}
 _FIRST = {sense.lower(): sense for sense in ("Temporal", "Contingency", "Comparison", "Expansion")}
 _FULL = {sense.lower(): sense for sense in ENGLISH.senses}
 _QUALIFIER = re.compile(r"\+(belief|speechact)")
+_GLOSS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
 class NoSense(Exception):
@@ -42,7 +44,7 @@ class NoSense(Exception):
 
 
 def convert_sense(label: str, level_2: bool) -> str:
-    levels = "".join(label.lower().split()).split(".")
+    levels = "".join(_GLOSS.sub("", label).lower().split()).split(".")
     name = ".".join(levels[:2])
     if name == "norel":
         raise NoSense("NoRel")
