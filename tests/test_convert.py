@@ -12,6 +12,7 @@ from gtsense.corpora import importers, load_corpus
 from gtsense.corpora.importers.pdtb_folder import tokenise
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
 from gtsense.errors import GtsenseError
+from gtsense.formats import read_relations
 
 TEXT = (
     "\ufeff.START\r\n\r\nMr. Núñez didn't sail, he said, on Monday.\r\n"
@@ -86,6 +87,18 @@ def test_offsets_land_on_the_words_despite_bom_crlf_and_discontinuous_spans():
     assert Path("out/raw/wsj_0201").read_bytes() == TEXT.encode()
     senseless = Path("out/relations-no-senses.json").read_bytes().splitlines()
     assert json.loads(senseless[0]) == explicit | {"Sense": [], "Type": ""}
+
+
+def test_connectives_are_written_in_lower_case_and_read_as_the_text_spells_them():
+    document(lines=[LINES[0], line("Implicit", "sail", "blow", REASON, inserted="Because")])
+    convert()
+    assert [relation["Connective"]["RawText"] for relation in relations("out")] == ["if then", "because"]
+    for name in ("relations.json", "relations-no-senses.json"):
+        explicit, implicit = read_relations(f"out/{name}")
+        assert (explicit.connective.text, implicit.inserted) == ("If then", "Because")
+    assert load_corpus("out").digest == "e3c5f8224159b4e0a139e53d4fe213706fb12be4f8c19bdc3a14dd724380cc98"
+    write("edited.json", Path("out/relations.json").read_text().replace('"if then"', '"if"'))
+    assert next(read_relations("edited.json")).connective.text == "if"
 
 
 def spans(folder):
@@ -336,6 +349,9 @@ def test_gum_agrees_with_the_reference_conversion(shared):
     for part in ("train", "dev", "test"):
         ours, theirs = relations(f"out/{part}"), relations(shared / "data/gdtb-conll" / part)
         for one, other in zip(ours, theirs, strict=True):
+            connective = one["Connective"]
+            assert connective["RawText"] == connective["RawText"].lower()
+            connective["RawText"] = connective.pop("CasedText", connective["RawText"])
             assert one | {"ID": 0} == other | {"ID": 0}
 
 

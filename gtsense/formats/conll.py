@@ -50,6 +50,7 @@ class _Argument(Struct, gc=False):
 class _Tokens(Struct, gc=False):
     TokenList: Tokens
     RawText: Any = None
+    CasedText: Any = None  # a connective as the text spells it, where `convert` lowered RawText
 
 
 class _Input(Struct, gc=False):
@@ -125,6 +126,8 @@ class Conll(Origin):
         except msgspec.DecodeError as error:
             raise Fault(NOT_JSON.format(error)) from None
         words, tokens = line.Connective.RawText, line.Connective.TokenList
+        if type(cased := line.Connective.CasedText) is str and cased.lower() == words:
+            words = cased
         if tokens and type(words) is not str and not predicted:
             raise Fault("Connective has tokens but no RawText. Add the connective's text.")
         kind = line.Type.strip() if type(line.Type) is str else ""

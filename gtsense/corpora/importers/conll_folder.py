@@ -77,12 +77,18 @@ def _relations(document: Document, ids: Iterator[int]) -> Iterator[dict[str, Any
         yield {
             "Arg1": span(annotation.arg1),
             "Arg2": span(annotation.arg2),
-            "Connective": span(annotation.connective, annotation.inserted),
+            "Connective": _lowered(span(annotation.connective, annotation.inserted)),
             "DocID": document.name,
             "ID": next(ids),
             "Sense": annotation.senses,
             "Type": annotation.type,
         }
+
+
+def _lowered(connective: dict[str, Any]) -> dict[str, Any]:
+    """The official scorer crashes on a capital, and models read it."""
+    text = connective["RawText"]
+    return connective if text == text.lower() else connective | {"RawText": text.lower(), "CasedText": text}
 
 
 def _parse(document: Document) -> dict[str, Any]:
