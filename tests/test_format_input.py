@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import FORMATS, open_source, read_relations
 from gtsense.formats.records import MAX_BYTES, MAX_WORDS
+from gtsense.formats.rows import MAX_ROW_LINES
 from gtsense.relation import Prediction
 from tests.reading import format_of
 
@@ -117,6 +118,23 @@ def test_a_huge_line_is_refused_unread_and_the_next_is_still_reached(format):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * MAX_BYTES
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_a_row_of_too_many_lines_is_refused_as_one_row_for_that_reason(format):
+    message, after = outcomes(save(format, ['"' + "a\n" * (MAX_ROW_LINES + 1) + '"', "after"]))
+    assert "line 2: the row is over the limit of 50,000 lines" in message and after == "after"
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "rels"])
+@pytest.mark.parametrize("layout", ["{long}{between}{header}", "{header}{between}{long}", "{long}\n{header}"])
+def test_a_header_over_the_limit_is_refused_for_that_reason(format, layout):
+    path = save(format, ["a"])
+    header, row = path.read_text().splitlines()
+    header = layout.format(long="x" * 2**20, between="," if format == "csv" else "\t", header=header)
+    path.write_text(f"{header}\n{row}\n")
+    with pytest.raises(GtsenseError, match="line 1: this line is over the limit of 1 MB for a header"):
+        outcomes(path)
 
 
 def test_the_size_limit_counts_bytes():

@@ -13,6 +13,7 @@ class Oversized(NamedTuple):
     """Stands in a record for the text of a relation too large to hold. Decoding it always fails."""
 
     start: str
+    reason: str = ""  # where it is not the size in bytes
 
 
 class Codec(Protocol):

@@ -1,6 +1,5 @@
 """What every format asks of a record: the limits, decodable text, and faults that name their place."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gtsense.errors import GtsenseError
@@ -61,7 +60,7 @@ class Origin:
         """The record's text, if it is within the limit and all its bytes decoded."""
         text = record[1]
         if isinstance(text, Oversized):
-            raise Fault(f"{TOO_LARGE}. Shorten it, or put each relation on its own line.")
+            raise Fault(text.reason or f"{TOO_LARGE}. Shorten it, or put each relation on its own line.")
         if text.isascii():
             return text
         try:
@@ -72,17 +71,6 @@ class Origin:
         if size > MAX_BYTES:
             raise Fault(f"{TOO_LARGE}. Shorten it.")
         return text
-
-    def no_header(self, lines: Iterable[str], remedy: str) -> GtsenseError:
-        """Why no header was found among a table's first lines."""
-        for record in enumerate(lines, 1):
-            if record[1].strip():
-                try:
-                    start = self.text(record).strip()[:80]
-                except Fault as fault:
-                    return self.error(record[0], fault)
-                return self.error(record[0], f"no header was found; the file begins {start!r}. {remedy}")
-        return GtsenseError(f"{self.name} is empty. {remedy}")
 
     def quote(self, record: Record) -> str:
         text = record[1].start + "..." if isinstance(record[1], Oversized) else record[1].rstrip("\r\n")

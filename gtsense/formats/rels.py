@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from gtsense.formats.header import check_header, no_header
 from gtsense.formats.pairs import pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
@@ -89,7 +90,8 @@ def read(text: InputText) -> tuple[Rels, Iterator[Record]]:
     first, header = next((record for record in enumerate(text.ahead(), 1) if recognises(record[1])), (0, ""))
     if not first:
         remedy = f"A .rels file begins with DISRPT's header, with tabs, which names {', '.join(NEEDED)}."
-        raise origin.no_header(text.ahead(), remedy)
+        raise no_header(text, remedy)
+    check_header(text, first)
     try:
         names = _names(origin.text((first, header)))
         if twice := [name for place, name in enumerate(names) if name in names[:place]]:

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import MAX_BYTES, Fault
-from gtsense.formats.text import LINE_ENDS
+from gtsense.formats.text import LINE_ENDS, OVERSIZED_START
 
 TAB = "\t"
 MAX_ROW_LINES = 50_000
+MAX_SEARCHED_LINES = 10 * MAX_ROW_LINES  # so that the lines of a row over the limit aren't taken for rows
 
 _INSIDE = r'[^"]*+(?:""[^"]*+)*+'
 _FORMULA = re.compile(r'"*[=+\-@\t\r]')
@@ -41,10 +42,13 @@ class Dialect:
             number, line = record
             if not isinstance(line, Oversized) and '"' in line and self._ends_open.match(line):
                 taken: list[Record] = []
-                if self._closes(line, width, unread, lines, taken):
-                    line += "".join(more for _, more in taken)
-                else:
+                if not self._closes(line, width, unread, lines, taken):
                     unread.extendleft(reversed(taken))
+                elif len(taken) > MAX_ROW_LINES:
+                    reason = f"the row is over the limit of {MAX_ROW_LINES:,} lines. Shorten its quoted cell."
+                    line = Oversized(line[:OVERSIZED_START], reason)
+                else:
+                    line += "".join(more for _, more in taken)
             yield number, line
 
     def _closes(
@@ -52,7 +56,7 @@ class Dialect:
     ) -> bool:
         size, open_cells = len(line), 1
         whole = self._fills(line, width)
-        while size <= MAX_BYTES and len(taken) < MAX_ROW_LINES and open_cells <= width:
+        while size <= MAX_BYTES and len(taken) < MAX_SEARCHED_LINES and open_cells <= width:
             if not (record := unread.popleft() if unread else next(lines, None)):
                 break
             taken.append(record)
@@ -84,8 +88,9 @@ class Dialect:
         for number, cell in enumerate(cells, 1):
             if cell.startswith('"') and not self._quoted.fullmatch(cell):
                 raise Fault(
-                    f"the quote that opens cell {number} doesn't close at the cell's end, within the limit "
-                    f"of {MAX_BYTES >> 20} MB. Put the whole cell in quotes, and double each quote inside it."
+                    f"the quote that opens cell {number} doesn't close at the cell's end, within a row's limits "
+                    f"of {MAX_BYTES >> 20} MB and {MAX_ROW_LINES:,} lines. Put the whole cell in quotes, and double "
+                    "each quote inside it."
                 )
         return cells
 

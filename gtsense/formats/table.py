@@ -1,6 +1,5 @@
 """Text pairs as CSV or TSV."""
 
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from itertools import dropwhile, islice
 
 import msgspec
 
+from gtsense.formats.header import check_header, no_header
 from gtsense.formats.pairs import ARGUMENTS, Columns, field_of, pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
@@ -19,8 +19,6 @@ from gtsense.relation import Prediction, Relation
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 50
 MAX_HEADER_CELLS = 1000  # that hold a line break
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,8 +88,8 @@ def _find_header(text: InputText) -> tuple[Dialect, Record]:
         for record in islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1):
             if _is_header(record[1], dialect):
                 return dialect, record
-    raise Origin(text.name, text.encoding).no_header(
-        text.ahead(), "Name two columns arg1 and arg2, with commas, semicolons or tabs between the cells."
+    raise no_header(
+        text, "Name two columns arg1 and arg2, with commas, semicolons or tabs between the cells."
     )
 
 
@@ -114,13 +112,12 @@ def recognises(line: str, delimiters: str = DELIMITERS) -> bool:
 def read(text: InputText) -> tuple[Table, Iterator[Record]]:
     origin = Origin(text.name, text.encoding)
     dialect, (first, header) = _find_header(text)
+    check_header(text, first)
     try:
         names = dialect.cells(origin.text((first, header)))
         columns = Columns(map(dialect.value, names))
     except Fault as fault:
         raise origin.error(first, fault) from None
-    if any(line.strip() for line in islice(text.ahead(), first - 1)):
-        log.info("%s: the header is on line %d; what stands above it is left out.", text.name, first)
     body = first + len(header.encode().splitlines())
     lines = dropwhile(lambda record: record[0] < body, text.lines())
     return Table(text.name, text.encoding, dialect, names, columns), _rows(lines, dialect, header, len(names))
