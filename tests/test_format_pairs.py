@@ -153,6 +153,7 @@ def test_a_bad_table_is_named_with_the_line_and_cause(content, message):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ('{"arg1": "a", "Arg1": "b", "arg2": "c"}', "`arg1` is given twice"),
         ('{"arg1": "a"}', "`arg2` is missing"),
         ('{"arg1": "a", "arg2": ["b"]}', "`arg2` is a list"),
         ('{"arg1": "a", "arg2": "\\ud83d"}', "`arg2` holds half"),
@@ -163,6 +164,19 @@ def test_a_bad_table_is_named_with_the_line_and_cause(content, message):
 def test_a_bad_json_pair_is_named_with_the_line_and_field(line, message):
     with pytest.raises(GtsenseError, match=rf"pairs\.jsonl, line 2: {message}"):
         list(read_relations(save(f'{{"arg1": "a", "arg2": "b"}}\n{line}\n', "pairs.jsonl")))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("pairs.csv", "note,arg1,note,arg2,Note\n1,a,2,b,3"),
+        ("pairs.jsonl", '{"note": 1, "arg1": "a", "note": 2, "arg2": "b", "Note": 3'),
+    ],
+)
+def test_a_repeated_column_that_is_never_read_is_kept(name, content):
+    path = save(content + ("}\n" if "json" in name else "\n"), name)
+    assert arguments(path) == [("a", "", "b")]
+    assert all(line in labelled(path) for line in content.splitlines())
 
 
 def test_json_values_are_not_spelt_anew():

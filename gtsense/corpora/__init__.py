@@ -52,17 +52,19 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)
         parts = {"train": train, "dev": dev} | parts
-    digests = {part: _digest(relations) for part, relations in parts.items()}
+    digests = {part: _digest(relations, found.get(part, first).format) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
     return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest())
 
 
-def _digest(relations: list[Relation]) -> str:
+def _digest(relations: list[Relation], format: str) -> str:
     """Over what was read, not the file's bytes: a change in a reader changes it, and gzip doesn't."""
     digest = hashlib.sha256()
     parses: dict[int, bytes] = {}
     for relation in relations:
-        digest.update(msgspec.json.encode(msgspec.structs.replace(relation, parse=None)))
+        # Sweeps resume by the digest, so it stays as released: without DISRPT's types, which no model reads.
+        kind = "" if format == "rels" else relation.type
+        digest.update(msgspec.json.encode(msgspec.structs.replace(relation, parse=None, type=kind)))
         if relation.parse is not None:
             if id(relation.parse) not in parses:
                 parses[id(relation.parse)] = hashlib.sha256(

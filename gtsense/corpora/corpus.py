@@ -15,5 +15,5 @@ class Corpus:
     name: str  # `sample` for the packaged corpus alone; never a path
     scheme: Scheme
     parts: dict[str, list[Relation]]
-    digests: dict[str, str]  # by part, over everything in its relations and parses
+    digests: dict[str, str]  # by part, over its relations and parses
     digest: str  # over the scheme, train and dev: all that a model learns from

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
-from gtsense.formats import input_file, open_source
+from gtsense.formats import input_file, numbered_relations, open_source
 from gtsense.formats.parses import Parses, parses_in
 from gtsense.relation import Relation
 from gtsense.senses import OWN, Scheme, Spelling
@@ -108,9 +108,9 @@ def _part_of(name: str) -> str | None:
 def _read(file: Path, encoding: str) -> Part:
     relations, lines = [], []
     with open_source(file, encoding=encoding) as source:
-        for record in source.records():
-            relations.append(source.codec.decode(record))
-            lines.append(record[0])
+        for line, relation in numbered_relations(source):
+            relations.append(relation)
+            lines.append(line)
         format = source.codec.format
     if format == "conll" and (beside := parses_in(file.parent)):
         parses = Parses(beside)

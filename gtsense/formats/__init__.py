@@ -1,5 +1,6 @@
 """Files of relations. A format is one module with `recognises` and `read`, and one line of FORMATS."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +12,7 @@ from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import conll, jsonl, rels, table
 from gtsense.formats.parses import Parses
 from gtsense.formats.protocol import Codec, Record, Source
+from gtsense.formats.records import Masked
 from gtsense.formats.text import InputText, open_text
 from gtsense.relation import Relation
 
@@ -31,6 +33,8 @@ FORMATS = {
 }
 FOLDER_FILES = ("relations.json", "relations-no-senses.json")
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
+
+log = logging.getLogger(__name__)
 
 
 def input_file(path: str | PathLike[str]) -> Path:
@@ -78,10 +82,28 @@ def open_source(
         yield Source(codec, lambda: records, text.position)
 
 
+def numbered_relations(source: Source, *, predicted: bool = False) -> Iterator[tuple[int, Relation]]:
+    """Each relation with its line, but for the masked ones. A file of no others is refused."""
+    decode = source.codec.decode_prediction if predicted else source.codec.decode
+    first, masked, total = None, 0, 0
+    for record in source.records():
+        total += 1
+        try:
+            relation = decode(record)
+        except Masked as error:
+            first, masked = first or error, masked + 1
+        else:
+            yield record[0], relation
+    if first and masked == total:
+        raise first
+    if first and not predicted:  # the gold file has the same rows, and has had the notice
+        log.warning("Left out %s of %s rows as masked. The first is %s", f"{masked:,}", f"{total:,}", first)
+
+
 def read_relations(
     path: str | PathLike[str], *, encoding: str = "utf-8", parses: str | PathLike[str] | None = None
 ) -> Iterator[Relation]:
     """Stream the relations of a file in any format, or of a CoNLL folder, with `parses` if it is given."""
     with open_source(path, encoding=encoding) as source:
-        relations = map(source.codec.decode, source.records())
+        relations = (relation for _, relation in numbered_relations(source))
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)

@@ -55,6 +55,7 @@ def pair(
     *,
     id: int | str = "",
     doc: str = "",
+    type: str = "",
     senses: Iterable[str] = (),
     direction: str = "",
 ) -> Relation:
@@ -70,6 +71,7 @@ def pair(
         Span(connective.strip()),
         doc.strip(),
         id,
+        type,
         senses=tuple(dict.fromkeys(filter(None, map(str.strip, senses)))),
         direction=direction,
     )

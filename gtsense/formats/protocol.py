@@ -24,7 +24,7 @@ class Codec(Protocol):
         """conll, jsonl, csv, tsv or rels."""
 
     def decode(self, record: Record) -> Relation:
-        """Raises GtsenseError, naming the file, line, field and remedy."""
+        """Raises GtsenseError, naming the file, line, field and remedy: `Masked` if it has no text."""
 
     def decode_prediction(self, record: Record) -> Relation:
         """A record that `encode` wrote, with the predicted sense in `senses`."""

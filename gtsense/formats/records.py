@@ -11,10 +11,16 @@ MAX_WORDS = 10_000
 TOO_LARGE = f"the relation is over the limit of {MAX_BYTES >> 20} MB"
 NOT_JSON = "not a whole JSON object ({}). The line may be cut short: mend or remove it."
 TOO_DEEP = "the JSON is nested too deeply. Remove the deeply nested value."
+MASKED = "the text is masked with underscores, as DISRPT ships licensed corpora"
+UNMASK = "Restore it with DISRPT's process_underscore_2025.py."
 
 
 class Fault(Exception):
     """What is wrong with a record and how to mend it. The codec adds the place."""
+
+
+class Masked(GtsenseError):
+    """A sound record whose text is withheld. It spoils no other, but no model may read it."""
 
 
 def undecodable(encoding: str, what: str = "the text") -> str:
@@ -46,6 +52,8 @@ class Origin:
             return self.relation(self.text(record), predicted)
         except (Fault, RecursionError) as fault:
             raise self.error(record[0], fault if isinstance(fault, Fault) else TOO_DEEP) from None
+        except Masked:
+            raise Masked(f"{self.name}, line {record[0]}: {MASKED}. {UNMASK}") from None
 
     def decode_prediction(self, record: Record) -> Relation:
         return self.decode(record, predicted=True)

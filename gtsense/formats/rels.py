@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import msgspec
-
+from gtsense.formats.conll import PDTB_TYPES
 from gtsense.formats.header import check_header, no_header
 from gtsense.formats.pairs import pair
 from gtsense.formats.protocol import Oversized, Record
-from gtsense.formats.records import Fault, Origin
+from gtsense.formats.records import Fault, Masked, Origin
 from gtsense.formats.text import BOM, LINE_ENDS, InputText
 from gtsense.relation import Prediction, Relation
 
 NEEDED = ("unit1_txt", "unit2_txt", "dir")
 LABEL = "label"
-ADDED = ("confidence", "probabilities")
+TOKENS = ("unit1_toks", "unit2_toks")
+TYPE_COLUMNS = ("rel_type", "type")  # the first that the file has is read
+STALE = ("confidence", "probabilities", LABEL)  # an older gtsense's output ends so
+NO_LABEL = "_"  # DISRPT's scorer strips the file, and so would lose an empty last cell
 GAP = "<*>"  # stands between the parts of a discontinuous unit
 
 
@@ -28,53 +30,62 @@ def _is_masked(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Rels(Origin):
-    names: tuple[str, ...]
+    names: list[str]  # the header's cells
+    places: dict[str, int]  # of the columns that are read
+    kept: list[int]  # the places of those that the output repeats
     format = "rels"
 
-    def _row(self, text: str) -> dict[str, str]:
+    def _cells(self, text: str) -> list[str]:
         cells = text.rstrip(LINE_ENDS).split("\t")  # twice as fast as csv, which also caps a cell's size
-        if self.names[len(cells) :] == (LABEL,):  # an editor trimmed the tab before an empty label
-            cells.append("")
+        if len(cells) == self.places.get(LABEL) == len(self.names) - 1:
+            cells.append("")  # an editor trimmed the tab before an empty label
         if len(cells) != len(self.names):
             raise Fault(
                 f"the row has {len(cells)} cells, but the header has {len(self.names)}. "
                 "It may be cut short, or a unit may hold a tab: mend or remove it."
             )
-        return dict(zip(self.names, cells, strict=True))
+        return cells
 
     def relation(self, text: str, predicted: bool) -> Relation:
-        row = self._row(text)
+        cells = self._cells(text)
+        row = {name: cells[place] for name, place in self.places.items()}
         first, second = _unit(row["unit1_txt"]), _unit(row["unit2_txt"])
         if _is_masked(first) and _is_masked(second):
-            raise Fault(
-                "the text is masked with underscores, as DISRPT ships licensed corpora, so there is "
-                "nothing to read. Restore it with DISRPT's process_underscores.py, or remove these rows."
-            )
-        # `orig_label` and `rel_type` give the answer away, so they go no further.
+            raise Masked
         return pair(
             first,
             second,
-            id=" ".join(row[name] for name in ("unit1_toks", "unit2_toks") if name in row),
+            id=" ".join([row[name] for name in TOKENS if name in row]),
             doc=row.get("doc", ""),
+            type=PDTB_TYPES.get(row.get("type", "").strip().lower(), ""),
             senses=(row.get(LABEL, ""),),
             direction=row["dir"].strip(),
         )
 
-    def _line(self, row: dict[str, str], added: tuple[str, ...], label: str) -> bytes:
-        """DISRPT's scorer takes the last column for the prediction."""
-        kept = [cell for name, cell in row.items() if name != LABEL and name not in ADDED]
-        return "\t".join([*kept, *added, label]).encode() + b"\n"
+    def _line(self, cells: list[str], label: str) -> bytes:
+        """DISRPT's scorer takes the last column for the prediction, and allows no further one."""
+        return "\t".join([*map(cells.__getitem__, self.kept), label]).encode() + b"\n"
 
     def header(self, probabilities: bool) -> bytes:
-        return self._line({name: name for name in self.names}, ADDED if probabilities else (), LABEL)
+        return self._line(self.names, self.names[self.places[LABEL]] if LABEL in self.places else LABEL)
 
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
-        added: tuple[str, ...] = ()
-        if probabilities:
-            added = str(prediction.confidence), msgspec.json.encode(prediction.probabilities).decode()
-        return self._line(self._row(record[1]), added, " ".join(prediction.sense.split()))
+        return self._line(self._cells(record[1]), " ".join(prediction.sense.split()))
+
+    def unlabelled(self, record: Record) -> bytes:
+        """A masked row, which keeps its place because DISRPT's scorer pairs rows by their order."""
+        return self._line(self._cells(record[1]), NO_LABEL)
+
+
+def _places(names: tuple[str, ...]) -> dict[str, int]:
+    columns = {name: name for name in (*NEEDED, *TOKENS, "doc", LABEL)}
+    columns["type"] = next((name for name in TYPE_COLUMNS if name in names), "type")
+    for name in columns.values():
+        if names.count(name) > 1:
+            raise Fault(f"the column {name!r} is given twice. Rename or remove one.")
+    return {field: names.index(name) for field, name in columns.items() if name in names}
 
 
 def _names(line: str) -> tuple[str, ...]:
@@ -94,11 +105,14 @@ def read(text: InputText) -> tuple[Rels, Iterator[Record]]:
     check_header(text, first)
     try:
         names = _names(origin.text((first, header)))
-        if twice := [name for place, name in enumerate(names) if name in names[:place]]:
-            raise Fault(f"the column {twice[0]!r} is given twice. Rename or remove one.")
+        places = _places(names)
     except Fault as fault:
         raise origin.error(first, fault) from None
-    return Rels(text.name, text.encoding, names), _rows(text, first, header.strip())
+    # Probabilities that an earlier model left there would pass for those of the new labels.
+    width = len(names) - len(STALE) if names[-len(STALE) :] == STALE else len(names)
+    kept = [place for place in range(width) if names[place] != LABEL]
+    cells = [cell.strip() for cell in header.removeprefix(BOM).split("\t")]
+    return Rels(text.name, text.encoding, cells, places, kept), _rows(text, first, header.strip())
 
 
 def _rows(text: InputText, first: int, header: str) -> Iterator[Record]:
