@@ -143,3 +143,13 @@ def test_the_registered_model_is_a_spark_udf(tmp_path):
     expected = list(load("builtin:fast").predict(read_relations(EXAMPLES / "pairs.csv")))
     assert [label["sense"] for label in labels] == [prediction.sense for prediction in expected]
     assert labels[0]["probabilities"] == pytest.approx(expected[0].probabilities, abs=1e-4)
+
+
+@needs_spark
+def test_the_probabilities_of_a_rels_file_get_a_folder_of_their_own(gtsense):
+    source = Path(__file__).parent / "faults/partly-masked.rels"
+    gtsense("predict", source, "local", *FAST, "--probabilities")
+    notices = gtsense("predict", source, "out", *FAST, "--probabilities", "--spark", "local[1]").stderr
+    assert "1 of 3 rows stay" in notices and "went to out.probabilities" in notices
+    assert parts("out") == [Path("local").read_bytes()]
+    assert parts("out.probabilities") == [Path("local.probabilities.jsonl").read_bytes()]

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from gtsense.batch.job import Input, Source, Wording
+from gtsense.batch.job import Input, Rows, Source, Wording
 from gtsense.errors import GtsenseError
 
 
@@ -41,7 +41,8 @@ class ListWords:
         rows = [(name, word) for name, words in decoded for word in words if word not in stop]
         if any(Path(f"fail at {name}").exists() for name, _ in decoded):
             raise GtsenseError("Told to fail.")
-        return "".join(f"{name},{word}\n" for name, word in rows).encode(), Counter(word for _, word in rows)
+        output = "".join(f"{name},{word}\n" for name, word in rows)
+        return Rows(output.encode(), Counter(word for _, word in rows))
 
     def pick(self, names):
         return [name for name in names if name.endswith((".txt", "/"))]

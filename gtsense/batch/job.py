@@ -16,12 +16,22 @@ class Input(NamedTuple):
     format: str
     header: bytes  # what precedes its output
     codec: Any  # whatever else the task needs to read its records
+    probabilities_beside: bool = False  # they were asked for, and its format has no room for them
 
 
 class Source(NamedTuple):
     input: Input
     records: Iterator[Record]
     position: Callable[[], int]  # bytes of the files read so far
+
+
+class Rows(NamedTuple):
+    """What some records became, in whole lines."""
+
+    output: bytes
+    counts: Mapping[str, int]  # that add up
+    probabilities: bytes = b""  # for the file beside the output
+    masked: int = 0  # records that keep their place in the output, but had no text to work on
 
 
 class Wording(NamedTuple):
@@ -55,8 +65,8 @@ class Task(Protocol):
     def quote(self, input: Input, record: Record) -> str:
         """The record as the file of rejects shows it."""
 
-    def process(self, input: Input, decoded: list[Any]) -> tuple[bytes, Mapping[str, int]]:
-        """The output for these records, in whole lines, and counts that add up."""
+    def process(self, input: Input, decoded: list[Any]) -> Rows:
+        """The output for these records."""
 
     def pick(self, names: list[str]) -> list[str]:
         """Which of a folder's entries Spark reads. A subfolder's name ends in a slash."""

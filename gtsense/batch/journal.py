@@ -1,6 +1,6 @@
 """Output that appears whole or not at all, and that a later attempt can go on with.
 
-A hidden folder beside OUT holds the output and the rejects so far, and a journal: one line that says
+A hidden folder beside OUT holds the output and the files that go beside it, and a journal: one line that says
 which job this is, then one for each finished chunk. Nothing is synced until the end. Instead the journal
 has each chunk's checksum, so that after a power cut an attempt keeps just what reached the disk.
 """
@@ -20,13 +20,14 @@ from filelock import FileLock, Timeout
 from gtsense.batch.chunks import Result
 from gtsense.batch.job import Job
 from gtsense.batch.outcome import NOTHING, BadInput, Tally
-from gtsense.batch.places import rejects_file, write_all, writing
+from gtsense.batch.places import probabilities_file, rejects_file, write_all, writing
 from gtsense.errors import GtsenseError
 
 log = logging.getLogger(__name__)
 
 JOURNAL_FORMAT = 1
-PARTS = OUTPUT, REJECTS, JOURNAL = "output", "rejects", "journal"  # in the order of writing
+# In the order of writing.
+PARTS = OUTPUT, REJECTS, PROBABILITIES, JOURNAL = "output", "rejects", "probabilities", "journal"
 
 
 class _Heading(msgspec.Struct):
@@ -34,11 +35,12 @@ class _Heading(msgspec.Struct):
     job: msgspec.Raw = msgspec.Raw(b"{}")
 
 
-class _Entry(msgspec.Struct):
+class _Entry(msgspec.Struct, omit_defaults=True):
     output: int  # bytes
     rejects: int
     checksum: int
     tally: Tally
+    probabilities: int = 0
 
 
 class PartialOutput:
@@ -49,22 +51,25 @@ class PartialOutput:
 
     def begin(self, fingerprint: dict[str, str]) -> None:
         """Keep the chunks that the same job finished earlier, up to the first that isn't all there."""
-        ends = [0, 0, 0]
+        ends = [0] * len(PARTS)
         with ExitStack() as stack, suppress(msgspec.MsgspecError):
-            output, rejects, journal = (stack.enter_context((self._folder / it).open("rb")) for it in PARTS)
+            *files, journal = (stack.enter_context((self._folder / it).open("rb")) for it in PARTS)
             for line in journal if self._same_job(journal.readline(), fingerprint) else ():
                 entry = msgspec.json.decode(line, type=_Entry)
-                checksum = zlib.crc32(output.read(entry.output) + rejects.read(entry.rejects))
+                sizes = entry.output, entry.rejects, entry.probabilities
+                checksum = zlib.crc32(
+                    b"".join(file.read(size) for file, size in zip(files, sizes, strict=True))
+                )
                 if checksum != entry.checksum or not line.endswith(b"\n") or not entry.tally.read:
                     break
                 self.tally += entry.tally
-                ends = [output.tell(), rejects.tell(), journal.tell()]
+                ends = [file.tell() for file in (*files, journal)]
         for file, end in zip(self._files, ends, strict=True):
             file.truncate(end)
         if self.tally.read:
             log.info("Resuming after %s that an earlier attempt finished.", self.amount())
         else:
-            self._append(b"", b"", {"format": JOURNAL_FORMAT, "job": fingerprint})
+            self._append([b"", b"", b""], {"format": JOURNAL_FORMAT, "job": fingerprint})
 
     def _same_job(self, line: bytes, fingerprint: dict[str, str]) -> bool:
         if not line:
@@ -91,18 +96,20 @@ class PartialOutput:
         return f"{self.tally.read:,} {self._job.task.wording.noun}s"
 
     def write(self, result: Result) -> None:
-        output, rejects, tally = result
+        output, rejects, probabilities, tally = result
         if self._job.output.lower().endswith(".gz"):
             output = gzip.compress(output, compresslevel=1, mtime=0)  # members may follow one another
-        self._append(output, rejects, _Entry(len(output), len(rejects), zlib.crc32(output + rejects), tally))
+        contents = [output, rejects, probabilities]
+        checksum = zlib.crc32(b"".join(contents))
+        self._append(contents, _Entry(len(output), len(rejects), checksum, tally, len(probabilities)))
         self.tally += tally
 
-    def _append(self, output: bytes, rejects: bytes, line: object) -> None:
-        contents = (output, rejects, msgspec.json.encode(line) + b"\n")
+    def _append(self, contents: list[bytes], line: object) -> None:
+        contents = [*contents, msgspec.json.encode(line) + b"\n"]
         for file, content in zip(self._files, contents, strict=True):
             write_all(file, content, self._job.output)
 
-    def finish(self, target: Path) -> None:
+    def finish(self, target: Path, probabilities: bool) -> None:
         with writing(self._job.output):
             for file in self._files:
                 os.fsync(file.fileno())
@@ -112,13 +119,17 @@ class PartialOutput:
             self.tally.check(self._job.task.wording, self.rejects)
             if target.exists():
                 shutil.copymode(target, self._folder / OUTPUT)
+            beside = probabilities_file(self._job.output)
+            beside.unlink(missing_ok=True)  # first, so that it never stands beside another job's labels
             os.replace(self._folder / OUTPUT, target)
+            if probabilities:
+                shutil.move(self._folder / PROBABILITIES, beside)
             if not self.tally.rejected:
                 Path(self.rejects).unlink(missing_ok=True)  # it spoke of the output just replaced
 
 
 @contextmanager
-def open_partial(job: Job, fingerprint: dict[str, str]) -> Iterator[PartialOutput]:
+def open_partial(job: Job, fingerprint: dict[str, str], probabilities: bool) -> Iterator[PartialOutput]:
     """The work outlives a failure only if the same command could get further, which takes a fingerprint."""
     target = Path(os.path.realpath(job.output))
     folder = target.with_name(f".{target.name}.partial")
@@ -128,7 +139,7 @@ def open_partial(job: Job, fingerprint: dict[str, str]) -> Iterator[PartialOutpu
         partial.begin(fingerprint)
         try:
             yield partial
-            partial.finish(target)
+            partial.finish(target, probabilities)
         except BaseException as error:
             if fingerprint and partial.tally.read and not isinstance(error, BadInput):
                 log.info("%s are safe in %s. The same command goes on from there.", partial.amount(), folder)

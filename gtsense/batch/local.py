@@ -16,8 +16,9 @@ from gtsense.batch.chunks import CHUNK_CHARACTERS, Result, chunk_size, cut, proc
 from gtsense.batch.job import Input, Job, Source
 from gtsense.batch.journal import PartialOutput, open_partial
 from gtsense.batch.outcome import NOTHING, Outcome, joint_digest
-from gtsense.batch.places import checksum, is_stream
+from gtsense.batch.places import checksum, is_stream, probabilities_file
 from gtsense.batch.stream import Stream, open_stream
+from gtsense.errors import UsageError
 from gtsense.formats.protocol import Record
 from gtsense.processes import cores, map_in_workers
 
@@ -28,6 +29,11 @@ def run(job: Job, workers: int | None = None, *, digest: bool = False) -> Outcom
     """With `digest`, the outcome has the input's even where resuming needs none."""
     with job.task.open(job.input) as source:
         input, records, piped = source.input, source.records, hashlib.sha256()
+        if input.probabilities_beside and is_stream(job.output):
+            raise UsageError(
+                f"--probabilities: a .{input.format} file has no room for them, so they go to a file beside "
+                "OUT, which can't be a pipe. Name a file as OUT."
+            )
         job.task.prepare([input])
         began, streaming, input_digest = time.perf_counter(), is_stream(job.output), ""
         if input.files and (digest or not streaming):
@@ -39,18 +45,21 @@ def run(job: Job, workers: int | None = None, *, digest: bool = False) -> Outcom
         with (
             open_stream(job)
             if streaming
-            else open_partial(job, _fingerprint(job, input, input_digest)) as sink
+            else open_partial(job, _fingerprint(job, input, input_digest), input.probabilities_beside) as sink
         ):
             resumed = sink.tally.read
             for _ in islice(records, resumed):
                 pass
             with closing(_results(job, input, cut(job, records), workers)) as results:
-                for output, rejects, tally in _with_progress(results, source, job.task.wording.noun):
-                    sink.write(Result(output if sink.tally.read else input.header + output, rejects, tally))
+                for result in _with_progress(results, source, job.task.wording.noun):
+                    sink.write(
+                        result if sink.tally.read else result._replace(output=input.header + result.output)
+                    )
             if not sink.tally.read:
-                sink.write(Result(input.header, b"", NOTHING))
+                sink.write(Result(input.header, b"", b"", NOTHING))
     seconds, input_digest = time.perf_counter() - began, input_digest or piped.hexdigest()
-    return Outcome(job.task.wording, sink.tally, seconds, input_digest, sink.rejects, resumed)
+    beside = str(probabilities_file(job.output)) if input.probabilities_beside else ""
+    return Outcome(job.task.wording, sink.tally, seconds, input_digest, sink.rejects, resumed, beside)
 
 
 def _hashed(job: Job, source: Source, update: Callable[[bytes], None]) -> Iterator[Record]:

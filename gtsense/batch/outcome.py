@@ -10,6 +10,7 @@ import msgspec
 
 from gtsense.batch.job import Wording
 from gtsense.errors import GtsenseError
+from gtsense.formats.records import MASKED, UNMASK
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
     counts: dict[str, int]
     rejected: int
     surplus: int = 0  # by which the counts exceed the records done, as a record may give any number of rows
+    masked: int = 0
 
     @property
     def done(self) -> int:
@@ -31,14 +33,18 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
 
     @property
     def read(self) -> int:
-        return self.done + self.rejected
+        return self.done + self.rejected + self.masked
 
     def __add__(self, other: "Tally") -> "Tally":
         counts = Counter(self.counts) + Counter(other.counts)
-        return Tally(counts, self.rejected + other.rejected, self.surplus + other.surplus)
+        return Tally(
+            counts, self.rejected + other.rejected, self.surplus + other.surplus, self.masked + other.masked
+        )
 
     def check(self, wording: Wording, rejects: str) -> None:
         """Skipping is no success if it skips everything."""
+        if self.masked and not self.done:
+            raise BadInput(f"{wording.verb.capitalize()} nothing: {MASKED}. {UNMASK}")
         if self.rejected and not self.done:
             everything = f"all {self.read:,} {wording.noun}s"
             raise BadInput(f"{wording.verb.capitalize()} nothing: {everything} were rejected. See {rejects}.")
@@ -59,12 +65,22 @@ class Outcome:
     input_digest: str
     rejects: str  # where they went
     resumed: int = 0  # records that an earlier attempt had read
+    probabilities: str = ""  # where they went, if not into the output
 
     @property
     def rate(self) -> float:
         return (self.tally.read - self.resumed) / self.seconds
 
     def __str__(self) -> str:
+        notices = [self._counts()]
+        if self.tally.masked:
+            amount = f"{self.tally.masked:,} of {self.tally.read:,} rows"
+            notices.append(f"{amount} stay in the output without a label: {MASKED}. {UNMASK}")
+        if self.probabilities:
+            notices.append(f"The probabilities went to {self.probabilities}.")
+        return "\n".join(notices)
+
+    def _counts(self) -> str:
         tally, noun, verb = self.tally, self.wording.noun, self.wording.verb
         speed = f"in {self.seconds:,.1f} s ({self.rate:,.0f} a second)"
         if not tally.read:
@@ -82,6 +98,7 @@ class Outcome:
             "read": self.tally.read,
             self.wording.verb: self.tally.done,
             "rejected": self.tally.rejected,
+            **({"masked": self.tally.masked} if self.tally.masked else {}),
             "resumed": self.resumed,
             "seconds": self.seconds,
             f"{self.wording.noun}s_per_second": self.rate,

@@ -30,6 +30,10 @@ def rejects_file(output: str) -> Path:
     return Path(f"{output}.rejects.jsonl")
 
 
+def probabilities_file(output: str) -> Path:
+    return Path(f"{output}.probabilities.jsonl")
+
+
 def checksum(file: Path) -> str:
     if file.stat().st_size > SLOW_DIGEST_BYTES:
         log.info("Reading %s once for its checksum.", file)
@@ -45,10 +49,9 @@ def check_places(source: str, output: str, inputs: list[Path]) -> None:
         )
     if is_stream(output):
         return
-    if _identity(rejects_file(output)) in taken:
-        raise UsageError(
-            f"{rejects_file(output)} is an input, and this OUT's file of rejects. Name another OUT."
-        )
+    for content, beside in (("rejects", rejects_file(output)), ("probabilities", probabilities_file(output))):
+        if _identity(beside) in taken:
+            raise UsageError(f"{beside} is an input, and this OUT's file of {content}. Name another OUT.")
     target = Path(os.path.realpath(output))
     if target.is_dir() or output.endswith(os.sep):
         raise UsageError(f"OUT ({output}) is a folder. Name a file, such as {Path(output, 'output.json')}.")

@@ -10,7 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gtsense.batch.job import Input, Source, Wording
+import msgspec
+
+from gtsense.batch.job import Input, Rows, Source, Wording
 from gtsense.batch.places import PIPE, checksum, is_stream
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
@@ -18,8 +20,8 @@ from gtsense.errors import GtsenseError
 from gtsense.formats import FOLDER_FILES, input_file, open_source
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
 from gtsense.formats.protocol import Record
-from gtsense.formats.records import Origin
-from gtsense.relation import Relation
+from gtsense.formats.records import Masked, Origin
+from gtsense.relation import Prediction, Relation
 from gtsense.storage import cache_root
 
 log = logging.getLogger(__name__)
@@ -52,7 +54,8 @@ class Predict:
             codec = source.codec
             if alias and isinstance(codec, Origin):
                 codec = dataclasses.replace(codec, name=alias)
-            input = Input(name, files, codec.format, codec.header(self.probabilities), codec)
+            beside = self.probabilities and codec.format == "rels"
+            input = Input(name, files, codec.format, codec.header(self.probabilities), codec, beside)
             yield Source(input, source.records(), source.position)
 
     def prepare(self, inputs: list[Input]) -> None:
@@ -75,10 +78,15 @@ class Predict:
             "the parses": checksum(self._parses[input.name].path) if self._parses else "",
             "the model": bundle_digest(self.classifier.folder),
             "the flags": repr((self.encoding, input.format, self.probabilities, skip)),
+            # Older work has probabilities in the rows, and masked rows among the rejects.
+            **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
         }
 
-    def decode(self, input: Input, record: Record) -> tuple[Record, Relation]:
-        relation, parses = input.codec.decode(record), self._parses.get(input.name)
+    def decode(self, input: Input, record: Record) -> tuple[Record, Relation | None]:
+        try:
+            relation, parses = input.codec.decode(record), self._parses.get(input.name)
+        except Masked:
+            return record, None
         try:
             return record, parses.attach(relation) if parses else relation
         except GtsenseError as error:
@@ -87,14 +95,22 @@ class Predict:
     def quote(self, input: Input, record: Record) -> str:
         return input.codec.quote(record)
 
-    def process(self, input: Input, decoded: list[tuple[Record, Relation]]) -> tuple[bytes, Counter[str]]:
-        classifier = self.classifier or _load(*self._model)
-        predictions = list(classifier.predict([relation for _, relation in decoded]))
-        lines = [
-            input.codec.encode(record, relation, prediction, self.probabilities)
-            for (record, relation), prediction in zip(decoded, predictions, strict=True)
-        ]
-        return b"".join(lines), Counter([prediction.sense for prediction in predictions])
+    def process(self, input: Input, decoded: list[tuple[Record, Relation | None]]) -> Rows:
+        classifier, codec = self.classifier or _load(*self._model), input.codec
+        predictions = list(classifier.predict([relation for _, relation in decoded if relation]))
+        in_turn, lines, beside = iter(predictions), [], []
+        for record, relation in decoded:
+            prediction = next(in_turn) if relation else None
+            lines.append(
+                codec.encode(record, relation, prediction, self.probabilities)
+                if relation
+                else codec.unlabelled(record)
+            )
+            if input.probabilities_beside:
+                beside.append(_probabilities(record[0], relation, prediction))
+        counts = Counter([prediction.sense for prediction in predictions])
+        masked = len(decoded) - len(predictions)
+        return Rows(b"".join(lines), counts, msgspec.json.Encoder().encode_lines(beside), masked)
 
     def pick(self, names: list[str]) -> list[str]:
         conll = [name + zipped for name in FOLDER_FILES for zipped in ("", ".gz") if name + zipped in names]
@@ -110,6 +126,19 @@ class Predict:
 
     def receive(self, shipment: Path) -> None:
         self._model = (shipment / "bundle", None, shipment / "cache")
+
+
+def _probabilities(line: int, relation: Relation | None, prediction: Prediction | None) -> dict[str, Any]:
+    if relation is None or prediction is None:
+        return {"line": line}
+    return {
+        "line": line,
+        "doc": relation.doc,
+        "id": relation.id,
+        "label": prediction.sense,
+        "confidence": prediction.confidence,
+        "probabilities": prediction.probabilities,
+    }
 
 
 @cache  # a worker or an executor's process is kept from chunk to chunk

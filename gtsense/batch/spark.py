@@ -49,8 +49,9 @@ def run(job: Job, master: str) -> Outcome:
 
     with tempfile.TemporaryDirectory() as scratch, _session(master, job.task.wording.command) as spark:
         context, files = spark.sparkContext, Files(spark.sparkContext)
-        names, rejects = files.inputs(job.input, job.task), f"{job.output.rstrip('/')}.rejects"
-        for folder in (job.output, rejects):
+        names = files.inputs(job.input, job.task)
+        rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))
+        for folder in (job.output, rejects, probabilities):
             files.check_output(folder, names)
         with tarfile.open(Path(scratch, ARCHIVE), "w", dereference=True) as archive:
             for place, path in job.task.shipment().items():
@@ -63,9 +64,10 @@ def run(job: Job, master: str) -> Outcome:
         inputs = [pickle.loads(survey.input) for survey in surveys]
         _check_alike(inputs)
         job.task.prepare(inputs)
+        beside = probabilities if any(input.probabilities_beside for input in inputs) else ""
         count = sum(survey["count"] for survey in surveys)
         tasks = max(1, min(count, 2 * context.defaultParallelism), count // CHUNKS_A_TASK)
-        # Kept, as three actions follow. Counting in one of them stays exact when a task is tried again.
+        # Kept, as several actions follow. Counting in one of them stays exact when a task is tried again.
         results = (
             chunks.repartitionByRange(tasks, "file", "number")
             .sortWithinPartitions("file", "number")
@@ -76,12 +78,14 @@ def run(job: Job, master: str) -> Outcome:
         with files.replacing(rejects) as new_rejects:
             if tally.rejected:
                 _save(results.map(lambda result: result.rejects), new_rejects)
-            if tally.done or not tally.rejected:
-                with files.replacing(job.output) as new_output:
+            if tally.done or not tally.read:
+                with files.replacing(probabilities) as new_beside, files.replacing(job.output) as new_output:
+                    if beside:
+                        _save(results.map(lambda result: result.probabilities), new_beside)
                     _save(results.map(lambda result: result.output), new_output)
         tally.check(job.task.wording, rejects)
         digest = joint_digest([survey.digest for survey in surveys])
-        return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects)
+        return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects, 0, beside)
 
 
 def _chunks(spark: Any, job: Job, names: list[str]) -> Any:
