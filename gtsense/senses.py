@@ -1,16 +1,33 @@
 """Sense schemes: the table of them, how each spells a label, and which one a corpus has."""
 
+import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
 from gtsense.errors import UsageError
-from gtsense.relation import Relation
 
 OWN = "own"
+MOST_LISTED = 10
+# How alike a misspelling and its sense are. PDTB-3's Temporal.Synchronous and Temporal.Synchrony fall just short.
+LIKENESS = 0.9
+
+log = logging.getLogger(__name__)
+
+
+class Labelled(Protocol):
+    """A relation, or the struct that scoring keeps of one."""
+
+    @property
+    def senses(self) -> tuple[str, ...]: ...
+
+
+AnyLabelled = TypeVar("AnyLabelled", bound=Labelled)
 
 
 @dataclass(frozen=True)
@@ -86,7 +103,7 @@ class Spelling:
             for scheme in schemes
             for sense in scheme.senses
             for label in (sense, sense.rsplit(".", 1)[0], sense.partition(".")[0])
-            if scheme.expand(label)
+            if label == sense or scheme.name != OWN
         }
 
     def known(self, label: str) -> str:
@@ -96,15 +113,31 @@ class Spelling:
     def of(self, label: str) -> str:
         return self._labels.setdefault(fold(label), label.strip())
 
-    def respell(self, relation: Relation) -> Relation:
+    def respell(self, relation: AnyLabelled) -> AnyLabelled:
         senses = tuple(dict.fromkeys(filter(None, map(self.of, relation.senses))))
-        return relation if senses == relation.senses else replace(relation, senses=senses)
+        struct: Any = relation
+        return relation if senses == relation.senses else replace(struct, senses=senses)
+
+
+def listing(labels: Counter[str]) -> str:
+    """The commonest labels with their counts, for a notice."""
+    named = ", ".join(f"{label!r} ({count:,})" for label, count in labels.most_common(MOST_LISTED))
+    return named + (f" and {len(labels) - MOST_LISTED:,} more" if len(labels) > MOST_LISTED else "")
 
 
 def choose_scheme(
-    relations: Sequence[Relation], format: str, name: str | None = None, declared: str | None = None
+    relations: Sequence[Labelled],
+    format: str,
+    name: str | None = None,
+    declared: str | None = None,
+    *,
+    scoring: bool = False,
 ) -> Scheme:
-    """The scheme that the user names, or that a conversion declares, or that format and labels call for."""
+    """The scheme that the user names, or that a conversion declares, or that format and labels call for.
+
+    Misspelt senses in a table leave `scoring` with their scheme, which skips them. Training can't skip a label,
+    and a sweep resumes by a digest of its scheme, so there they make the labels the table's own.
+    """
     name = name or declared
     if name in SCHEMES:
         return SCHEMES[name]
@@ -117,10 +150,18 @@ def choose_scheme(
         if _follows(firsts, scheme := nearest_conll_scheme(firsts)):
             return scheme
     elif not name and format != "rels":
-        # Whoever labels rows just `Temporal`, with no full sense below it, means a label of their own.
-        senses = set(map(spell, labels))
-        if all(senses.intersection(ENGLISH.expand(sense)) for sense in senses):
+        senses = Counter(map(spell, labels.elements()))
+        if _rows_follow(set(senses), ENGLISH):
             return ENGLISH
+        if misspelt := _misspelt(senses, ENGLISH):
+            if scoring:
+                return ENGLISH
+            log.warning(
+                "Most labels are senses of %s, but these look misspelt: %s. The scheme is therefore `own`, "
+                "and each is learnt as a sense. Correct them, or give --senses own if they are meant.",
+                ENGLISH.name,
+                listing(misspelt),
+            )
     commonest_last = sorted(labels, key=lambda label: (labels[label], label))
     return own_scheme({fold(label): label for label in commonest_last}.values())
 
@@ -137,6 +178,27 @@ def nearest_conll_scheme(labels: Counter[str]) -> Scheme:
         return known, sum(labels[sense] for sense in scheme.senses)
 
     return max(CONLL_SCHEMES.values(), key=fit)
+
+
+def _rows_follow(labels: set[str], scheme: Scheme) -> bool:
+    # Whoever labels rows just `Temporal`, with no full sense below it, means a label of their own.
+    return all(labels.intersection(scheme.expand(label)) for label in labels)
+
+
+def _misspelt(labels: Counter[str], scheme: Scheme) -> Counter[str]:
+    """A table's unknown labels, if they are a minority that mostly resembles senses, and all else fits."""
+    unknown = Counter({label: count for label, count in labels.items() if not scheme.expand(label)})
+    if 2 * unknown.total() >= labels.total():
+        return Counter()
+    known = labels.keys() - unknown.keys()
+    senses = {fold(sense): sense for sense in (*scheme.senses, *known)}
+    meant = {
+        label: senses[close]
+        for label in unknown
+        for close in get_close_matches(fold(label), senses, 1, LIKENESS)
+    }
+    slips = 2 * sum(unknown[label] for label in meant) >= unknown.total()
+    return unknown if slips and _rows_follow(known.union(meant.values()), scheme) else Counter()
 
 
 def _follows(labels: Counter[str], scheme: Scheme) -> bool:

@@ -65,6 +65,44 @@ def test_a_conll_file_gets_the_scheme_of_its_labels_and_top_classes_are_not_chin
     assert load_corpus(str(gold)).scheme == scored(gold, labels[-1]).scheme == scheme
 
 
+MISSPELT = [REASON, "EntRel"] * 3 + ["Contingency.Cause.Reasn"] * 2
+
+
+def test_training_names_misspelt_labels_and_keeps_the_released_scheme_and_digest(caplog):
+    gold = save("csv", MISSPELT)
+    corpus = load_corpus(str(gold))
+    assert corpus.scheme == own_scheme(MISSPELT)
+    assert corpus.digest == "7d69ab25f4d36db795a35aef8fb2bef9849bd8b93202d24444dd1991cd4d1522"
+    assert "misspelt: 'Contingency.Cause.Reasn' (2)" in caplog.text
+    caplog.clear()
+    assert load_corpus(str(gold), senses="own").digest == corpus.digest and "misspelt" not in caplog.text
+
+
+@pytest.mark.parametrize("odd", [["entrl"], ["Comparison Contrast"], ["Expansion.Conjuction", "Contrast"]])
+def test_scoring_from_python_names_and_skips_misspelt_labels(odd, caplog):
+    labels = [REASON] * 5 + odd
+    scores = score(read_relations(save("csv", labels)), [Prediction(REASON, 1.0, {})] * len(labels))
+    assert (scores.all.gold, scores.all.f1) == (5, 1)
+    assert all(f"{label!r} (1)" in caplog.text for label in odd)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["cause", "cause", "cause", "causes"],
+        [*TOP_CLASSES, "Temporl"],
+        [*ENGLISH.senses, "NoRel"],
+        [*ENGLISH.senses[3:], "Temporal.Synchronous"],
+        [*ENGLISH.senses, "Contingency.Cause.NegResult", "Hypophora", "Expansion.Disjunction"],
+        [sense.replace(".", "_") for sense in ENGLISH.senses],
+    ],
+)
+def test_labels_of_ones_own_all_count_and_get_no_notice(labels, caplog):
+    gold = save("csv", labels)
+    assert load_corpus(str(gold)).scheme == scored(gold, labels[0]).scheme == own_scheme(labels)
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
 def test_a_name_outranks_a_declared_scheme_and_that_the_labels():
     relations = [Relation(Span(), Span(), senses=(REASON,))]
     assert choose_scheme(relations, "conll") == ENGLISH

@@ -7,7 +7,9 @@ from gtsense.errors import GtsenseError, UsageError
 from gtsense.relation import Prediction, Relation, Span
 from gtsense.scoring import score, score_labels
 from gtsense.scoring.calibration import expected_calibration_error
+from gtsense.scoring.entries import read_entries
 from gtsense.scoring.evaluation import evaluate
+from gtsense.scoring.gold import check_gold
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.scoring.significance import paired_bootstrap
 from gtsense.senses import ENGLISH, own_scheme
@@ -158,13 +160,15 @@ def test_a_threshold_keeps_the_surest_predictions_and_their_ties():
     assert kept == [(0.25, 0.9, 1), (0.75, 0.5, pytest.approx(2 / 3)), (1, 0.1, 0.5)]
 
 
+def evaluated(gold, answers, mode="supplementary"):
+    return evaluate(check_gold(read_entries(gold)), read_entries(answers), mode)
+
+
 def compared(both, only_a, only_b, neither, **options):
     rights = [(1, 1)] * both + [(1, 0)] * only_a + [(0, 1)] * only_b + [(0, 0)] * neither
     gold = [row("x", "pq"[n % 2]) for n in range(len(rights))]
     systems = [
-        evaluate(
-            gold, guesses(*("pq"[(n + 1 - right) % 2] for n, right in enumerate(side))), own_scheme("pq")
-        )
+        evaluated(gold, guesses(*("pq"[(n + 1 - right) % 2] for n, right in enumerate(side))))
         for side in zip(*rights, strict=True)
     ]
     return paired_bootstrap(*systems, **options)
@@ -191,6 +195,6 @@ def test_the_seed_alone_decides_the_resamples():
 def test_the_bootstrap_counts_missing_and_stray_predictions():
     gold = [conll(n, REASON) for n in range(100)]
     sloppy = gold[:50] + [conll(n, REASON) for n in range(100, 150)]
-    systems = [evaluate(gold, answers, ENGLISH, "scorer") for answers in (gold, sloppy)]
+    systems = [evaluated(gold, answers, "scorer") for answers in (gold, sloppy)]
     result = paired_bootstrap(*systems).subsets["all"]
     assert -0.62 < result.interval[0] < result.difference == -0.5 < result.interval[1] < -0.38

@@ -1,44 +1,10 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from gtsense.cli import main
-from gtsense.formats import open_source
-from gtsense.relation import Prediction
-
-GOLD = Path(__file__).parent.parent / "examples" / "relations.json"
-REASON, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
-MARKUP = '<script>document.title = "run"</script><img src=x> & "co"'
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def gold_lines():
-    return [json.loads(line) for line in GOLD.read_text().splitlines()]
-
-
-def output_lines(wrong=()):
-    """The example's right answers, but for the given senses by ID."""
-    return [
-        line
-        | {
-            span: {"TokenList": [token[2] for token in line[span]["TokenList"]]}
-            for span in ("Arg1", "Arg2", "Connective")
-        }
-        | {"Sense": [dict(wrong).get(line["ID"], line["Sense"][0])]}
-        for line in gold_lines()
-    ]
-
-
-def write(name, lines):
-    Path(name).write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return name
+from tests.answers import CONTRAST, GOLD, REASON, gold_lines, labelled, output_lines, pairs_file, run, write
 
 
 def figures(scores):
@@ -74,6 +40,22 @@ def test_score_gives_the_calibration_error_where_there_are_confidences():
     assert result["calibration_error"] == 0.2
 
 
+@pytest.mark.parametrize(
+    "odd", ["NaN", "Infinity", "-Infinity", "1e999", "null", '"0.9"', "true", "95", "[]"]
+)
+def test_a_confidence_that_is_no_probability_is_read_as_none(odd):
+    lines = [line | {"Confidence": 0.5, "Probabilities": {REASON: 0.5}} for line in output_lines()]
+    out = Path(write("out.json", lines))
+    out.write_text(out.read_text().replace("0.5", odd, 2))
+    result = run("score", GOLD, out, "--json")
+    scores = json.loads(result.stdout)
+    assert scores["all"]["f1"] == 1 and "calibration_error" not in scores
+    assert "1 predictions have no Confidence" in result.stderr
+    run("compare", GOLD, out, out)
+    run("report", GOLD, out, "page.html")
+    assert "is valid" in run("validate", out).stdout
+
+
 def test_senses_own_counts_the_labels_that_conll_skips():
     gold = write("gold.json", [gold_lines()[0] | {"Sense": ["Contingency.Cause"]}, *gold_lines()[1:]])
     official = run("score", gold, write("out.json", output_lines()), "--json")
@@ -95,42 +77,6 @@ def test_a_refusal_names_both_files():
     assert "few.json against" in message and "no prediction for ID 1" in message
 
 
-PAIRS = [
-    ("=it rained", "so we stayed in", "Cause"),
-    ("it rained", "we went out", "contrast"),
-    ("it rained", "we went out", " Contrast"),
-    ("it rained", "the roof leaked", "cause"),
-]
-
-
-def pairs_file(suffix):
-    path = Path(f"gold.{suffix}")
-    if suffix == "jsonl":
-        return write(path, [dict(zip(("arg1", "arg2", "sense"), pair, strict=True)) for pair in PAIRS])
-    if suffix == "rels":
-        header = "doc unit1_toks unit2_toks unit1_txt unit2_txt s1_toks s2_toks unit1_sent unit2_sent dir"
-        rows = [[*header.split(), "rel_type", "orig_label", "label"]]
-        kinds = ["implicit"] * 3 + ["explicit"]
-        rows += [["d", *["1-2", "3-5", a, b] * 2, "1<2", kinds.pop(), sense, sense] for a, b, sense in PAIRS]
-    else:
-        rows = [("arg1", "arg2", "sense"), *PAIRS]
-    path.write_text("".join(("," if suffix == "csv" else "\t").join(row) + "\n" for row in rows))
-    return path
-
-
-def labelled(gold, senses):
-    """The output that `gtsense predict` writes for a model that gives these senses."""
-    out = gold.with_stem("out")
-    with open_source(gold) as source:
-        codec = source.codec
-        lines = [
-            codec.encode(record, codec.decode(record), Prediction(sense, 0.9, {sense: 0.9}), False)
-            for record, sense in zip(source.records(), senses, strict=True)
-        ]
-        out.write_bytes(codec.header(False) + b"".join(lines))
-    return out
-
-
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "rels"])
 def test_rows_are_scored_each_by_itself_with_their_own_labels(suffix):
     gold = pairs_file(suffix)
@@ -139,6 +85,61 @@ def test_rows_are_scored_each_by_itself_with_their_own_labels(suffix):
     assert (scores["all"]["accuracy"], scores["all"]["f1"], scores["scheme"]) == (0.75, 0.75, "own")
     assert (scores["explicit"]["relations"], len(scores["all"]["senses"])) == (1, 2)
     assert "don't fit" in run("score", gold, labelled(gold, [REASON] * 4), status=1).stderr
+
+
+def long_files(suffix, size):
+    """Gold and predictions with 1,600 letters in each relation, every other one wrong."""
+    texts = [(f"{n} " + "a" * 800, "b" * 800, (REASON, CONTRAST)[n % 2]) for n in range(size)]
+    if suffix == "json":
+        lines = (
+            gold_lines()[0]
+            | {"ID": n, "DocID": f"d{n // 50}", "Sense": [sense]}
+            | {"Arg1": {"RawText": a, "TokenList": list(range(n, n + 10))}}
+            | {"Arg2": {"RawText": b, "TokenList": list(range(n + 10, n + 20))}}
+            for n, (a, b, sense) in enumerate(texts)
+        )
+        gold = Path(write("gold.json", lines))
+    else:
+        gold = pairs_file(suffix, texts)
+    return gold, labelled(gold, [REASON] * size)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "command", "text"), [("json", "score", 0), ("rels", "compare", 0), ("csv", "report", 1600)]
+)
+def test_a_relation_takes_a_kilobyte_beside_the_text_that_a_report_quotes(suffix, command, text):
+    peaks = []
+    for size in (4, 700, 1200):  # the first run imports, and the second fills the readers' buffers
+        gold, out = long_files(suffix, size)
+        last = {"score": [], "compare": [out, "--resamples", 100], "report": ["page.html"]}[command]
+        if size > 4:
+            tracemalloc.start()
+        try:
+            run(command, gold, out, *last)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+    assert (peaks[2] - peaks[1]) / 500 < 1000 + text
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+def test_misspelt_gold_labels_are_named_once_and_skipped_as_in_a_conll_file(suffix):
+    labels = [REASON, CONTRAST] * 3 + ["Comparision.Contrast"] * 2 + ["Contingency.Cause.Reasn"]
+    gold = pairs_file(suffix, [(f"a{n}", "b", label) for n, label in enumerate(labels)])
+    out = labelled(gold, [REASON, CONTRAST] * 3 + [CONTRAST, CONTRAST, REASON])
+    scores = json.loads(run("score", gold, out, "--json").stdout)
+    assert (scores["scheme"], scores["all"]["relations"], scores["all"]["f1"]) == ("conll-en", 6, 1)
+    named = "'Comparision.Contrast' (2), 'Contingency.Cause.Reasn' (1)"
+    for command in (["score"], ["compare", out], ["report", "page.html"]):
+        assert run(command[0], gold, out, *command[1:]).stderr.count(named) == 1
+    assert not run("score", gold, out, "--senses", "own").stderr
+
+
+def test_a_misspelt_second_sense_is_named():
+    lines = gold_lines()
+    lines[0]["Sense"] += ["Comparison.Contrst", "Temporal"]
+    notice = run("score", write("gold.json", lines), write("out.json", output_lines())).stderr
+    assert "lacks: 'Comparison.Contrst' (1)." in notice
 
 
 def test_validate_accepts_either_language_but_not_a_mixture():
@@ -163,6 +164,8 @@ def test_validate_accepts_either_language_but_not_a_mixture():
         ({"Connective": None}, "Connective is null"),
         ({"DocID": None}, "DocID is null"),
         ({"ID": None}, ": ID is null"),
+        ({"ID": float("nan")}, ": ID is NaN"),
+        ({"Type": "\ud800"}, "Type is"),
     ],
 )
 def test_validate_gives_the_line_and_field_of_a_fault(change, message):
@@ -185,60 +188,3 @@ def test_compare_gives_each_f1_and_the_difference_by_subset():
     assert (result["explicit"]["f1_a"], result["explicit"]["f1_b"], result["seed"]) == (0.75, 1, 3)
     assert result["non_explicit"]["p_value"] == 1
     assert "+0.2500" in run("compare", *files).stdout
-
-
-@pytest.fixture
-def page():
-    gold = gold_lines()
-    gold[0]["Arg1"]["RawText"] = gold[0]["Connective"]["RawText"] = MARKUP
-    output = output_lines({1: CONTRAST, 2: CONTRAST, 3: REASON})
-    run("report", write("gold.json", gold), write("out.json", output), "page.html")
-    return Path("page.html").resolve()
-
-
-def test_the_report_holds_the_errors_as_text_and_is_not_tracked(page):
-    html = page.read_text()
-    assert html.count("<article") == 3
-    assert "&lt;script&gt;" in html and "<img" not in html
-    assert "he gave his hens" in html and "The winters were brutal" not in html
-    assert sorted(path.name for path in Path().iterdir()) == ["gold.json", "out.json", "page.html"]
-
-
-def test_a_failed_report_loses_neither_an_input_nor_an_earlier_page(page):
-    earlier, output = page.read_text(), Path("out.json").read_text()
-    run("report", "gold.json", "out.json", "./out.json", status=2)
-    run("report", "gold.json", "absent.json", page, status=1)
-    assert (page.read_text(), Path("out.json").read_text()) == (earlier, output)
-
-
-@pytest.mark.slow
-def test_the_report_goes_to_the_store_on_request(page, gtsense, monkeypatch):
-    from mlflow import MlflowClient
-
-    store = f"sqlite:///{page.parent}/store.db"
-    MlflowClient(store).search_experiments()  # creates it
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", store)
-    gtsense("report", "gold.json", "out.json", page, "--track")
-    assert [copy.read_text() for copy in Path().glob("**/artifacts/page.html")] == [page.read_text()]
-
-
-@pytest.mark.slow
-def test_a_reader_filters_the_errors_in_a_browser(chromium, page):
-    from playwright.sync_api import expect, sync_playwright
-
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_page()
-        requests = []
-        tab.on("request", lambda request: requests.append(request.url))
-        tab.goto(page.as_uri())
-        shown = tab.locator("article:not([hidden])")
-        expect(shown).to_have_count(3)
-        tab.select_option("#predicted", CONTRAST)
-        expect(shown).to_have_count(2)
-        tab.select_option("#gold", REASON)
-        expect(tab.locator("#shown")).to_have_text("1")
-        expect(shown.locator("dd").first).to_have_text(MARKUP)
-        tab.click('.matrix a[data-gold="Expansion.Conjunction"]')
-        expect(shown).to_contain_text("he gave his hens")
-        expect(tab.locator("article").first).to_be_hidden()
-        assert tab.title() != "run" and requests == [page.as_uri()]

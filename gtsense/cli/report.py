@@ -31,9 +31,9 @@ def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) 
             raise UsageError(f"{out} is an input, and the page would replace it. Name another OUT.html.")
     if not out.parent.is_dir():
         raise GtsenseError(f"{out}: there is no folder {out.parent}. Create it, or name another OUT.html.")
-    (evaluation,) = evaluate_files(gold, [predicted], **reading)
-    with whole_file(out) as draft:
-        draft.write_text(report_page(evaluation, gold.name, predicted.name), encoding="utf-8")
+    (evaluation,) = evaluate_files(gold, [predicted], quoted=True, **reading)
+    with whole_file(out) as draft, draft.open("w", encoding="utf-8", errors="replace") as page:
+        page.writelines(report_page(evaluation, gold.name, predicted.name))
     log.info("Wrote %s.", out)
     if track:
         from gtsense.tracking.runs import log_report

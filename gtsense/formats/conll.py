@@ -76,7 +76,7 @@ class _Output(Struct, gc=False):
 
 # Not strict, since a data frame writes whole numbers as 12.0.
 _INPUT = msgspec.json.Decoder(_Input, strict=False)
-_OUTPUT = msgspec.json.Decoder(_Output, strict=False)
+_OUTPUT = msgspec.json.Decoder(_Output, strict=False, float_hook=float)  # the hook takes 1e999
 _NOT_A_NUMBER = re.compile(rf'({STRING}|".*)|NaN|-?Infinity')
 _encode = msgspec.json.Encoder().encode
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from gtsense.relation import Prediction, Relation
-from gtsense.scoring.evaluation import Evaluation, evaluate, format_of
+from gtsense.scoring.entries import Entry, is_explicit, read_entries
+from gtsense.scoring.evaluation import Evaluation, evaluate
+from gtsense.scoring.gold import check_gold
 from gtsense.scoring.pairing import pair_by_order
 from gtsense.scoring.scores import Scores
-from gtsense.senses import Scheme, Spelling, choose_scheme
+from gtsense.senses import Scheme, Spelling
 
 __all__ = ["Scores", "score", "score_labels"]
 
@@ -24,12 +26,12 @@ def score(
     under the rules of the official sense-only track (`supplementary`) or of `scorer.py` (`scorer`).
     `senses` names the scheme, as `--senses` does; by default the gold relations decide.
     """
-    gold = list(gold)
-    return evaluate(gold, predicted, choose_scheme(gold, format_of(gold), senses), mode).scores()
+    checked = check_gold(read_entries(gold), senses)
+    return evaluate(checked, read_entries(predicted, rows=checked.rows), mode).scores()
 
 
 def score_labels(gold: Sequence[Relation], senses: Sequence[str], scheme: Scheme) -> Scores:
     """Score one sense for each gold relation, in order, without checks or notices: for use in training."""
     spelling = Spelling(scheme)
-    gold = [spelling.respell(relation) for relation in gold]
-    return Evaluation(pair_by_order(gold, [spelling.of(sense) for sense in senses]), scheme).scores()
+    entries = [spelling.respell(Entry(relation.senses, is_explicit(relation))) for relation in gold]
+    return Evaluation(pair_by_order(entries, [spelling.of(sense) for sense in senses]), scheme).scores()

@@ -1,28 +1,49 @@
 """Evaluate files of predictions against a gold file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from gtsense.corpora.converted import declared_scheme
-from gtsense.errors import GtsenseError
+from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import input_file, numbered_relations, open_source
+from gtsense.scoring.entries import read_entries
 from gtsense.scoring.evaluation import Evaluation, evaluate
-from gtsense.senses import choose_scheme
+from gtsense.scoring.gold import Gold, check_gold
 
 
 def evaluate_files(
-    gold: Path, predicted: Sequence[Path], *, mode: str, senses: str | None, encoding: str
+    gold: Path,
+    predicted: Sequence[Path],
+    *,
+    mode: str,
+    senses: str | None,
+    encoding: str,
+    quoted: bool = False,
 ) -> list[Evaluation]:
-    """An evaluation of each predicted file. `senses` names the scheme; by default the gold file decides."""
+    """An evaluation of each predicted file. `senses` names the scheme; `quoted` keeps the text for a report."""
     with open_source(gold, encoding=encoding) as source:
-        relations = [relation for _, relation in numbered_relations(source)]
-    scheme = choose_scheme(relations, source.codec.format, senses, declared_scheme(input_file(gold)))
-    evaluations = []
-    for path in predicted:
-        with open_source(path) as source:  # `predict` writes UTF-8, whatever it read
-            answers = [answer for _, answer in numbered_relations(source, predicted=True)]
-        try:
-            evaluations.append(evaluate(relations, answers, scheme, mode))
-        except GtsenseError as error:
-            raise GtsenseError(f"{path} against {gold}: {error}") from None
-    return evaluations
+        entries = read_entries((relation for _, relation in numbered_relations(source)), quoted=quoted)
+    declared = declared_scheme(input_file(gold))
+    with _naming(str(gold)):
+        checked = check_gold(entries, senses, source.codec.format, declared)
+    del entries  # those that were spelt anew are copies
+    return [_evaluate_file(checked, path, mode, f"{path} against {gold}") for path in predicted]
+
+
+def _evaluate_file(gold: Gold, path: Path, mode: str, name: str) -> Evaluation:
+    with open_source(path) as source:  # `predict` writes UTF-8, whatever it read
+        relations = (relation for _, relation in numbered_relations(source, predicted=True))
+        answers = read_entries(relations, rows=gold.rows)
+    with _naming(name):
+        return evaluate(gold, answers, mode)
+
+
+@contextmanager
+def _naming(files: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except GtsenseError as error:
+        raise GtsenseError(f"{files}: {error}") from None

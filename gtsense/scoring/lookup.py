@@ -17,19 +17,23 @@ def connective_lookup(train: Iterable[Relation], relations: Iterable[Relation]) 
     by_kind: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
     for relation in train:
         if relation.senses:
-            by_connective[connective_of(relation)][relation.senses[0]] += 1
+            by_connective[plain_connective(relation.connective.text)][relation.senses[0]] += 1
             by_kind[relation.explicit][relation.senses[0]] += 1
     if not by_connective:
         raise GtsenseError("The connective lookup needs training relations that have senses.")
 
     def commonest(relation: Relation) -> str:
         kind = relation.explicit
-        counts = by_connective.get(connective_of(relation)) or by_kind[kind] or by_kind[not kind]
+        counts = (
+            by_connective.get(plain_connective(relation.connective.text))
+            or by_kind[kind]
+            or by_kind[not kind]
+        )
         return counts.most_common(1)[0][0]
 
     return [commonest(relation) for relation in relations]
 
 
-def connective_of(relation: Relation) -> str:
-    """The connective that stands in the text, whatever its case and spacing."""
-    return " ".join(relation.connective.text.lower().split())
+def plain_connective(text: str) -> str:
+    """A connective whatever its case and spacing."""
+    return " ".join(text.lower().split())

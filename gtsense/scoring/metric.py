@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gtsense.relation import Relation
+from gtsense.scoring.entries import Entry
 from gtsense.scoring.pairing import Pair
 from gtsense.scoring.scores import NOTHING, Counts, SubsetScores
 from gtsense.senses import Scheme
@@ -13,7 +13,7 @@ from gtsense.senses import Scheme
 class Verdict(NamedTuple):
     """One pair as the metric sees it, and what it adds to the three counts."""
 
-    relation: Relation | None
+    relation: Entry | None
     gold: str  # the sense that it counts under
     predicted: str
     right: bool
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
         return self.relation is not None
 
 
-def is_scored(relation: Relation, scheme: Scheme) -> bool:
+def is_scored(relation: Entry, scheme: Scheme) -> bool:
     """The CoNLL schemes skip a relation whose first sense is partial or unknown."""
     return bool(relation.senses) and (not scheme.conll or relation.senses[0] in scheme.senses)
 

@@ -1,26 +1,28 @@
 """An error analysis as one self-contained page."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gtsense.scoring.entries import unpack
 from gtsense.scoring.evaluation import Evaluation
-from gtsense.scoring.lookup import connective_of
+from gtsense.scoring.lookup import plain_connective
 from gtsense.scoring.metric import Verdict
-from gtsense.scoring.pairing import is_explicit
-from gtsense.scoring.scores import NOTHING, SUBSETS
+from gtsense.scoring.scores import NOTHING, SUBSETS, commonest_labels
+
+MOST_LABELS = 50  # of the matrix, which grows with their square
 
 
-def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> str:
-    """The page holds the text of every wrongly labelled relation."""
-    scores = evaluation.scores()
-    verdicts = [verdict for verdict in evaluation.verdicts() if verdict.in_recall]
-    errors = [verdict for verdict in verdicts if not verdict.right]
-    connectives = Counter(map(_connective_group, verdicts))
-    mistakes: dict[str, Counter[tuple[str, str]]] = {connective: Counter() for connective in connectives}
+def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> Iterator[str]:
+    """The page, piece by piece. It quotes every wrongly labelled relation, so the gold must have its text."""
+    scores, verdicts = evaluation.scores(), evaluation.verdicts()
+    errors = [verdict for verdict in verdicts if verdict.in_recall and not verdict.right]
+    connectives = Counter(_connective_group(verdict) for verdict in verdicts if verdict.in_recall)
+    mistakes: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for error in errors:
         mistakes[_connective_group(error)][error.gold, error.predicted] += 1
-    labels = {label for cell in scores.all.confusion for label in cell}
+    labels = commonest_labels(scores.all.confusion)
     templates = Environment(
         loader=PackageLoader("gtsense.scoring", "templates"),
         autoescape=True,
@@ -28,24 +30,25 @@ def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("report.html").render(
+    return templates.get_template("report.html").generate(
         gold_name=gold_name,
         predicted_name=predicted_name,
         scheme=evaluation.scheme,
         titles=SUBSETS,
         scores=scores,
         senses=sorted({sense for subset in scores.subsets().values() for sense in subset.senses}),
-        labels=sorted(labels, key=lambda label: (label == NOTHING, label)),
-        row_totals=Counter(verdict.gold for verdict in evaluation.verdicts()),
+        labels=sorted(labels[:MOST_LABELS], key=lambda label: (label == NOTHING, label)),
+        all_labels=len(labels),
+        row_totals=Counter(verdict.gold for verdict in verdicts),
         connectives=sorted(connectives.items(), key=lambda counted: (-counted[1], counted[0])),
-        mistakes=mistakes,
+        mistakes=dict(mistakes),
         errors=errors,
         nothing=NOTHING,
         connective_group=_connective_group,
-        is_explicit=is_explicit,
+        unpack=unpack,
     )
 
 
 def _connective_group(verdict: Verdict) -> str:
     assert verdict.relation is not None
-    return connective_of(verdict.relation) or "(no connective)"
+    return plain_connective(unpack(verdict.relation.packed).connective) or "(no connective)"

@@ -80,6 +80,14 @@ class Scores:
         return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
 
 
+def commonest_labels(confusion: Counter[tuple[str, str]]) -> list[str]:
+    """Every label, the most frequent on either side first: a matrix of thousands shows only the first few."""
+    totals: Counter[str] = Counter()
+    for cell, count in confusion.items():
+        totals.update(dict.fromkeys(cell, count))
+    return sorted(totals, key=lambda label: (-totals[label], label))
+
+
 def _cells(counts: Counts | None) -> str:
     if counts is None or not (counts.gold or counts.predicted):
         return f"{'-':>6} " * 3

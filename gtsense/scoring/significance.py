@@ -68,12 +68,11 @@ def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed
 
 def _resampled(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> np.ndarray:
     """The difference in each draw of units: what a gold relation or a stray adds to both systems' counts."""
-    ours, theirs = ([(v.right, v.in_precision, v.in_recall) for v in side] for side in (a, b))
     paired = sum(verdict.in_recall for verdict in a)  # strays come last
     nothing = (False, False, False)
-    units = Counter(x + y for x, y in zip(ours[:paired], theirs[:paired], strict=True))
-    units.update(x + nothing for x in ours[paired:])
-    units.update(nothing + y for y in theirs[paired:])
+    units = Counter(_adds(x) + _adds(y) for x, y in zip(a[:paired], b[:paired], strict=True))
+    units.update(_adds(x) + nothing for x in a[paired:])
+    units.update(nothing + _adds(y) for y in b[paired:])
     if not units:
         return np.zeros(resamples)
     # Units come in a dozen kinds, so drawing how many there are of each costs the same for any corpus.
@@ -82,6 +81,10 @@ def _resampled(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed:
     draws = np.random.default_rng(seed).multinomial(units.total(), shares, resamples)
     counts = draws @ np.array(kinds, dtype=float)
     return _f1(*counts[:, 3:].T) - _f1(*counts[:, :3].T)
+
+
+def _adds(verdict: Verdict) -> tuple[bool, bool, bool]:
+    return verdict.right, verdict.in_precision, verdict.in_recall
 
 
 def _f1(right: np.ndarray, predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:

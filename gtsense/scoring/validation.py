@@ -1,5 +1,6 @@
 """The official validator's rules for an output.json, and what the official scorer needs besides."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from gtsense.senses import Scheme, nearest_conll_scheme
 
 MAX_FAULTS = 50
 SHOWN = 60  # characters of a bad value
+ONE_A_LINE = "Write one whole object on each line."
 SPANS = ("Arg1", "Arg2", "Connective")
 RULES: dict[str, tuple[Any, str]] = {
     "DocID": (str | int, "Copy it from the input."),
@@ -23,6 +25,7 @@ RULES: dict[str, tuple[Any, str]] = {
     "Sense": (tuple[str], "It must be a list of exactly one sense."),
 } | dict.fromkeys(SPANS, (dict, "It must be an object with a TokenList."))
 SPAN_RULES = {"TokenList": (list[int], "It must be a list of token indices.")}
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def validate_output(path: Path, scheme: Scheme | None = None, encoding: str = "utf-8") -> tuple[int, Scheme]:
@@ -55,19 +58,25 @@ def _object(text: str) -> dict[str, Any]:
     if not text.strip():
         raise Fault("the line is blank, which the official scripts refuse. Remove it.")
     try:
-        return msgspec.json.decode(text, type=dict)
+        line = json.loads(text)  # as the official scripts do, which therefore take NaN
     except RecursionError:
         raise Fault(TOO_DEEP) from None
-    except msgspec.DecodeError as error:
-        raise Fault(f"not a JSON object ({error}). Write one whole object on each line.") from None
+    except ValueError as error:
+        cause = (
+            f"{error.msg}: character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
+        )
+        raise Fault(f"not a JSON object ({cause}). {ONE_A_LINE}") from None
+    if type(line) is not dict:
+        raise Fault(f"not a JSON object. {ONE_A_LINE}")
+    return line
 
 
 def _faults(holder: dict[str, Any], rules: dict[str, tuple[Any, str]], within: str = "") -> Iterator[str]:
     for field, (shape, remedy) in rules.items():
         try:
             value = msgspec.convert(holder.get(field), shape)
-        except msgspec.ValidationError:
-            shown = msgspec.json.encode(holder[field]).decode() if field in holder else "missing"
+        except (msgspec.ValidationError, UnicodeError):
+            shown = _encode(holder[field]) if field in holder else "missing"
             yield f"{within}{field} is {shown[:SHOWN]}{'...' if shown[SHOWN:] else ''}. {remedy}"
         else:
             if field in SPANS:

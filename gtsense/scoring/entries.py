@@ -1,0 +1,96 @@
+"""What scoring keeps of a relation: its labels, and digests in place of its text and tokens."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from hashlib import blake2b
+
+from msgspec import Struct, msgpack
+
+from gtsense.formats.conll import Answer
+from gtsense.relation import Prediction, Relation
+
+_PUNCTUATION = re.compile(r"\W+")
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """A gold relation or a system's answer. Its size doesn't depend on the length of the arguments."""
+
+    senses: tuple[str, ...]
+    explicit: bool = False
+    type: str = ""
+    doc: str = ""
+    id: int | str = ""
+    direction: str = ""
+    tokens: bytes = b""  # a digest of both arguments' tokens, if they have any
+    words: bytes = b""  # a digest of the text, where that is what pairs it
+    confidence: float | None = None
+    packed: bytes = b""  # an Excerpt, if a report is to quote it
+
+
+class Excerpt(Struct, array_like=True, gc=False):
+    arg1: str
+    arg2: str
+    connective: str
+    inserted: str
+
+
+unpack = msgpack.Decoder(Excerpt).decode
+
+
+def is_explicit(relation: Relation) -> bool:
+    """The official subsets go by Type, under which an AltLex with a connective is not explicit."""
+    return relation.type == "Explicit" if relation.type else relation.explicit
+
+
+def read_entries(
+    relations: Iterable[Relation | Prediction], *, rows: bool = False, quoted: bool = False
+) -> list[Entry]:
+    """With `rows`, even a relation that has tokens can be paired by its text. `quoted` keeps that text."""
+    shared = cache(lambda value: value)  # one copy of each label and document name
+
+    def entry(relation: Relation | Prediction) -> Entry:
+        if isinstance(relation, Prediction):
+            return Entry(shared((relation.sense,)))
+        tokens = _tokens(relation)
+        return Entry(
+            shared(tuple(relation.senses)),
+            is_explicit(relation),
+            shared(relation.type),
+            shared(relation.doc),
+            relation.id,
+            shared(relation.direction),
+            tokens,
+            _words(relation) if rows or relation.direction or not tokens else b"",
+            relation.confidence if isinstance(relation, Answer) else None,
+            _pack(relation) if quoted else b"",
+        )
+
+    return list(map(entry, relations))
+
+
+def format_of(gold: Sequence[Entry]) -> str:
+    """The kind of file that relations like these come from."""
+    if any(entry.direction for entry in gold):
+        return "rels"
+    return "conll" if any(entry.tokens for entry in gold) else "csv"
+
+
+def _tokens(relation: Relation) -> bytes:
+    spans = relation.arg1.tokens, relation.arg2.tokens
+    return _digest(" ".join(map(str, tokens)) for tokens in spans) if any(spans) else b""
+
+
+def _words(relation: Relation) -> bytes:
+    # Without punctuation, since a table's output guards formulas with an apostrophe.
+    texts = relation.arg1.text, relation.connective.text + relation.arg2.text
+    return _digest([relation.direction, *(_PUNCTUATION.sub("", text) for text in texts)])
+
+
+def _digest(parts: Iterable[str]) -> bytes:
+    return blake2b("\t".join(parts).encode(errors="surrogatepass"), digest_size=15).digest()
+
+
+def _pack(relation: Relation) -> bytes:
+    texts = relation.arg1.text, relation.arg2.text, relation.connective.text, relation.inserted
+    return bytes(memoryview(msgpack.encode(texts)))  # a copy, without the room that the encoder left to grow
