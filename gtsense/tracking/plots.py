@@ -3,40 +3,59 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
+from math import ceil, sqrt
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 from skopt.space import Dimension
 
+from gtsense.scoring.scores import commonest_labels
+from gtsense.tracking.lettering import lettering
 from gtsense.training.search import Trial, counted, surrogate, winner
 
-MOST_SENSES = 40
+PANE = (7, 5)  # inches: MLflow shrinks a picture to about 700 by 500 pixels
+MOST_SENSES = 30
+ROW_DIGITS = 64  # that fit across the matrix
+BESIDE: dict[str, Any] = {"xytext": (-20, 0), "textcoords": "offset points", "ha": "right", "va": "center"}
 MARKERS = {"completed": ("o", "tab:blue"), "ended early": ("v", "tab:gray")}
-PANELS_A_ROW = 4
 
 
 def confusion_plot(confusion: Counter[tuple[str, str]], title: str) -> Figure:
-    """Counts by gold and predicted sense, shaded by their share of the gold sense."""
+    """Counts by gold and predicted sense, shaded by their share of the row, which they give if too long."""
+    labels = commonest_labels(confusion)
+    senses = sorted(labels[:MOST_SENSES])
     totals: Counter[str] = Counter()
-    for pair, count in confusion.items():
-        totals.update(dict.fromkeys(pair, count))
-    senses = sorted(sense for sense, _ in totals.most_common(MOST_SENSES))
+    for (gold, _), count in confusion.items():
+        totals[gold] += count
     counts = np.array([[confusion[gold, predicted] for predicted in senses] for gold in senses], ndmin=2)
-    side = 4 + 0.4 * len(senses)
-    figure = Figure((side, side), layout="constrained")
+    shares = counts / np.array([[max(totals[gold], 1)] for gold in senses])
+    in_percent = len(str(counts.max(initial=0))) * len(senses) > ROW_DIGITS
+    cells = np.rint(100 * shares).astype(int) if in_percent else counts
+    size = 9 if len(senses) <= 15 else 7.5
+
+    figure = _figure()
     axes = figure.subplots()
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    # A label such as `$a_b$` is text, not a formula.
-    labels = [sense[:45] for sense in senses]
-    axes.set_xticks(range(len(senses)), labels, rotation=45, ha="right", parse_math=False)
-    axes.set_yticks(range(len(senses)), labels, parse_math=False)
-    axes.set(xlabel="predicted", ylabel="gold")
-    axes.set_title(title, parse_math=False)
-    for row, column in np.argwhere(counts):
-        colour = "white" if shares[row, column] > 0.6 else "black"
-        axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, size=8)
+    # Light enough for black figures, which may be a little wider than their cell.
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1.7, aspect="auto")
+    for row, column in np.argwhere(cells):
+        axes.text(column, row, str(cells[row, column]), ha="center", va="center_baseline", size=size)
+    # Names along the foot as well would take half of the picture.
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(range(len(senses)), map(str, range(1, len(senses) + 1)), size=size)
+        axis.set_ticks(np.arange(len(senses)) + 0.5, minor=True)
+    axes.grid(which="minor", color="0.88", linewidth=0.5)
+    axes.tick_params(which="both", length=0)
+    beside, in_scores = axes.get_yaxis_transform(), sorted(labels)
+    for row, sense in enumerate(senses):
+        name = lettering(sense, 32 if size == 9 else 26, f"sense {in_scores.index(sense) + 1} of the scores")
+        axes.annotate(xy=(0, row), xycoords=beside, **name, **BESIDE, size=size)
+    shown = f", the {len(senses)} commonest of {len(labels):,}" if len(labels) > len(senses) else ""
+    axes.set_xlabel(
+        f"gold (rows) by predicted sense{shown}: {'% of the row' if in_percent else 'counts'}", size=9
+    )
+    axes.title.set(**lettering(title, 44, "Confusion matrix"))
     return figure
 
 
@@ -44,7 +63,7 @@ def convergence_plot(trials: Sequence[Trial], objective: str, title: str) -> Fig
     """The best objective so far, trial by trial, as in Figure 2 of the paper."""
     numbered = list(enumerate(counted(trials), 1))
     completed = [(number, trial.objective) for number, trial in numbered if trial.outcome == "completed"]
-    figure = Figure((6.4, 4), layout="constrained")
+    figure = _figure()
     axes = figure.subplots()
     numbers, values = zip(*completed, (len(numbered), np.inf), strict=True)
     axes.step(numbers, list(accumulate(values, min)), where="post", color="tab:red", label="best so far")
@@ -55,7 +74,7 @@ def convergence_plot(trials: Sequence[Trial], objective: str, title: str) -> Fig
         top = axes.get_xaxis_transform()
         axes.plot(failed, [0.97] * len(failed), "kx", transform=top, label="diverged or failed")
     axes.set(xlabel="trial (the first has the preset's values)", ylabel=objective)
-    axes.set_title(title, parse_math=False)
+    axes.title.set(**lettering(title, 60, "The search"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     return figure
@@ -66,8 +85,9 @@ def effects_plot(space: Sequence[Dimension], trials: Sequence[Trial], objective:
     fitted, best = surrogate(space, trials, seed), winner(trials)
     assert best is not None
     samples = fitted.space.transform(fitted.space.rvs(100, random_state=seed))
-    columns, rows = min(len(space), PANELS_A_ROW), -(-len(space) // PANELS_A_ROW)
-    figure = Figure((max(3 * columns, 6), 2.4 * rows + 0.8), layout="constrained")
+    columns = ceil(sqrt(len(space)))
+    rows = ceil(len(space) / columns)
+    figure = _figure()
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
     for index, (axis, axes) in enumerate(zip(space, panels, strict=False)):
         # skopt's own partial dependence spaces its points evenly even on a log scale.
@@ -78,12 +98,21 @@ def effects_plot(space: Sequence[Dimension], trials: Sequence[Trial], objective:
         axes.plot(values, means, color="black", linewidth=1, label="Gaussian process")
         for outcome, (marker, colour) in MARKERS.items():
             if points := [(t.point[axis.name], t.objective) for t in trials if t.outcome == outcome]:
-                axes.scatter(*zip(*points, strict=True), marker=marker, color=colour, s=16, label=outcome)
+                axes.scatter(*zip(*points, strict=True), marker=marker, color=colour, s=10, label=outcome)
         axes.axvline(best.point[axis.name], color="tab:red", linestyle="--", linewidth=1, label="winner")
-        axes.set(xlabel=axis.name, xscale="log" if axis.prior == "log-uniform" else "linear")
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.set_xscale("log" if axis.prior == "log-uniform" else "linear")
+        axes.set_xlabel(axis.name, size=9, labelpad=0)
+        ticks = axis.low, float(f"{values[len(grid) // 2]:.2g}"), axis.high
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.minorticks_off()
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.tick_params(labelsize=8.5)
     for axes in panels[len(space) :]:
         axes.remove()
-    figure.supylabel(objective)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.supylabel(objective, size=10)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, fontsize=9)
     return figure
+
+
+def _figure() -> Figure:
+    return Figure(PANE, dpi=200, layout="constrained")
