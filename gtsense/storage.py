@@ -1,24 +1,18 @@
-"""Files that appear whole or not at all, and the cache of things that can be made again."""
+"""Files that appear whole or not at all, scratch folders that no kill leaves for long, and digests."""
 
+import glob
 import hashlib
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import msgspec
 
-from gtsense.errors import UsageError
-
-
-def cache_root() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("GTSENSE_CACHE") or user_cache_path("gtsense"))
+from gtsense.errors import UsageError, doing
 
 
 def file_digest(path: Path) -> str:
@@ -37,61 +31,71 @@ def code_digest(*patterns: str) -> str:
     return digest_of([file_digest(path) for pattern in patterns for path in sorted(package.glob(pattern))])
 
 
-def cached_folder(name: str, build: Callable[[Path], object], root: Path | None = None) -> Path:
-    """The cache's folder of that name, which `build` fills once, even if processes race or are killed."""
-    folder = (root or cache_root()) / name
-    if folder.is_dir():
-        return folder
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A folder for the block, by default among the temporary files. Those of killed processes go first."""
     from filelock import FileLock
 
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not folder.is_dir():
-            draft = Path(f"{folder}.draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            build(draft)
-            draft.rename(folder)
-    return folder
+    parent = parent or Path(tempfile.gettempdir())
+    # `work` is made only under the lock, and the system drops a lock when its process dies.
+    for work in glob.glob(".gtsense-*.scratch/work", root_dir=parent):
+        with suppress(OSError), FileLock((parent / work).with_name("lock"), blocking=False):
+            shutil.rmtree((parent / work).parent)
+    folder = Path(tempfile.mkdtemp(".scratch", ".gtsense-", parent))
+    try:
+        with FileLock(folder / "lock"):
+            (folder / "work").mkdir()
+            yield folder / "work"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def check_file(path: Path, flag: str) -> None:
     """Refuse now a file that is to be written after long work."""
     if not path.absolute().parent.is_dir():
         raise UsageError(f"{flag}: the folder {path.parent} doesn't exist. Create it first.")
-    if path.is_dir() or not all(
-        os.access(it, os.W_OK) for it in (path, path.absolute().parent) if it.exists()
-    ):
+    if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
         raise UsageError(f"{flag}: {path} is a folder, or can't be written. Name another file.")
+    check_writable(path)
+
+
+def check_writable(path: Path) -> None:
+    """Try it, in the nearest folder that exists: rights say nothing of a read-only or full disk."""
+    with doing(f"write {path}"):
+        nearest = next(folder for folder in path.resolve().parents if folder.exists())
+        with scratch_folder(nearest) as scratch:
+            (scratch / "trial").write_bytes(bytes(4096))
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which replaces `path` only if the block ends well."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with doing(f"write {path}"), scratch_folder(path.absolute().parent) as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
 
 
 @contextmanager
 def whole_folder(target: Path, check: Callable[[Path], None]) -> Iterator[Path]:
     """As `whole_file`. `check` refuses a target that may not be replaced: before the work, and again after."""
-    check(target)
     place = target.resolve()
-    place.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{place.name}.", suffix=".draft", dir=place.parent))
-    draft, earlier = scratch / "new", scratch / "earlier"
-    try:
-        draft.mkdir()
-        yield draft
+    earlier = place.with_name(f".{place.name}.gtsense-earlier")
+
+    def settle() -> None:
+        if earlier.exists():  # a failure or a kill may have come between the two moves
+            shutil.rmtree(earlier) if place.exists() else earlier.rename(place)
+
+    with doing(f"write {target}"):
+        settle()
         check(target)
-        if place.exists():
-            place.rename(earlier)
-        draft.rename(place)
-    finally:
-        if earlier.exists() and not place.exists():
-            earlier.rename(place)
-        shutil.rmtree(scratch, ignore_errors=True)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(place.parent) as scratch:
+            (scratch / "new").mkdir()
+            yield scratch / "new"
+            check(target)
+            try:
+                if place.exists():
+                    place.rename(earlier)
+                (scratch / "new").rename(place)
+            finally:
+                settle()

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import baselines
 import psutil
 
-from gtsense.features.transformer.weights import TOKENIZER, hub_folder
+from gtsense.features.transformer.weights import TOKENIZER, pinned
 from gtsense.settings import Settings
 
 Command = list[str | Path]
@@ -113,7 +113,7 @@ def main() -> None:
             if model is None or name not in (options.only or [name]):
                 continue
             if name == "accurate" and baseline:
-                encoder = hub_folder(Settings().transformer)
+                encoder = pinned(Settings().transformer)[1].locate()
                 baselines.build_full_encoder(encoder, graph)
                 baseline.append(encoder / TOKENIZER)
             label = model if isinstance(model, str) else name

@@ -56,7 +56,8 @@ def pairs_file(suffix, pairs=PAIRS):
     if suffix == "rels":
         header = "doc unit1_toks unit2_toks unit1_txt unit2_txt s1_toks s2_toks unit1_sent unit2_sent dir"
         rows = [[*header.split(), "rel_type", "orig_label", "label"]]
-        rows += [["d", *["1-2", "3-5", a, b] * 2, "1<2", "implicit", sense, sense] for a, b, sense in pairs]
+        kinds = ["implicit"] * (len(pairs) - 1) + ["explicit"]
+        rows += [["d", *["1-2", "3-5", a, b] * 2, "1<2", kinds.pop(), sense, sense] for a, b, sense in pairs]
     else:
         rows = [("arg1", "arg2", "sense"), *pairs]
     path.write_text("".join(("," if suffix == "csv" else "\t").join(row) + "\n" for row in rows))

@@ -12,7 +12,9 @@ import time
 import urllib.request
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from mlflow import MlflowClient
@@ -93,3 +95,30 @@ def server(folder):
             yield address
         finally:
             os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def mock_server(answer):
+    """A server on loopback. `answer(method, path)` gives the status, the headers and the body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, headers, body = answer(self.command, self.path)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else body)
+
+        do_GET = do_HEAD = do_POST = respond
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
+        Thread(target=mock.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{mock.server_port}"
+        finally:
+            mock.shutdown()

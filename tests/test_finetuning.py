@@ -5,6 +5,7 @@ import logging
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -12,10 +13,10 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
-from gtsense import load, read_relations
+from gtsense import GtsenseError, load, read_relations
+from gtsense.cache import cache_root
 from gtsense.corpora import load_corpus
 from gtsense.features.transformer.weights import read_weights
-from gtsense.storage import cache_root
 from gtsense.training.dataset import featurize
 from gtsense.training.fitting import fit_network
 from gtsense.workflows.plan import Plan
@@ -69,10 +70,10 @@ def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
 
 def test_a_late_failure_costs_neither_network_an_epoch(corpus, encoder, tmp_path, caplog):
     new_store(tmp_path)
-    settings, blocked = tiny_settings("finetuned", encoder, trained_layers=1, epochs=1), tmp_path / "a file"
-    blocked.touch()
-    with pytest.raises(OSError):
-        train(corpus, settings, Release(output=blocked / "bundle"))
+    settings = tiny_settings("finetuned", encoder, trained_layers=1, epochs=1)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(GtsenseError, match="store the model"):
+        patch.setattr(mlflow, "register_model", lambda *_, **__: Path("nowhere/file").touch())
+        train(corpus, settings, Release())
     with caplog.at_level(logging.INFO):
         train(corpus, settings, Release())
     assert caplog.text.count("checkpoint after epoch 1") == 2

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from mlflow import MlflowClient
 from mlflow.projects.utils import load_project
 
 from tests.conftest import ROOT
@@ -26,13 +27,13 @@ def project(tmp_path, monkeypatch):
     return new_store(folder)
 
 
-def mlflow_run(*arguments, status=0):
+def mlflow_run(*arguments, status=0, folder="."):
     shell = Path("shell").absolute()
     if not shell.exists():
         shell.mkdir()
         (shell / "bash").symlink_to(shutil.which("bash"))
     environment = {name: value for name, value in os.environ.items() if "CONDA" not in name}
-    command = [sys.executable, "-m", "mlflow", "run", ".", *arguments]
+    command = [sys.executable, "-m", "mlflow", "run", folder, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, env=environment | {"PATH": str(shell)})
     assert result.returncode == status, result.stderr
     return result
@@ -48,10 +49,22 @@ def test_the_main_entry_point_trains_registers_predicts_and_scores(project, gtse
     assert Path("my bundle/manifest.json").is_file()
     gtsense("validate", "out.main.json")
 
-    mlflow_run("-e", "predict", "-P", "model=my bundle")
+    mlflow_run("-e", "predict", "-P", "model=my bundle", "-P", "probabilities=true", "-P", "no_track=False")
+    assert "Probabilities" in Path("out.json").read_text()
+    assert project.search_runs(["0"], "metrics.labelled = 12")
     senses = [json.loads(line)["Sense"] for line in Path("out.json").read_text().splitlines()]
     assert len(senses) == len(Path("examples/relations.json").read_text().splitlines())
-    assert "Micro-average" in mlflow_run("-e", "score").stdout
+    assert "Micro-average" in mlflow_run("-e", "score", "-P", "json=false").stdout
+
+
+def test_a_relative_uri_is_one_file_for_both_processes(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    new_store(tmp_path)
+    Path("mlflow.db").rename("mine.db")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mine.db")
+    mlflow_run("-e", "featurize", *QUICK, folder="my clone")
+    [run] = MlflowClient(f"sqlite:///{tmp_path}/mine.db").search_runs(["0"])
+    assert run.data.metrics["data.train.size.relations"] == 192 and not Path("my clone/mine.db").exists()
 
 
 def test_every_entry_point_is_a_command_and_takes_undeclared_parameters():

@@ -3,11 +3,9 @@
 import json
 import logging
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tarfile
-from contextlib import closing
 from pathlib import Path
 
 import mlflow
@@ -39,16 +37,10 @@ def _files(tmp_path, monkeypatch):
 
 @pytest.fixture
 def store(tmp_path):
-    """The release's store, as the default store of the working folder."""
+    """The release's store, moved to the working folder."""
     unpack("store.tar.xz", tmp_path)
     for name in ("mlflow.db", "mlruns"):
         shutil.move(f"store/{name}", name)
-    columns = {"runs": "artifact_uri", "model_versions": "storage_location"}
-    columns |= dict.fromkeys(("experiments", "logged_models"), "artifact_location")
-    with closing(sqlite3.connect("mlflow.db")) as database, database:
-        for table, column in columns.items():
-            moved = [f"{FACTS['folder']}/store", str(tmp_path)]
-            database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", moved)
     return mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
 
 

@@ -18,6 +18,7 @@ from mlflow.exceptions import MlflowException
 
 from gtsense import load, read_relations
 from gtsense.loading import BUILTIN
+from tests.conftest import ROOT
 from tests.jobs import EXAMPLES, register_fast
 from tests.stores import wait_for
 
@@ -102,8 +103,8 @@ def post(registered):
         with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/ping"):
             return True
 
-    def post(*records):
-        body = json.dumps({"dataframe_records": records}).encode()
+    def post(*records, body=None, **params):
+        body = body or json.dumps({"dataframe_records": records, "params": params}).encode()
         headers = {"Content-Type": "application/json"}
         request = urllib.request.Request(f"http://127.0.0.1:{port}/invocations", body, headers)
         try:
@@ -131,6 +132,8 @@ def test_the_server_reads_null_as_no_connective(post):
         ([{"arg1": "We stayed in"}], "missing inputs ['arg2']"),
         ([PAIR, {"arg1": "We stayed in"}], "Row 2: arg2"),
         ([PAIR | {"arg1": None}], "Row 1: arg1"),
+        ([PAIR | {"connective": "so", "Connective": "but"}], "Connective"),
+        *(([PAIR | {key: json.loads("[" * 200 + "]" * 200)}], key) for key in ("arg1", "connective")),
         ([PAIR | {"arg1": "word " * 10_001}], "arg1 is over the limit"),
     ],
 )
@@ -139,3 +142,16 @@ def test_a_bad_request_gets_a_400_that_names_the_field_and_the_server_lives_on(p
     assert status == 400 and fault in answer["message"]
     status, answer = post(PAIR | {"connective": "because"})
     assert status == 200 and answer["predictions"][0]["sense"] == "Contingency.Cause.Reason"
+
+
+def test_with_the_parameter_a_row_means_the_same_alone_as_in_any_batch(post):
+    rows = json.loads((ROOT / "tests/faults/served-mixed.json").read_text())["dataframe_records"]
+    rows += [rows[0] | {"connective": nothing} for nothing in (None, "")]
+    alone = [post(row, find_connectives=True)[1]["predictions"][0] for row in rows]
+    assert post(*rows, find_connectives=True)[1]["predictions"] == alone
+    assert alone[0] == alone[-2] == alone[-1] == post(rows[0])[1]["predictions"][0]
+    assert post(*rows)[1]["predictions"][0] != alone[0]  # as released, a null means none
+
+
+def test_a_capitalised_connective_key_is_read(post):
+    assert post(PAIR | {"Connective": "because"}) == post(PAIR | {"connective": "because"}) != post(PAIR)

@@ -2,11 +2,14 @@
 
 import dataclasses
 import json
+import sqlite3
+from contextlib import closing
 from types import SimpleNamespace
 
 import mlflow
 import pytest
 
+from gtsense import load
 from gtsense.bundle import bundle_digest
 from gtsense.corpora import load_corpus
 from gtsense.errors import GtsenseError, UsageError
@@ -47,6 +50,9 @@ def test_a_run_holds_settings_digest_curves_scores_and_a_plot(trained):
     for part in ("dev", "test"):
         assert round(run.data.metrics[f"{part}_f1"], 4) == trained.released.scores[part]["all"]["f1"]
         assert f"{part}_f1_by_sense/Contingency.Cause.Reason" in run.data.metrics
+    assert {"explicit/dev_f1_with_connective", "dev_f1_explicit"} <= run.data.metrics.keys()
+    assert not [name for name in run.data.metrics if name.startswith("data.") or name.endswith("/dev_f1")]
+    assert run.data.params.keys().isdisjoint(["vectors", "transformer", "explicit.lstm1"])
     assert {"confusion/dev.png", "scores/test.json", "settings.yaml"} <= set(artifacts(client, run_id))
 
 
@@ -88,37 +94,54 @@ def test_a_finished_run_of_the_same_inputs_is_reused(trained):
 def test_promotion_needs_the_same_senses_and_a_higher_f1_on_this_dev_set(trained):
     corpus = trained.corpus
     f1 = trained.client.get_run(trained.released.run_id).data.metrics["dev_f1"]
-    assert decide("gtsense", "auto", corpus, f1 + 0.01)[0]
-    assert not decide("gtsense", "auto", corpus, f1)[0]
-    assert decide("gtsense", "always", corpus, 0.0)[0]
-    assert not decide("gtsense", "never", corpus, 1.0)[0]
+    assert decide(champion_uri(), "auto", corpus, f1 + 0.01)[0]
+    assert not decide(champion_uri(), "auto", corpus, f1)[0]
+    assert decide(champion_uri(), "always", corpus, 0.0)[0]
+    assert not decide(champion_uri(), "never", corpus, 1.0)[0]
     other_senses = dataclasses.replace(corpus, scheme=own_scheme(["a", "b"]))
-    promoted, reason = decide("gtsense", "auto", other_senses, 1.0)
+    promoted, reason, _ = decide(champion_uri(), "auto", other_senses, 1.0)
     assert not promoted and "senses" in reason
     # The champion knows its training data better than its stored dev score says.
     easier = dataclasses.replace(corpus, parts=corpus.parts | {"dev": corpus.parts["train"]})
-    assert not decide("gtsense", "auto", easier, f1 + 0.01)[0]
+    assert not decide(champion_uri(), "auto", easier, f1 + 0.01)[0]
 
 
 def test_real_data_displaces_the_sample_and_never_the_reverse(trained):
     real = dataclasses.replace(trained.corpus, name="real")
-    assert decide("gtsense", "auto", real, 0.0)[0]
+    assert decide(champion_uri(), "auto", real, 0.0)[0]
     released = train(real, quick_settings(), Release("other", test=False))
     assert list(released.scores) == ["dev"]
     assert not [
         name for name in trained.client.get_run(released.run_id).data.metrics if name.startswith("test")
     ]
-    promoted, reason = decide("other", "auto", trained.corpus, 1.0)
+    promoted, reason, _ = decide(champion_uri("other"), "auto", trained.corpus, 1.0)
     assert not promoted and "never displaces" in reason
 
 
 def test_a_bad_name_or_output_is_refused_before_any_run(trained):
     before = len(trained.client.search_runs(["0"]))
-    with pytest.raises(UsageError, match="--name"):
-        train(trained.corpus, quick_settings(), Release("a/b"))
+    for name in ("a/b", "..", "a?b", "a%20b", "a\tb", "n" * 257):
+        with pytest.raises(UsageError, match="--name"):
+            train(trained.corpus, quick_settings(), Release(name))
+    with pytest.raises(GtsenseError, match=r"Can't write .*mlflow\.db/bundle: Not a directory"):
+        train(trained.corpus, quick_settings(), Release(output=trained.folder / "mlflow.db" / "bundle"))
     with pytest.raises(GtsenseError, match="other than a bundle"):
         train(trained.corpus, quick_settings(), Release(output=trained.folder))
     assert len(trained.client.search_runs(["0"])) == before
+
+
+def test_a_store_that_fails_after_the_training_does_not_cost_the_model(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    client = new_store(tmp_path)
+    with closing(sqlite3.connect("mlflow.db")) as database:
+        for table, when in (("metrics", "WHEN new.key LIKE '%explicit/%'"), ("model_versions", "")):
+            database.execute(
+                f"CREATE TRIGGER no_{table} BEFORE INSERT ON {table} {when} BEGIN SELECT RAISE(FAIL, 'full'); END"
+            )
+    with pytest.raises(GtsenseError, match=r"(?s)Tracking store.*The trained model is safe") as caught:
+        train(trained.corpus, quick_settings(), Release())
+    assert load(str(caught.value).split("--model ")[1]).senses == trained.corpus.scheme.senses
+    assert [run.info.status for run in client.search_runs(["0"])] == ["FAILED"]
 
 
 def test_ablation_adds_the_groups_in_order_with_a_nested_run_each(trained):

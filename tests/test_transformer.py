@@ -1,10 +1,13 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
+import ml_dtypes
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from gtsense import GtsenseError, Relation, load
 from gtsense.classifier import Classifier
@@ -71,7 +74,7 @@ def test_no_network_and_no_cache_names_the_ways_out(gtsense, tmp_path):
     result = gtsense(
         "predict", ROOT / "examples/relations.json", "out.json", status=1, env=os.environ | offline
     )
-    assert "builtin:fast" in result.stderr and "--encoder" in result.stderr
+    assert "unreachable" in result.stderr and "builtin:fast" in result.stderr and "--encoder" in result.stderr
     assert not (tmp_path / "out.json").exists()
 
 
@@ -105,6 +108,33 @@ def test_the_encoder_and_the_cache_can_be_given_as_arguments(encoder, tmp_path, 
     assert built.is_relative_to(tmp_path / "other")
 
 
+def test_a_tokenizers_own_padding_and_truncation_are_switched_off(encoder, tmp_path):
+    other = shutil.copytree(encoder, tmp_path / "other")
+    padding = {
+        "strategy": {"Fixed": 99},
+        "pad_id": 1,
+        "pad_type_id": 0,
+        "pad_token": "<pad>",
+        "direction": "Right",
+    }
+    switches = {"padding": padding, "truncation": {"max_length": 4, "strategy": "LongestFirst", "stride": 0}}
+    (other / "tokenizer.json").write_text(
+        json.dumps(json.loads((other / "tokenizer.json").read_text()) | switches)
+    )
+    assert transformer(other).read(TEXTS) == transformer(encoder).read(TEXTS)
+
+
+def test_weights_in_bfloat16_are_read(encoder, tmp_path):
+    other = shutil.copytree(encoder, tmp_path / "other")
+    halved = {name: array.astype(ml_dtypes.bfloat16) for name, array in weights.read_weights(encoder).items()}
+    save_file(halved, other / "model.safetensors")
+    script = (
+        "import sys; from pathlib import Path; from gtsense.features.transformer.weights import read_weights"
+    )
+    subprocess.run([sys.executable, "-c", f"{script}; read_weights(Path(sys.argv[1]))", other], check=True)
+    assert 0 < np.abs(states(other) - states(encoder)).max() < 0.1
+
+
 def test_layers_beyond_the_encoder_are_refused(encoder):
     with pytest.raises(GtsenseError, match="layers 1 to 3"):
         states(encoder, layers=(8,))
@@ -119,7 +149,7 @@ def test_both_encoders_match_the_reference_values_of_roberta_base(shared):
     from gtsense.training.roberta import RobertaLayer
 
     cases = json.loads((shared / "data" / "roberta-base-reference.json").read_text())["cases"]
-    folder = weights.hub_folder(Settings().transformer)
+    folder = weights.pinned(Settings().transformer)[1].locate()
     expected = np.array([case["hidden"]["8"] + case["hidden"]["12"] for case in cases])
     graph = transformer(folder, layers=(8, 12))
     whole = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()

@@ -2,27 +2,34 @@
 
 import dataclasses
 import math
+import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import mlflow
+import msgspec
 import psutil
 import pytest
+from mlflow.entities import Metric
 
 from gtsense.bundle import read_manifest
 from gtsense.corpora import load_corpus
 from gtsense.errors import GtsenseError
 from gtsense.settings import load_preset
 from gtsense.storage import file_digest
+from gtsense.tracking import runs
+from gtsense.tracking import trials as records
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
 from gtsense.training.dataset import featurize
+from gtsense.training.search import Trial
 from gtsense.training.worker import FitFailed, Worker
 from gtsense.workflows.plan import Plan
 from gtsense.workflows.release import Release
-from gtsense.workflows.tune import tune
+from gtsense.workflows.tune import tune, tune_as_told
 from tests.stores import QUICK, artifacts, children, inside, new_store, quick_settings, wait_for
 
 SPACE = {"learning_rate": {"low": 0.001, "high": 0.5, "log": True}, "batch_size": {"low": 8, "high": 64}}
@@ -111,6 +118,41 @@ def test_resuming_refuses_changed_data_space_or_objective(sweep, corpus, monkeyp
     with pytest.raises(GtsenseError, match="no run 'abc'"):
         tune(corpus, settings(), PLAN, Release(), resume="abc")
     assert sweep.client.get_run(sweep.id).info.status == "FINISHED"
+
+
+def test_the_sweeps_page_leads_with_its_result_and_its_winners_settings(sweep):
+    data, best = sweep.client.get_run(sweep.id).data, sweep.swept.searches["non_explicit"].best
+    assert data.tags["mlflow.note.content"].startswith(f"**dev F1 {data.metrics['dev_f1']:.4f}")
+    assert float(data.tags["non_explicit.learning_rate"]) == best.point["learning_rate"]
+
+
+def test_a_trial_of_any_length_is_recovered_even_from_a_tag_that_was_cut_off(tmp_path):
+    client, curve = new_store(tmp_path), tuple(1 / number for number in range(3, 603))
+    with (
+        runs.command_run("tune") as sweep_id,
+        records.network_run("explicit 01", "explicit", settings()) as run_id,
+    ):
+        for name in ("dev_loss", "dev_f1"):
+            client.log_batch(run_id, [Metric(name, value, 0, epoch) for epoch, value in enumerate(curve, 1)])
+        trial = Trial({"learning_rate": 0.1}, "completed", curve[-1], curve, run_id=run_id)
+        records.log_trial(trial, 1, None)
+    assert records.recover_trials(sweep_id, "explicit", lambda loss, _: loss) == [trial]
+    client.set_tag(run_id, records.TRIAL_TAG, msgspec.json.encode(trial).decode()[:8000])
+    assert records.recover_trials(sweep_id, "explicit", lambda loss, _: loss) == [trial]
+
+
+def test_a_sweep_with_relative_paths_resumes_from_another_folder_even_after_a_move(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    with inside(tmp_path / "project"):
+        new_store(Path.cwd())
+        Path("gi.csv").write_text("Entry,Positiv\nGOOD,Positiv\n")
+        Path("mine.yaml").write_text("extends: fast\nepochs: 1\nfeatures: {inquirer_pairs: on}\n")
+        flags = {"preset": "mine.yaml", "set": {"inquirer": "gi.csv"}, "output": "kept", "trials": 1}
+        first = tune_as_told(flags, None)
+    Path("project").rename("moved")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/moved/mlflow.db")
+    assert tune_as_told({}, first.released.run_id) == first
+    assert sorted(os.listdir()) == ["moved"]
 
 
 def test_a_cross_validated_sweep_survives_a_diverged_trial_and_refits_its_winner(corpus, tmp_path):

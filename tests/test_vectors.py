@@ -66,6 +66,21 @@ def test_google_news_is_not_downloaded_twice(tmp_path, monkeypatch):
     assert vector_file("google-news") == path
 
 
+@pytest.mark.parametrize("left", [b"", b"version https://git-lfs.github.com/spec/v1\n", None])
+def test_a_bad_download_of_google_news_is_fetched_again(tmp_path, monkeypatch, caplog, left):
+    path = tmp_path / "word2vec-google-news-300" / "word2vec-google-news-300.gz"
+
+    def download(name, return_path):
+        path.parent.mkdir()
+        write(path)
+
+    monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path))
+    monkeypatch.setattr(downloader, "load", download)
+    download("", True)
+    path.write_bytes(path.read_bytes()[:-100] if left is None else left)
+    assert len(read_vectors(vector_file("google-news"), set())) == 40 and "fetched again" in caplog.text
+
+
 def test_clusters_shrink_and_common_words_without_a_vector_get_one(tmp_path):
     write(tmp_path / "v.bin")
     vocabulary, covered = build_vocabulary([["W1", "and", "and", "rare"]], tmp_path / "v.bin", 1000, seed=0)

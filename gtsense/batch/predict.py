@@ -15,6 +15,7 @@ import msgspec
 from gtsense.batch.job import Input, Rows, Source, Wording
 from gtsense.batch.places import PIPE, checksum, is_stream
 from gtsense.bundle import bundle_digest
+from gtsense.cache import cache_root
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
 from gtsense.formats import FOLDER_FILES, input_file, open_source
@@ -22,7 +23,6 @@ from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Masked, Origin
 from gtsense.relation import Prediction, Relation
-from gtsense.storage import cache_root
 
 log = logging.getLogger(__name__)
 

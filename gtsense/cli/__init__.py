@@ -1,12 +1,16 @@
 """The `gtsense` command. Each subcommand is a module that imports its heavy parts only when it runs."""
 
 import logging
+import os
+import select
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
-from gtsense.errors import GtsenseError, UsageError
+from gtsense.errors import GtsenseError, UsageError, doing
 
 COMMANDS = (
     "predict",
@@ -20,6 +24,9 @@ COMMANDS = (
     "ablate",
     "convert",
 )
+_SWITCH = dict.fromkeys(["", "true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
 
 
 class Commands(click.Group):
@@ -29,15 +36,58 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"gtsense.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        name, command, args = super().resolve_command(ctx, args)
+        return (
+            name,
+            command,
+            _from_mlflow(command, args) if command and "MLFLOW_RUN_ID" in os.environ else args,
+        )
+
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with _reported():  # --help and --version print here
+            return super().make_context(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _reported():
             return super().invoke(ctx)
-        except UsageError as error:
-            raise click.UsageError(str(error)) from error
-        except BrokenPipeError:
-            raise  # click ends quietly
-        except (GtsenseError, OSError) as error:
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        with doing("finish this command"):
+            yield
+    except UsageError as error:
+        raise click.UsageError(str(error)) from error
+    except (GtsenseError, BrokenPipeError) as error:
+        if isinstance(error, GtsenseError) or not _reader_has_left():
             raise click.ClickException(str(error)) from error
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail on the same bytes at exit
+        raise click.exceptions.Exit from None
+
+
+def _from_mlflow(command: click.Command, args: list[str]) -> list[str]:
+    """`mlflow run -P no_test=true` arrives as `--no_test true`."""
+    options = {name: option for option in command.params for name in option.opts if name.startswith("--")}
+    words, kept = args.copy(), []
+    while words:
+        word = words.pop(0)
+        option = options.get(name := word.replace("_", "-"))
+        if not isinstance(option, click.Option):
+            kept.append(word)
+        elif not option.is_flag:
+            kept += [name, words.pop(0)] if words else [name]
+        elif not words or words[0].lower() not in _SWITCH or _SWITCH[words.pop(0).lower()]:
+            kept.append(name)
+    return kept
+
+
+def _reader_has_left() -> bool:
+    """Whether the broken pipe is standard output, and so a reader such as `head` has all that it wants."""
+    watch = select.poll()
+    watch.register(1, select.POLLERR | select.POLLHUP)
+    return bool(watch.poll(0))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

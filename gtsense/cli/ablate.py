@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import end_runs_on_sigterm, experiment_options, network_option
+from gtsense.cli.options import expect_a_kill, experiment_options, network_option
 from gtsense.storage import check_file, whole_file
 from gtsense.workflows.options import Options
 
@@ -21,7 +21,7 @@ def ablate(output: Path | None, **flags: Any) -> None:
 
     from gtsense.workflows.ablate import ablate
 
-    end_runs_on_sigterm()
+    expect_a_kill()
     table = ablate(corpus, settings, options.networks).table()
     click.echo(table)
     if output:

@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
 import signal
+import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 import click
 
 from gtsense.senses import SCHEME_NAMES
 from gtsense.settings import parse_changes
+from gtsense.storage import scratch_folder
 from gtsense.workflows.options import Networks, Options, Promote
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -57,6 +60,10 @@ registration_options = _together(
 )
 
 
-def end_runs_on_sigterm() -> None:
-    """Treat SIGTERM as Ctrl-C, which closes the open runs. By default it would leave them RUNNING."""
+def expect_a_kill() -> None:
+    """SIGTERM acts as Ctrl-C, which closes the open runs. Libraries' temporary files go into a scratch folder,
+    which the next run removes after SIGKILL."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    context = click.get_current_context()
+    context.call_on_close(partial(setattr, tempfile, "tempdir", tempfile.tempdir))
+    tempfile.tempdir = str(context.with_resource(scratch_folder()))

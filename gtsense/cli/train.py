@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import end_runs_on_sigterm, experiment_options, option, registration_options
+from gtsense.cli.options import expect_a_kill, experiment_options, option, registration_options
 from gtsense.workflows.options import Options
 
 
@@ -17,5 +17,5 @@ def train(**flags: Any) -> None:
 
     from gtsense.workflows.train import Release, train
 
-    end_runs_on_sigterm()
+    expect_a_kill()
     click.echo(train(corpus, settings, Release.of(options)).text())

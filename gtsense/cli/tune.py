@@ -3,7 +3,7 @@ from typing import Any, get_args
 import click
 
 from gtsense.cli.options import (
-    end_runs_on_sigterm,
+    expect_a_kill,
     experiment_options,
     network_option,
     option,
@@ -24,5 +24,5 @@ def tune(resume: str | None, **flags: Any) -> None:
     """Search for the best settings, and register the winner."""
     from gtsense.workflows.tune import tune_as_told
 
-    end_runs_on_sigterm()
+    expect_a_kill()
     click.echo(tune_as_told(flags, resume).text())

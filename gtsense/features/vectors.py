@@ -1,6 +1,7 @@
 """Word vectors through gensim, and the vocabulary that a model keeps of them."""
 
 import logging
+import shutil
 import sys
 import zlib
 from collections import Counter
@@ -11,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.errors import GtsenseError
+from gtsense.cache import cached_folder
+from gtsense.errors import FileError, GtsenseError
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.settings import CORPUS, GOOGLE_NEWS
+from gtsense.storage import file_digest
 
 COMMON_WORDS = 50_000  # the head of a vector file is kept too, so that unseen words keep their vectors
 WORDS_A_CLUSTER = 5
@@ -39,15 +42,23 @@ def _google_news() -> Path:
 
     name = "word2vec-google-news-300"
     path = Path(downloader.BASE_DIR, name, f"{name}.gz")
-    if not path.is_file():
-        log.info("Downloading the GoogleNews vectors (1.7 GB) to %s, once.", path.parent)
-        try:
-            with redirect_stdout(sys.stderr):
-                downloader.load(name, return_path=True)
-        except Exception as error:  # gensim raises a bare Exception for a bad checksum
-            raise GtsenseError(
-                f"Could not download the GoogleNews vectors ({error}). Give --vectors a file, or {CORPUS}."
-            ) from error
+    if path.is_file():
+        try:  # read through once; the cache remembers that
+            cached_folder(f"vectors/{file_digest(path)}", lambda _: read_vectors(path, (), common=1))
+            return path
+        except FileError:
+            raise
+        except GtsenseError:
+            log.warning("%s is damaged, so it is fetched again.", path)
+    log.info("Downloading the GoogleNews vectors (1.7 GB) to %s, once.", path.parent)
+    shutil.rmtree(path.parent, ignore_errors=True)  # gensim takes any such folder for a whole download
+    try:
+        with redirect_stdout(sys.stderr):
+            downloader.load(name, return_path=True)
+    except Exception as error:  # gensim raises a bare Exception for a bad checksum
+        raise GtsenseError(
+            f"Could not download the GoogleNews vectors ({error}). Give --vectors a file, or {CORPUS}."
+        ) from error
     return path
 
 

@@ -31,18 +31,8 @@ def project_name(folder: str) -> str:
     return load_project(folder).name
 
 
-def before_project_runs(choose_environment: Callable[[str, str | None], str | None]) -> None:
-    """MLflow's `local` backend can't be replaced by an entry point, so it is swapped as it is imported."""
+def before_command_line(prepare: Callable[[], None]) -> None:
+    """Call it if the `mlflow` command starts, by when MLflow is wholly imported."""
     from mlflow.utils.import_hooks import register_post_import_hook
 
-    def swap(loader: Any) -> None:
-        from mlflow.projects.utils import PROJECT_ENV_MANAGER
-
-        class Backend(loader.LocalBackend):
-            def run(self, uri: str, entry: str, params: Any, version: Any, config: Any, *rest: Any) -> Any:
-                config[PROJECT_ENV_MANAGER] = choose_environment(uri, config[PROJECT_ENV_MANAGER])
-                return super().run(uri, entry, params, version, config, *rest)
-
-        loader.MLFLOW_BACKENDS["local"] = Backend
-
-    register_post_import_hook(swap, "mlflow.projects.backend.loader")  # importing it now would be circular
+    register_post_import_hook(lambda _: prepare(), "mlflow.cli")

@@ -1,24 +1,26 @@
-"""An MLflow plugin that lets a bare `mlflow run` of this project work on a machine without conda.
+"""An MLflow plugin for the `mlflow` command, in this project alone.
 
-MLflow has no setting for that, so a run context provider, which MLflow loads as it starts, picks the current
-environment. Other projects run as before, and `--env-manager local` is the supported way to the same end.
+It lets a bare `mlflow run` work on a machine without conda, for which MLflow has no setting; `--env-manager
+local` is the supported way to the same end. It also sees to the store, which `mlflow` opens before we run.
 """
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from gtsense.tracking import internals
+from gtsense.errors import GtsenseError
+from gtsense.tracking import DEFAULT_STORE, internals
 
 PROJECT = "gtsense"
 
 
 class Plugin:
-    """Made in every program that imports MLflow, so it touches nothing unless that is `mlflow run`."""
+    """A run context provider, since every program that imports MLflow makes those."""
 
     def __init__(self) -> None:
-        if "run" in sys.argv[1:]:
-            internals.before_project_runs(_choose_environment)
+        internals.before_command_line(_step_in)
 
     def in_context(self) -> bool:
         return False
@@ -27,14 +29,32 @@ class Plugin:
         return {}
 
 
-def _choose_environment(uri: str, manager: str | None) -> str | None:
+def _step_in() -> None:
+    from mlflow import projects
+
+    projects.run = partial(_run, projects.run)
+    if Path(DEFAULT_STORE).is_file() and any(
+        Path("mlruns").glob("*/*/artifacts/data.txt")
+    ):  # it has our runs
+        from gtsense.tracking.sqlite import follow_folder
+
+        follow_folder(Path(DEFAULT_STORE))
+
+
+def _run(run: Any, uri: str, *arguments: Any, env_manager: str | None = None, **options: Any) -> Any:
     # A remote project may be another version than the one installed here.
-    if not Path(uri).is_dir() or internals.project_name(uri) != PROJECT:
-        return manager
-    if manager is None and not internals.has_conda():
-        print("No conda on this machine: running in the current Python environment.", file=sys.stderr)
-        manager = "local"
-    if manager == "local":
-        # The entry points call `python`, which must be this one even if its environment is not activated.
-        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    return manager
+    if Path(uri).is_dir() and internals.project_name(uri) == PROJECT:
+        from gtsense.tracking.store import store
+
+        if env_manager is None and not internals.has_conda():
+            print("No conda on this machine: running in the current Python environment.", file=sys.stderr)
+            env_manager = "local"
+        if env_manager == "local":
+            # The entry points call `python`, which must be this one even if its environment is not activated.
+            os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        try:
+            with store(create=True):
+                pass
+        except GtsenseError as error:
+            sys.exit(f"Error: {error}")
+    return run(uri, *arguments, env_manager=env_manager, **options)

@@ -2,14 +2,16 @@
 
 import re
 import shutil
-import tempfile
 import warnings
 from importlib.metadata import requires
 from pathlib import Path
 
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
-from mlflow.types.schema import ColSpec, DataType, Map, Schema
+from mlflow.types.schema import ColSpec, DataType, Map, ParamSchema, ParamSpec, Schema
+
+from gtsense.storage import scratch_folder
+from gtsense.tracking.serving import CONNECTIVE_KEYS, FIND_CONNECTIVES
 
 PACKAGE = Path(__file__).parent.parent
 LOADER = "gtsense.tracking.serving"  # every stored model names it: never rename that module
@@ -19,7 +21,7 @@ SIGNATURE = ModelSignature(
         [
             ColSpec(DataType.string, "arg1"),
             ColSpec(DataType.string, "arg2"),
-            ColSpec(DataType.string, "connective", required=False),
+            *(ColSpec(DataType.string, key, required=False) for key in CONNECTIVE_KEYS),
         ]
     ),
     Schema(
@@ -29,6 +31,7 @@ SIGNATURE = ModelSignature(
             ColSpec(Map(DataType.double), "probabilities"),
         ]
     ),
+    ParamSchema([ParamSpec(FIND_CONNECTIVES, DataType.boolean, False)]),
 )
 
 _ONLY_FOR_TRAINING = {"gensim", "keras", "scikit-optimize", "tensorflow"}
@@ -36,7 +39,7 @@ _ONLY_FOR_TRAINING = {"gensim", "keras", "scikit-optimize", "tensorflow"}
 
 def log_model(bundle: Path) -> str:
     """Log the model in the active run, and return its URI."""
-    with tempfile.TemporaryDirectory() as draft, warnings.catch_warnings():
+    with scratch_folder() as draft, warnings.catch_warnings():
         # An example would be run through the model, which may download an encoder.
         warnings.filterwarnings("ignore", ".*input example")
         data = shutil.copytree(bundle, Path(draft, "bundle"))

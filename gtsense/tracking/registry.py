@@ -3,19 +3,48 @@
 import io
 import re
 import shutil
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 
 import mlflow
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from gtsense.errors import GtsenseError
-from gtsense.storage import cached_folder
+from gtsense.cache import cached_folder
+from gtsense.errors import GtsenseError, UsageError
 from gtsense.tracking import BUNDLE_IN_MODEL, DEFAULT_NAME, store_exists
-from gtsense.tracking.store import store
+from gtsense.tracking.sqlite import database_file, lock
+from gtsense.tracking.store import cause, check_store, shown, store
 
 CHAMPION = "champion"
+CLAIM_TAG = "gtsense.claim"
+UNSUPPORTED = {"azureml": "Azure ML", "databricks-uc": "Unity Catalog", "uc": "Unity Catalog"}
+
+
+def check_registry(name: str) -> None:
+    """Refuse, before the training, a name or a store that could not take the model."""
+    # The registry refuses some of these, and takes the others but can't find them again by a URI.
+    if not name.strip(" .") or len(name) > 256 or re.search(r"[/:@?#%\\]", name) or not name.isprintable():
+        raise UsageError(f"--name {name!r}: give 1 to 256 characters, without / \\ : @ ? # or %.")
+    remedy = "Use a SQLite file, a database or an MLflow 3 server."
+    for uri in (mlflow.get_tracking_uri(), mlflow.get_registry_uri()):
+        if kind := UNSUPPORTED.get(uri.partition(":")[0]):
+            raise GtsenseError(f"{shown(uri)}: gtsense can't register models in {kind}. {remedy}")
+    check_store(create=True)
+    if database_file(mlflow.get_tracking_uri()) and database_file(mlflow.get_registry_uri()):
+        return  # MLflow's own code serves such a file, which need not exist yet
+    with store(create=True) as client:
+        try:
+            client.search_logged_models(
+                [it.experiment_id for it in client.search_experiments()[:1]], max_results=1
+            )
+            client.search_registered_models(max_results=1)
+        except MlflowException as error:
+            raise GtsenseError(
+                f"The store {shown(mlflow.get_tracking_uri())} can't keep models as MLflow 3 does, or refuses "
+                f"us ({cause(error)[:200]}). {remedy}"
+            ) from error
 
 
 def register(model_uri: str, name: str, corpus: str) -> str:
@@ -27,6 +56,25 @@ def register(model_uri: str, name: str, corpus: str) -> str:
 def set_champion(uri: str) -> None:
     _, name, version = uri.split("/")
     MlflowClient().set_registered_model_alias(name, CHAMPION, version)
+
+
+@contextmanager
+def promoting() -> Iterator[None]:
+    """Lets one process at a time into the block, where the registry is a local file."""
+    file = database_file(mlflow.get_registry_uri())
+    with lock(file) if file else nullcontext():
+        yield
+
+
+def set_claim(uri: str, state: str) -> None:
+    """Mark a version as one that takes the alias: `open` until it has looked for rivals, then `settled`."""
+    _, name, version = uri.split("/")
+    MlflowClient().set_model_version_tag(name, version, CLAIM_TAG, state)
+
+
+def claims(name: str) -> dict[str, str]:
+    versions = MlflowClient().search_model_versions(f"tags.`{CLAIM_TAG}` LIKE '%'")
+    return {f"models:/{name}/{it.version}": it.tags[CLAIM_TAG] for it in versions if it.name == name}
 
 
 def champion_uri(name: str = DEFAULT_NAME) -> str | None:

@@ -10,18 +10,32 @@ from gtsense.scoring.scores import Scores
 from gtsense.settings import NETWORKS, Settings
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params
-from gtsense.training.dataset import Dataset
+from gtsense.training.dataset import Dataset, needs_of
 from gtsense.training.progress import Fit
 
+_SHARED = {"vectors": ("vectors", "clusters"), "inquirer": ("inquirer",), "transformer": ("transformer",)}
 
-def log_inputs(dataset: Dataset, statistics: Mapping[str, float], summary: str, seconds: float) -> None:
+
+def log_inputs(dataset: Dataset, summary: str, seconds: float) -> None:
     corpus, settings = dataset.corpus, dataset.settings.portable()
-    shared = {key: getattr(settings, key) for key in Settings.__struct_fields__ if key not in NETWORKS}
-    log_params({"data": corpus.name, "data_digest": corpus.digest, "senses": corpus.scheme.name} | shared)
+    log_params({"data": corpus.name, "data_digest": corpus.digest, "senses": corpus.scheme.name})
+    needed = needs_of(settings)
+    shared = ["preset", "seed", *(key for need, keys in _SHARED.items() if need in needed for key in keys)]
+    log_params({key: getattr(settings, key) for key in shared})
     mlflow.set_tags({"features_key": dataset.key, "features_reused": dataset.reused})
-    coverage = {f"coverage/{name}": value for name, value in dataset.coverage.items()}
-    log_metrics({**statistics, **coverage, "featurize_seconds": round(seconds, 1)})
+    log_metrics({"featurize_seconds": round(seconds, 1)})
     mlflow.log_text(summary + "\n", "data.txt")
+
+
+def describe(*paragraphs: str) -> None:
+    """Markdown for the top of the run's page."""
+    mlflow.set_tag("mlflow.note.content", "\n\n".join(paragraphs)[:5000])
+
+
+def name_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
+    """A network's relations are those with a connective, AltLex too. The scorer's explicit ones go by type."""
+    name = f"dev_f1_{'with' if network == 'explicit' else 'without'}_connective"
+    return {name if key == "dev_f1" else key: value for key, value in metrics.items()}
 
 
 def log_settings(settings: Settings) -> None:

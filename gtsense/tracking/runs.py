@@ -3,14 +3,16 @@
 import hashlib
 import logging
 import os
+import platform
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import mlflow
 import msgspec
+import psutil
 from mlflow import MlflowClient
 from mlflow import log_text as log_text
 from mlflow import set_tags as set_tags
@@ -19,7 +21,7 @@ from mlflow.entities import Run
 from gtsense.errors import GtsenseError
 from gtsense.storage import code_digest
 from gtsense.tracking import store_exists
-from gtsense.tracking.store import store
+from gtsense.tracking.store import STORE_FAULTS, store
 
 log = logging.getLogger(__name__)
 Record = TypeVar("Record")
@@ -27,6 +29,7 @@ Record = TypeVar("Record")
 RECORD_FORMAT = 2
 RESULT = "result.json"
 COMMAND_TAG, FINGERPRINT_TAG, PARENT_TAG = "gtsense.command", "gtsense.fingerprint", "mlflow.parentRunId"
+PROCESS_TAG = "gtsense.process"
 
 
 @contextmanager
@@ -35,6 +38,7 @@ def command_run(
 ) -> Iterator[str]:
     """Join the run that `mlflow run` made, or start one, and yield its id. Only `create` makes a store."""
     with store(create=create) as client:
+        _close_abandoned(client)
         joined = run_id or os.environ.get("MLFLOW_RUN_ID")
         # `mlflow run --run-name` is the user's choice, and stays.
         named = joined and not re.fullmatch(r"[a-z]+-[a-z]+-\d+", client.get_run(joined).info.run_name)
@@ -62,17 +66,36 @@ def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> Itera
 
 
 @contextmanager
-def _active(**arguments: Any) -> Iterator[str]:
-    run_id = mlflow.start_run(nested=bool(mlflow.active_run()), **arguments).info.run_id
-    status = "FAILED"
+def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
+    tags = tags | {PROCESS_TAG: f"{_machine()} {os.getpid()} {psutil.Process().create_time()}"}
+    run_id = mlflow.start_run(nested=bool(mlflow.active_run()), tags=tags, **arguments).info.run_id
     try:
         yield run_id
-        status = "FINISHED"
-    except KeyboardInterrupt:
-        status = "KILLED"
+    except BaseException as error:
+        with suppress(*STORE_FAULTS):  # the first fault is the one to report
+            mlflow.end_run("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
         raise
-    finally:
-        mlflow.end_run(status)
+    mlflow.end_run()
+
+
+def _machine() -> str:
+    """Containers that share a host's name still number their processes apart."""
+    numbering = Path("/proc/self/ns/pid")
+    return fingerprint(platform.node(), numbering.exists() and os.readlink(numbering))[:12]
+
+
+def _close_abandoned(client: MlflowClient) -> None:
+    """SIGKILL leaves runs open. Only this machine can tell that a process of its own is gone."""
+    for run in _search(
+        client, f"attributes.status = 'RUNNING' and tags.`{PROCESS_TAG}` LIKE '{_machine()} %'"
+    ):
+        _, pid, start = run.data.tags[PROCESS_TAG].split()
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(int(pid))
+            # The number may have been used again; the start shifts a little when the clock is set.
+            if abs(process.create_time() - float(start)) < 60 and process.status() != psutil.STATUS_ZOMBIE:
+                continue
+        client.set_terminated(run.info.run_id, "KILLED")
 
 
 def log_params(params: Mapping[str, Any]) -> None:
@@ -139,10 +162,13 @@ def finished_result(inputs: str, kind: type[Record]) -> Record | None:
 
 
 def newest_run(condition: str) -> Run | None:
-    """Search every experiment."""
     with store(create=True) as client:
-        experiments = [experiment.experiment_id for experiment in client.search_experiments()]
-        return next(iter(client.search_runs(experiments, condition, max_results=1)), None)
+        return next(iter(_search(client, condition, 1)), None)
+
+
+def _search(client: MlflowClient, condition: str, most: int = 1000) -> list[Run]:
+    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+    return client.search_runs(experiments, condition, max_results=most)
 
 
 def child_runs(run_id: str) -> list[Run]:

@@ -12,13 +12,17 @@ from gtsense.formats.pairs import pair
 from gtsense.formats.records import Fault
 from gtsense.relation import Relation
 
+# MLflow drops a key that the signature lacks before we see it, so each spelling is declared there.
+CONNECTIVE_KEYS = ("connective", "Connective", "CONNECTIVE")
+FIND_CONNECTIVES = "find_connectives"
+
 
 class FrameClassifier:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
 
     def predict(self, frame: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        predictions = self._classifier.predict(_relations(frame))
+        predictions = self._classifier.predict(_relations(frame, (params or {}).get(FIND_CONNECTIVES, False)))
         rows = [(one.sense, one.confidence, one.probabilities) for one in predictions]
         return pd.DataFrame(rows, index=frame.index, columns=["sense", "confidence", "probabilities"])
 
@@ -27,16 +31,23 @@ def _load_pyfunc(path: str) -> FrameClassifier:
     return FrameClassifier(Classifier(Path(path)))
 
 
-def _relations(frame: pd.DataFrame) -> Iterator[Relation]:
+def _relations(frame: pd.DataFrame, find: bool) -> Iterator[Relation]:
     for number, row in enumerate(frame.to_dict("records"), 1):
         try:
-            connective = None  # without the column, one is looked for at the start of arg2
-            if "connective" in row:
-                connective = "" if pd.isna(row["connective"]) is True else _text(row, "connective")
+            keys = [key for key in CONNECTIVE_KEYS if key in row]
+            given = {_text(row, key).strip() for key in keys if not _is_null(row[key])} - {""}
+            if len(given) > 1:
+                raise Fault(f"{' and '.join(keys)} differ. Give only `connective`.")
+            # A key that only other rows have arrives as a null. With None, one is looked for in arg2.
+            connective = given.pop() if given else "" if keys and not find else None
             yield pair(_text(row, "arg1"), _text(row, "arg2"), connective)
         except Fault as fault:
             # The server answers this kind with 400.
             raise MlflowException.invalid_parameter_value(f"Row {number}: {fault}") from None
+
+
+def _is_null(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and pd.isna(value)
 
 
 def _text(row: dict[str, Any], field: str) -> str:

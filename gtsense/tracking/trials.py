@@ -2,15 +2,17 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import mlflow
 import msgspec
 from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
+from msgspec.structs import replace
 from skopt.space import Dimension
 
 from gtsense.errors import GtsenseError
@@ -54,13 +56,13 @@ def close_trial(trial: Trial, run_id: str) -> None:
         MlflowClient().set_terminated(run_id, status)
 
 
-def recover_trials(sweep: str, network: str) -> list[Trial]:
+def recover_trials(sweep: str, network: str, value_of: Callable[[float, float], float]) -> list[Trial]:
     """The network's past trials. Runs that a kill left open are closed."""
     trials, client = [], MlflowClient()
     for run in runs.child_runs(sweep):
         run_id, tags = run.info.run_id, run.data.tags
         if tags.get("network") == network and TRIAL_TAG in tags:
-            trials.append(msgspec.json.decode(tags[TRIAL_TAG], type=Trial))
+            trials.append(_decoded(run, value_of))
             if trials[-1].outcome == "interrupted":
                 client.update_run(run_id, name=f"{run.info.run_name.partition(' (')[0]} (interrupted)")
                 client.set_tag(run_id, "outcome", "interrupted")
@@ -140,4 +142,25 @@ def stand_aside(sweep: str) -> None:
 
 
 def _encoded(trial: Trial) -> str:
-    return msgspec.json.encode(trial).decode()
+    """MLflow cuts a long tag off, so the curve and the reason are read from where the run shows them."""
+    return msgspec.json.encode(replace(trial, curve=(), reason="")).decode()
+
+
+def _decoded(run: Run, value_of: Callable[[float, float], float]) -> Trial:
+    run_id, tags = run.info.run_id, run.data.tags
+    # Format 1 has the curve in the tag, where it may be cut off.
+    trial = msgspec.json.decode(tags[TRIAL_TAG].partition(',"curve":')[0] + "}", type=Trial)
+    losses, f1s = (
+        {point.step: point.value for point in MlflowClient().get_metric_history(run_id, name)}
+        for name in ("dev_loss", "dev_f1")
+    )
+    curve = tuple(value_of(losses[epoch], f1s[epoch]) for epoch in sorted(losses.keys() & f1s))
+    return replace(trial, curve=curve, reason=tags.get("mlflow.note.content", ""), run_id=run_id)
+
+
+def trials_link(sweep: str, network: str) -> str:
+    """The UI's list of one sweep's trials of a network, best first."""
+    experiment = MlflowClient().get_run(sweep).info.experiment_id
+    wanted = f"tags.`{runs.PARENT_TAG}` = '{sweep}' and params.network = '{network}'"
+    view = {"searchFilter": wanted, "orderByKey": "metrics.`objective`", "orderByAsc": "true"}
+    return f"#/experiments/{experiment}/runs?{urlencode(view, quote_via=quote)}"

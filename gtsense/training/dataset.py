@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
+from gtsense.cache import cached_folder
 from gtsense.classifier import threaded_map
 from gtsense.corpora.corpus import Corpus
 from gtsense.features.encoders import encoder_of
@@ -23,7 +24,7 @@ from gtsense.features.vectors import build_vocabulary, vector_file
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.relation import Relation
 from gtsense.settings import NETWORKS, Settings
-from gtsense.storage import cached_folder, code_digest, digest_of, file_digest
+from gtsense.storage import code_digest, digest_of, file_digest
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
@@ -61,8 +62,7 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     settings, text = _servable(corpus, settings), text or max(VERSIONS)
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
     splits = {name: _split(corpus, name) for name in NETWORKS}
-    needed = needs(group for network in networks.values() for group in groups_on(network))
-    needed |= {encoder_of(network).needs for network in networks.values()}
+    needed = needs_of(settings)
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
     built = []
@@ -108,6 +108,13 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     coverage = msgspec.json.decode((folder / "coverage.json").read_bytes())
     key = digest_of(inputs, chosen, pretrained.digest if pretrained else "")
     return Dataset(corpus, settings, text, key, not built, coverage, folder, splits, states, pretrained)
+
+
+def needs_of(settings: Settings) -> set[str]:
+    """What the groups and the encoders ask for."""
+    networks = [*map(settings.network, NETWORKS)]
+    groups = (group for network in networks for group in groups_on(network))
+    return needs(groups) | {encoder_of(network).needs for network in networks}
 
 
 def _servable(corpus: Corpus, settings: Settings) -> Settings:

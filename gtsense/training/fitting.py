@@ -139,10 +139,10 @@ def fit_network(
     checkpoint = (
         checkpoint_path(dataset, network, settings, fold) if training.settings.trained_layers else None
     )
-    if checkpoint and checkpoint.exists():
-        progress, state = load_checkpoint(checkpoint)
-        assign(learner.state, state)
-        del state
+    if checkpoint and (saved := load_checkpoint(checkpoint)):
+        progress = saved[0]
+        assign(learner.state, saved[1])
+        del saved
     stop = any([on_epoch(epoch) for epoch in progress.history]) if on_epoch else False  # noqa: C419
 
     while not stop and len(progress.history) < epochs and not progress.stalled(patience):

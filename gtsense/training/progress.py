@@ -1,14 +1,16 @@
 """How far a fit has come, and the checkpoint that carries a long one over a kill."""
 
 import logging
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from gtsense.cache import cache_root
 from gtsense.settings import Settings
-from gtsense.storage import cache_root, digest_of, whole_file
+from gtsense.storage import digest_of, whole_file
 from gtsense.training.dataset import Dataset
 
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
@@ -60,9 +62,15 @@ def save_checkpoint(path: Path, progress: Progress, state: list[np.ndarray]) -> 
         np.savez(file, history, np.array(len(state)), *state, *progress.best_weights)
 
 
-def load_checkpoint(path: Path) -> tuple[Progress, list[np.ndarray]]:
-    with np.load(path) as stored:
-        history, size, *arrays = stored.values()
-    progress = Progress(msgspec.json.decode(history.tobytes(), type=list[Epoch]), arrays[size:])
+def load_checkpoint(path: Path) -> tuple[Progress, list[np.ndarray]] | None:
+    try:
+        with path.open("rb") as file, np.load(file) as stored:  # a zip file, so each array has a checksum
+            history, size, *arrays = stored.values()
+        progress = Progress(msgspec.json.decode(history.tobytes(), type=list[Epoch]), arrays[size:])
+    except FileNotFoundError:
+        return None
+    except (zipfile.BadZipFile, ValueError, EOFError, OSError, NotImplementedError) as error:
+        log.warning("The checkpoint %s is damaged (%s), so this network starts over.", path.name, error)
+        return None
     log.info("Going on from the checkpoint after epoch %d.", len(progress.history))
     return progress, arrays[:size]

@@ -10,7 +10,7 @@ from gtsense.corpora.corpus import Corpus
 from gtsense.features.groups import groups_on
 from gtsense.settings import NETWORKS, Settings
 from gtsense.tracking import runs
-from gtsense.tracking.results import log_epoch, log_fits, log_settings
+from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
 from gtsense.tracking.trials import network_run
 from gtsense.training.worker import Worker
 from gtsense.workflows.featurize import prepare
@@ -64,7 +64,7 @@ def ablate(
                 row_inputs = runs.fingerprint("ablation row", prepared.identity(), network, step)
                 row = runs.finished_result(row_inputs, Row) if reuse else None
                 rows.append(row or _train_row(worker, network, step, label, reduced, row_inputs))
-                runs.log_metrics({f"{network}/dev_f1": rows[-1].dev_f1}, step)
+                log_epoch(f"{network}/", step, name_f1(network, {"dev_f1": rows[-1].dev_f1}))
         ablation = Ablation(run_id, rows)
         runs.log_text(ablation.table() + "\n", "ablation.md")
         runs.log_result(ablation, inputs)

@@ -49,7 +49,7 @@ class Prepared:
         return found
 
     def log(self) -> None:
-        log_inputs(self.dataset, self.summary.metrics(), self.text(), self.seconds)
+        log_inputs(self.dataset, self.text(), self.seconds)
 
 
 def prepare(corpus: Corpus, settings: Settings, *, brief: bool = False, text: int | None = None) -> Prepared:
@@ -72,4 +72,7 @@ def featurize(corpus: Corpus, settings: Settings) -> Prepared:
     prepared = prepare(corpus, settings, brief=True)
     with runs.command_run("featurize", prepared.run_name("featurize"), create=True):
         prepared.log()
+        # Only here: in a training run they would bury its scores.
+        coverage = {f"coverage/{name}": share for name, share in prepared.dataset.coverage.items()}
+        runs.log_metrics(prepared.summary.metrics() | coverage)
     return prepared

@@ -1,38 +1,71 @@
 """Decide whether a new model becomes the champion."""
 
+import math
+from typing import NamedTuple
+
 from gtsense.bundle import read_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
 from gtsense.scoring import score_labels
-from gtsense.tracking.registry import champion_uri, download_bundle
+from gtsense.tracking import registry
 from gtsense.workflows.options import Promote
 
 
-def decide(name: str, promote: Promote, corpus: Corpus, dev_f1: float) -> tuple[bool, str]:
-    """Whether a model trained on the corpus, with that F1 on its dev part, is promoted, and why."""
+class Verdict(NamedTuple):
+    promoted: bool
+    reason: str
+    rival_f1: float = math.inf  # where the rival stays for another reason than its score
+
+
+def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float) -> Verdict:
+    """Make a registered model the champion if it earns that, with that F1 on the corpus's dev part."""
+    name = model.split("/")[1]
+    with registry.promoting():
+        seen = {model, *(uri for uri, state in registry.claims(name).items() if state == "settled")}
+        verdict = decide(registry.champion_uri(name), promote, corpus, dev_f1)
+        if not verdict.promoted:
+            return verdict
+        registry.set_claim(model, "open")
+        registry.set_champion(model)
+        # A server has no lock, so another run may have taken the alias since we looked. Each claims it before
+        # taking it, so whichever comes last sees the others here, and hands the alias to the best.
+        leader = model
+        while promote == "auto" and (rivals := sorted(registry.claims(name).keys() - seen)):
+            seen.update(rivals)
+            for rival in rivals:
+                against = decide(rival, promote, corpus, dev_f1)
+                if not against.promoted and (leader == model or against.rival_f1 > verdict.rival_f1):
+                    leader, verdict = rival, against
+            if leader != model:
+                registry.set_champion(leader)
+        registry.set_claim(model, "settled")
+    return verdict
+
+
+def decide(uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float) -> Verdict:
+    """Whether the new model displaces the one at the URI, and why."""
     if promote != "auto":
-        return promote == "always", f"--promote is {promote}"
-    uri = champion_uri(name)
+        return Verdict(promote == "always", f"--promote is {promote}")
     if uri is None:
-        return True, "there was none"
+        return Verdict(True, "there was none")
     try:
-        folder, _ = download_bundle(uri)
+        folder, _ = registry.download_bundle(uri)
         champion = read_manifest(folder)
         if champion.data == SAMPLE and corpus.name != SAMPLE:
-            return True, f"{uri} was trained on the sample corpus, and this one on real data"
+            return Verdict(True, f"{uri} was trained on the sample corpus, and this one on real data")
         if champion.data != SAMPLE and corpus.name == SAMPLE:
-            return False, f"a model of the sample corpus never displaces {uri}, trained on real data"
+            return Verdict(False, f"a model of the sample corpus never displaces {uri}, trained on real data")
         if champion.scheme != corpus.scheme:
-            return False, (
-                f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name}). "
-                "Register it under another --name, or use --promote always"
-            )
+            reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
+            return Verdict(False, f"{reason}. Register it under another --name, or use --promote always")
         dev = corpus.parts["dev"]
         senses = [prediction.sense for prediction in Classifier(folder).predict(dev)]
     except GtsenseError as error:
         # The new model is trained and registered: a bad champion must not fail its run.
-        return False, f"{uri} could not be scored ({error}). Use --promote always to replace it"
+        return Verdict(False, f"{uri} could not be scored ({error}). Use --promote always to replace it")
     rival = score_labels(dev, senses, corpus.scheme).all.f1
     verb = "beats" if dev_f1 > rival else "does not beat"
-    return dev_f1 > rival, f"its F1 of {dev_f1:.4f} on this dev set {verb} the {rival:.4f} of {uri}"
+    return Verdict(
+        dev_f1 > rival, f"its F1 of {dev_f1:.4f} on this dev set {verb} the {rival:.4f} of {uri}", rival
+    )

@@ -1,9 +1,10 @@
 """The end of `train` and `tune`: build the bundle, then score, register and promote the model."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any, Self
 
 from msgspec import Struct
@@ -12,19 +13,20 @@ from tqdm import tqdm
 from gtsense.bundle import check_target, copy_bundle
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import UsageError
+from gtsense.errors import GtsenseError, UsageError, doing
 from gtsense.formats.conll import Conll
 from gtsense.relation import Prediction, Relation
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.storage import check_file, whole_file
+from gtsense.storage import check_file, check_writable, scratch_folder, whole_file
 from gtsense.tracking import DEFAULT_NAME, registry, runs
 from gtsense.tracking.pyfunc import log_model
 from gtsense.tracking.results import log_scores
+from gtsense.tracking.store import one_message
 from gtsense.training.assembly import FitComponent, build_bundle
 from gtsense.training.dataset import Dataset
 from gtsense.workflows.options import Options, Promote
-from gtsense.workflows.promotion import decide
+from gtsense.workflows.promotion import contend
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +51,12 @@ class Release:
 
     def check(self) -> None:
         """Refuse now what would otherwise fail after the training."""
-        if not self.name.strip() or set(self.name) & set("/:@"):
-            raise UsageError(f"--name {self.name!r}: a model's name may not be empty or hold /, : or @.")
         if self.output:
             check_target(self.output)
+            check_writable(self.output)
         if self.predictions:
             check_file(self.predictions, "--predictions")
+        registry.check_registry(self.name)
 
     def identity(self, corpus: Corpus) -> tuple[object, ...]:
         """What a run's fingerprint takes from here: which parts it scored, and the model's name."""
@@ -79,21 +81,25 @@ class Released(Struct, frozen=True):
 def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run_id: str) -> Released:
     """Make a registered model of the active run."""
     corpus, labels, scores = dataset.corpus, {}, {}
-    with TemporaryDirectory() as scratch:
-        bundle = Path(scratch, "bundle")
-        build_bundle(dataset, bundle, fit)
-        classifier = Classifier(bundle)
-        labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
+    with scratch_folder() as scratch:
+        bundle, copied = scratch / "bundle", None
+        with doing("write the model among the temporary files (TMPDIR names their folder)"):
+            build_bundle(dataset, bundle, fit)
+        try:
+            if release.output:
+                copy_bundle(bundle, release.output)
+                log.info("Wrote the bundle to %s.", copied := release.output)
+            with one_message(), doing("store the model"):
+                classifier = Classifier(bundle)
+                labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
+                model = registry.register(log_model(bundle), release.name, corpus.name)
+        except GtsenseError as error:
+            kept = copied or _rescue(bundle, run_id)
+            raise type(error)(f"{error}\nThe trained model is safe. Use it with --model {kept}") from error
 
-        model = registry.register(log_model(bundle), release.name, corpus.name)
-        promoted, reason = decide(release.name, release.promote, corpus, scores["dev"].all.f1)
-        if promoted:
-            registry.set_champion(model)
+        promoted, reason, _ = contend(model, release.promote, corpus, scores["dev"].all.f1)
         decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
         runs.set_tags({"model": model, "promotion": decision})
-        if release.output:
-            copy_bundle(bundle, release.output)
-            log.info("Wrote the bundle to %s.", release.output)
 
         # Held-out parts are first looked at here, when nothing is left to decide.
         for part in ("test", "blind") if release.test else ():
@@ -107,6 +113,16 @@ def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run
     return Released(
         run_id, model, promoted, decision, {part: it.as_dict() for part, it in scores.items()}, tables
     )
+
+
+def _rescue(bundle: Path, run_id: str) -> Path:
+    """Into the working folder if that has room, or else out of the scratch folder on its own disk."""
+    name = f"bundle-{run_id[:8]}"
+    with suppress(GtsenseError):
+        copy_bundle(bundle, Path(name))
+        return Path(name).absolute()
+    outside = next(folder for folder in reversed(bundle.parents) if folder.suffix == ".scratch").parent
+    return bundle.rename(Path(mkdtemp(prefix="gtsense-", dir=outside), name))
 
 
 def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Prediction], Scores]:

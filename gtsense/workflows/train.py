@@ -1,15 +1,17 @@
 """Train both networks once, as one run."""
 
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.settings import NETWORKS, Settings
 from gtsense.tracking import runs
-from gtsense.tracking.results import log_epoch, log_settings
+from gtsense.tracking.results import log_epoch, log_settings, name_f1
+from gtsense.tracking.store import STORE_FAULTS
 from gtsense.training.dataset import Dataset
-from gtsense.training.progress import checkpoint_path
+from gtsense.training.progress import Epoch, checkpoint_path
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.release import Release, Released, build_and_release
 
@@ -38,14 +40,12 @@ def train(corpus: Corpus, settings: Settings, release: Release, *, reuse: bool =
 def _fit(dataset: Dataset, network: str, settings: Settings, folder: Path) -> None:
     from gtsense.training.fitting import fit_network  # TensorFlow takes seconds to import
 
-    start, curves = time.monotonic(), partial(log_epoch, f"{network}/")
-    fit = fit_network(
-        dataset,
-        network,
-        settings,
-        folder,
-        lambda epoch: curves(epoch.number, epoch.metrics),
-        keep_checkpoint=True,
-    )
+    def on_epoch(epoch: Epoch) -> None:
+        with suppress(*STORE_FAULTS):  # a gap in a curve is no reason to lose the model
+            log_epoch(f"{network}/", epoch.number, name_f1(network, epoch.metrics))
+
+    start = time.monotonic()
+    fit = fit_network(dataset, network, settings, folder, on_epoch, keep_checkpoint=True)
     seconds = round(time.monotonic() - start, 1)
-    runs.log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})
+    with suppress(*STORE_FAULTS):
+        runs.log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from gtsense.settings import Settings
+from gtsense.storage import scratch_folder
 from gtsense.tracking import runs, trials
 from gtsense.tracking.results import log_epoch, log_fits
 from gtsense.training.search import Outcome, Point, Trial, at_point, counted, hopeless, winner
@@ -43,18 +43,18 @@ class Trials:
         best, start, settings = winner(past), time.monotonic(), at_point(self.settings, self.network, point)
         with (
             trials.network_run(name, self.network, settings, Trial(point, "interrupted")) as run_id,
-            TemporaryDirectory() as scratch,
+            scratch_folder() as scratch,
         ):
             runs.log_params({"trial": number})
             curve: list[float] = []
             try:
-                trial = self._fit(point, settings, Path(scratch), past, curve)
+                trial = self._fit(point, settings, scratch, past, curve)
             except FitFailed as error:
                 outcome: Outcome = "diverged" if error.diverged else "failed"
                 trial = Trial(point, outcome, PENALTIES[self.objective], reason=str(error))
             trial, seconds = replace(trial, curve=tuple(curve), run_id=run_id), time.monotonic() - start
             leads = winner([*past, trial]) is trial
-            trials.log_trial(trial, seconds, Path(scratch) if leads and not self.folds else None)
+            trials.log_trial(trial, seconds, scratch if leads and not self.folds else None)
         trials.close_trial(trial, run_id)
         if leads and best and not self.folds:
             trials.drop_weights(best)
@@ -71,7 +71,7 @@ class Trials:
 
         def watch(number: int, metrics: Mapping[str, float]) -> bool:
             nonlocal abandoned
-            curve.append(self._value(metrics["dev_loss"], metrics["dev_f1"]))
+            curve.append(value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"]))
             # The UI's Compare page starts with the metric that was logged first.
             runs.log_metrics({"objective": min(curve), **metrics}, number)
             abandoned = number < settings.network(self.network).epochs and hopeless(curve, past)
@@ -85,11 +85,12 @@ class Trials:
                 on_epoch = partial(log_epoch, f"fold_{fold + 1}/")
                 fits.append(self.worker.fit(self.network, settings, None, on_epoch, (fold, self.folds)))
         log_fits(fits)
-        objective = fmean(self._value(fit.dev_loss, fit.dev_f1) for fit in fits)
+        objective = fmean(value_of(self.objective, fit.dev_loss, fit.dev_f1) for fit in fits)
         if self.folds and abandoned:
             # One fold's value cannot be compared with the others' means, and that fold may be an easy one.
             objective = max(objective, median(trial.objective for trial in past if trial.trained))
         return Trial(point, "ended early" if abandoned else "completed", objective)
 
-    def _value(self, loss: float, f1: float) -> float:
-        return loss if self.objective == "loss" else 1 - f1
+
+def value_of(objective: Objective, loss: float, f1: float) -> float:
+    return loss if objective == "loss" else 1 - f1

@@ -11,13 +11,14 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 from skopt.space import Dimension
 
+from gtsense.cache import cache_root
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError
 from gtsense.settings import NETWORKS, Settings, packaged_presets
-from gtsense.storage import cache_root, code_digest
+from gtsense.storage import code_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
-from gtsense.tracking.results import log_epoch, log_fits
+from gtsense.tracking.results import describe, log_epoch, log_fits
 from gtsense.training.dataset import Dataset
 from gtsense.training.search import Trial, at_point, counted, default_point, search, search_space, winner
 from gtsense.training.worker import Worker
@@ -25,7 +26,7 @@ from gtsense.workflows.featurize import prepare
 from gtsense.workflows.options import Options
 from gtsense.workflows.plan import Plan, Start
 from gtsense.workflows.release import Release, Released, build_and_release
-from gtsense.workflows.trials import OBJECTIVES, Trials
+from gtsense.workflows.trials import OBJECTIVES, Trials, value_of
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,13 @@ class Search(Struct, frozen=True):
     def default(self) -> Trial:
         return self.trials[0]
 
+    def text(self, objective: str) -> str:
+        default = f"{self.default.objective:.4f}" if self.default.trained else self.default.outcome
+        return (
+            f"trial {self.trials.index(self.best) + 1} of {len(self.trials)} wins with "
+            f"{objective} {self.best.objective:.4f} (the preset's values: {default})"
+        )
+
 
 class Swept(Struct, frozen=True):
     released: Released
@@ -51,11 +59,7 @@ class Swept(Struct, frozen=True):
     def text(self) -> str:
         lines = []
         for network, found in self.searches.items():
-            default = f"{found.default.objective:.4f}" if found.default.trained else found.default.outcome
-            lines.append(
-                f"{network}: trial {found.trials.index(found.best) + 1} of {len(found.trials)} wins with "
-                f"{self.objective} {found.best.objective:.4f} (the preset's values: {default})"
-            )
+            lines.append(f"{network}: {found.text(self.objective)}")
             lines += [f"  {name}: {value}" for name, value in found.best.point.items()]
         return "\n".join([*lines, "", self.released.text()])
 
@@ -88,10 +92,10 @@ def tune(
 
     With `reuse`, a finished sweep of the same inputs stands in, and an interrupted one is resumed.
     """
-    release.check()
     plan.check(corpus)
     spaces = {network: search_space(settings, network) for network in plan.networks}
     text = runs.read_record(records.find_sweep(resume), START, Start).text if resume else None
+    release.check()
     prepared = prepare(corpus, settings, brief=bool(resume), text=text)
     dataset, spaces = prepared.dataset, {name: spaces[name] for name in prepared.learnable(plan.networks)}
     portable = dataset.settings.portable()
@@ -131,8 +135,21 @@ def tune(
         log.info("Sweep %s. If it is interrupted: gtsense tune --resume %s", run_id, run_id)
         sweep = _Sweep(dataset, plan, spaces, stack.enter_context(Worker(dataset)), run_id)
         swept = Swept(build_and_release(dataset, sweep.fit, release, run_id), sweep.searches, sweep.objective)
+        _lead_with_result(swept, run_id)
         runs.log_result(swept, inputs)
     return swept
+
+
+def _lead_with_result(swept: Swept, run_id: str) -> None:
+    """The winners' settings are tags and not parameters, since an extended sweep may find others."""
+    scores = ", ".join(f"{part} F1 {it['all']['f1']:.4f}" for part, it in swept.released.scores.items())
+    paragraphs = [f"**{scores}.** It is {'now' if swept.released.promoted else 'not'} the champion."]
+    for network, found in swept.searches.items():
+        runs.set_tags({f"{network}.{name}": value for name, value in found.best.point.items()})
+        point = ", ".join(f"`{name}={value}`" for name, value in found.best.point.items())
+        link = f"[{network} trials, best first]({records.trials_link(run_id, network)})"
+        paragraphs.append(f"{link}: {found.text(swept.objective)}, with {point}.")
+    describe(*paragraphs)
 
 
 class _Sweep:
@@ -140,7 +157,10 @@ class _Sweep:
         self, dataset: Dataset, plan: Plan, spaces: dict[str, list[Dimension]], worker: Worker, run_id: str
     ) -> None:
         self._defaults, self._plan, self._spaces, self._worker = dataset.settings, plan, spaces, worker
-        self._past = {network: records.recover_trials(run_id, network) for network in NETWORKS}
+        self._past = {
+            network: records.recover_trials(run_id, network, partial(value_of, plan.objective))
+            for network in NETWORKS
+        }
         self.searches: dict[str, Search] = {}
         self.objective = OBJECTIVES[plan.objective] + (
             f" over {plan.folds} folds" if plan.folds else " on dev"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gtsense.cache import cached_folder
 from gtsense.features.encoders.base import FROZEN, Encoder, Map
 from gtsense.features.graphs import open_graph
 from gtsense.features.text import Words, v1
@@ -17,7 +18,6 @@ from gtsense.features.transformer.roberta import WORDS, Roberta
 from gtsense.features.transformer.tokenizer import Slotted, Tokenizer
 from gtsense.features.transformer.weights import TOKENIZER, EncoderFiles, read_config, read_weights
 from gtsense.relation import Relation
-from gtsense.storage import cached_folder
 
 GRAPH_FORMAT = 1  # raise it when a change to the builder must reach cached graphs
 

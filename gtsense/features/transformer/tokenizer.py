@@ -13,7 +13,11 @@ class Tokenizer:
         import tokenizers
 
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(path)).compile()
+            stored = tokenizers.Tokenizer.from_file(str(path))
+            stored.padding = stored.truncation = (
+                None  # the file's own would apply to every piece of the input
+            )
+            self._tokenizer = stored.compile()
         except Exception as error:  # the library raises no narrower kind
             raise GtsenseError(f"{path}: not a tokenizer ({error}). Fetch the file again.") from error
         special = [it for it in map(self._tokenizer.token_to_id, ("<s>", "<mask>", "</s>")) if it is not None]

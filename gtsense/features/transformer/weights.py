@@ -1,7 +1,6 @@
 """A RoBERTa-style encoder's files: in a folder, or on the Hugging Face hub."""
 
 import hashlib
-import logging
 import os
 import re
 from dataclasses import dataclass
@@ -12,14 +11,12 @@ import msgspec
 import numpy as np
 
 from gtsense.errors import GtsenseError
+from gtsense.features.transformer.hub import FOLDER_VARIABLE, hub_folder
 from gtsense.settings import load_preset, packaged_presets
 from gtsense.storage import file_digest
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
-FOLDER_VARIABLE = "GTSENSE_ENCODER"
 ARCHITECTURES = ("roberta", "xlm-roberta", "camembert")
-
-log = logging.getLogger(__name__)
 
 
 class Config(msgspec.Struct, frozen=True):
@@ -51,39 +48,21 @@ def read_config(folder: Path) -> Config:
 
 def read_weights(folder: Path) -> dict[str, np.ndarray]:
     """The weights in float32, under their Hugging Face names without the `roberta.` prefix."""
+    import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
     try:
         stored = load_file(folder / WEIGHTS)
-    except (SafetensorError, TypeError) as error:
+    except (TypeError, AttributeError) as error:
+        raise GtsenseError(
+            f"{folder / WEIGHTS} holds numbers of an unknown type ({error}). Save it in float32, float16 or bfloat16."
+        ) from error
+    except SafetensorError as error:
         raise GtsenseError(f"{folder / WEIGHTS}: unreadable ({error}). Fetch the file again.") from error
     return {
         name.removeprefix("roberta."): array.astype(np.float32, copy=False) for name, array in stored.items()
     }
-
-
-def hub_folder(encoder: str) -> Path:
-    """The folder of a hub encoder, `NAME@REVISION`, downloaded unless the hub's cache has it."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    name, _, revision = encoder.partition("@")
-    try:
-        cached = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        size = sum(
-            hf_hub_download(name, file, revision=revision, dry_run=True).file_size or 0 for file in FILES
-        )
-        log.info("Downloading the encoder %s (%.0f MB) from the Hugging Face hub, once.", name, size / 1e6)
-        paths = [hf_hub_download(name, file, revision=revision) for file in FILES]
-        return Path(paths[0]).parent
-    except Exception as error:  # the hub's client lets its HTTP library's own errors through
-        raise GtsenseError(
-            f"The encoder {name} at revision {revision} is not cached and could not be downloaded "
-            f"({type(error).__name__}). Use --model builtin:fast, which needs no download, or put the encoder's "
-            f"{', '.join(FILES)} in a folder and name it with --encoder or {FOLDER_VARIABLE}."
-        ) from error
 
 
 @dataclass(frozen=True)
@@ -104,7 +83,7 @@ class EncoderFiles:
         """Asked only if no graph is cached, so the hub is seldom needed."""
         if self.folder and not self.name:
             return self.folder
-        folder = self.folder or _stand_in(self.name, self.digest) or hub_folder(self.name)
+        folder = self.folder or _stand_in(self.name, self.digest) or hub_folder(self.name, FILES)
         if self.in_folder(folder).digest != self.digest:
             raise GtsenseError(
                 f"{folder} does not hold {self.name}, which this model was trained on. Fetch those files again."
@@ -130,5 +109,5 @@ def pinned(encoder: str) -> tuple[str, EncoderFiles]:
             f"The setting transformer is {encoder!r}: neither a folder nor OWNER/NAME@REVISION."
         )
     name, _, revision = encoder.partition("@")
-    folder = hub_folder(f"{name}@{revision or 'main'}")
+    folder = hub_folder(f"{name}@{revision or 'main'}", FILES)
     return f"{name}@{folder.name}", EncoderFiles.in_folder(folder)

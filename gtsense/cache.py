@@ -1,0 +1,77 @@
+"""Things that can be made again: each is checked when it is opened, and rebuilt if it is damaged."""
+
+import hashlib
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gtsense.errors import doing
+
+CHECKSUMS = "checksums.json"
+
+log = logging.getLogger(__name__)
+
+
+def cache_root() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("GTSENSE_CACHE") or user_cache_path("gtsense"))
+
+
+def cached_folder(name: str, build: Callable[[Path], object], root: Path | None = None) -> Path:
+    """The cache's folder of that name, which `build` fills once, even if processes race or are killed."""
+    folder = (root or cache_root()) / name
+    if not _fault(folder):
+        return folder
+    from filelock import FileLock
+
+    with doing(f"fill the cache's folder {folder} (GTSENSE_CACHE names another cache)"):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if fault := _fault(folder):
+                if folder.exists():
+                    log.warning(
+                        "The cache's %s is damaged or outdated (%s), so it is made again.", name, fault
+                    )
+                _build(folder, build)
+    return folder
+
+
+def _build(folder: Path, build: Callable[[Path], object]) -> None:
+    draft = Path(f"{folder}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        build(draft)
+        files = (path for path in draft.rglob("*") if path.is_file())
+        checksums = {path.relative_to(draft).as_posix(): _checksum(path) for path in files}
+        (draft / CHECKSUMS).write_bytes(msgspec.json.encode(checksums))
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _fault(folder: Path) -> str:
+    try:
+        checksums = msgspec.json.decode((folder / CHECKSUMS).read_bytes(), type=dict[str, str])
+        changed = (name for name, checksum in checksums.items() if _checksum(folder / name) != checksum)
+        return next((f"{name} does not match its checksum" for name in changed), "")
+    except OSError as error:
+        return f"{Path(error.filename or folder).name}: {error.strerror}"
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return f"{CHECKSUMS} is unreadable"
+
+
+def _checksum(path: Path) -> str:
+    """Several times as fast as SHA-256, which counts as every start reads an encoder's 450 MB."""
+    import xxhash
+
+    algorithm: Any = xxhash.xxh3_64
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

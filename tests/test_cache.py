@@ -1,0 +1,122 @@
+"""A damaged cache is rebuilt with a notice, and never changes a result."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gtsense import load, read_relations
+from gtsense.bundle import bundle_digest
+from gtsense.corpora import load_corpus
+from gtsense.loading import BUILTIN
+from gtsense.training.dataset import featurize
+from gtsense.training.progress import Progress, load_checkpoint, save_checkpoint
+from tests.jobs import register_fast
+from tests.stores import mock_server
+from tests.test_released import unpack
+from tests.tiny import tiny_settings, write_encoder
+
+
+def zero(path):
+    """Its size, its header and its date stay."""
+    before, content = path.stat(), path.read_bytes()
+    path.write_bytes(content[:128].ljust(len(content), b"\0") if len(content) > 128 else bytes(len(content)))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:-1])
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GTSENSE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def survives_any_damage(files, result, caplog, damages=(zero, cut, Path.unlink)):
+    expected, files = result(), [path for path in files() if path.is_file()]
+    assert len(files) > 1 and "made again" not in caplog.text
+    for path in files:
+        for damage in damages:
+            caplog.clear()
+            damage(path)
+            assert result() == result() == expected and caplog.text.count("made again") == 1, (path, damage)
+
+
+def test_an_encoders_graph_embeddings_and_tokenizer(cache, caplog):
+    def labels():
+        return list(load("bundles/frozen").predict(read_relations("pairs.csv")))
+
+    unpack("files.tar.xz", ".")
+    survives_any_damage(lambda: cache.glob("encoders/*/*"), labels, caplog)
+
+
+def test_features_and_states(cache, caplog, tmp_path):
+    corpus, settings = load_corpus("sample"), tiny_settings("accurate", write_encoder(tmp_path / "tiny"))
+
+    def features():
+        dataset = featurize(corpus, settings)
+        return [
+            (dataset.examples(name).hashed.hashes.sum(), np.load(path).sum())
+            for name, path in dataset.states.items()
+        ]
+
+    survives_any_damage(
+        lambda: [*cache.glob("features/*/*"), *cache.glob("states/*/*")], features, caplog, [zero]
+    )
+
+
+def test_a_registered_models_bundle(cache, caplog, tmp_path):
+    register_fast(tmp_path)
+    survives_any_damage(
+        lambda: cache.glob("models/*/bundle/explicit/*"), lambda: bundle_digest(load().folder), caplog, [cut]
+    )
+    assert bundle_digest(load().folder) == bundle_digest(BUILTIN / "fast")
+
+
+@pytest.mark.parametrize(
+    "damage", [zero, cut, lambda path: path.write_bytes(path.read_bytes().replace(b"7" * 8, b"8" * 8))]
+)
+def test_a_damaged_checkpoint_is_not_resumed_from(caplog, damage):
+    save_checkpoint(Path("kept.npz"), Progress(), [np.frombuffer(b"7" * 64, np.float32)])
+    assert load_checkpoint(Path("kept.npz"))
+    damage(Path("kept.npz"))
+    assert load_checkpoint(Path("kept.npz")) is None and "starts over" in caplog.text
+
+
+FETCH = """
+import sys
+from gtsense.features.transformer.hub import hub_folder
+for name in sys.argv[1:]:
+    try:
+        print((hub_folder(f"example/{name}@main", ["weights"]) / "weights").read_text())
+    except Exception as error:
+        print(error)
+"""
+
+
+def test_the_hubs_damaged_file_is_fetched_again_and_its_refusals_are_told_apart(tmp_path):
+    refusals = {"gone": (404, "RepoNotFound"), "gated": (403, "GatedRepo"), "bare": (404, "EntryNotFound")}
+
+    def answer(method, path):
+        status, code = refusals.get(path.split("/")[2], (200, ""))
+        whole = {"ETag": hashlib.sha256(b"whole").hexdigest(), "X-Repo-Commit": "a" * 40}
+        return status, {"X-Error-Code": code} if code else whole, b"whole"
+
+    def fetch(*names):
+        hub = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": "1"}
+        return subprocess.run(
+            [sys.executable, "-c", FETCH, *names], env=os.environ | hub, capture_output=True, text=True
+        )
+
+    with mock_server(answer) as address:
+        fine, gone, gated, bare = fetch("fine", *refusals).stdout.splitlines()
+        zero(next((tmp_path / "hub").rglob("weights")))
+        again = fetch("fine")
+    assert fine == again.stdout.strip() == "whole" and "is damaged" in again.stderr
+    assert "is missing" in gone and "forbidden" in gated and "is missing" in bare
