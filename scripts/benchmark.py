@@ -6,6 +6,7 @@ counted once, so it needs Linux.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -38,10 +39,13 @@ def write_distinct(source: Path, target: Path, size: int) -> Path:
     return target
 
 
-def measure(command: Command) -> tuple[float, float]:
-    """Wall seconds and peak megabytes."""
+def measure(command: Command, checkout: Path | None = None) -> tuple[float, float]:
+    """Wall seconds and peak megabytes, with this gtsense or with another checkout's."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *command], stderr=subprocess.PIPE)
+    # Its own cache too, as each may rebuild what the other left.
+    other = {"PYTHONPATH": str(checkout), "GTSENSE_CACHE": str(checkout / ".cache")} if checkout else {}
+    safe = {"PYTHONSAFEPATH": "1"}  # or `-m` would take the working folder's code
+    process = psutil.Popen([sys.executable, *command], stderr=subprocess.PIPE, env=os.environ | safe | other)
     while True:
         try:
             status = process.wait(0.25)
@@ -54,16 +58,42 @@ def measure(command: Command) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 1e6
 
 
+def predict(relations: Path, model: str | Path) -> Command:
+    return [
+        "-m",
+        "gtsense",
+        "predict",
+        relations,
+        relations.with_name("out.json"),
+        "--model",
+        model,
+        "--no-track",
+    ]
+
+
+def beside(name: str, model: str | Path, size: int, source: Path, scratch: Path, checkout: Path) -> None:
+    """The two take turns, and the best of each counts."""
+    cells = []
+    for relations, turns in ((size, 2), (HANDFUL, 4)):
+        command = predict(write_distinct(source, scratch / "in.json", relations), model)
+        if not cells:  # build the encoder's graph
+            for side in (None, checkout):
+                measure(predict(write_distinct(source, scratch / "few.json", HANDFUL), model), side)
+        times = [[measure(command, side)[0] for side in (None, checkout)] for _ in range(turns)]
+        ours, theirs = map(min, zip(*times, strict=True))
+        cells += [f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.3f}"]
+    print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
+
+
 def row(
     name: str, model: str | Path, size: int, source: Path, scratch: Path, baseline: Command | None
 ) -> None:
-    def predict(relations: Path) -> Command:
-        return ["-m", "gtsense", "predict", relations, scratch / "out.json", "--model", model, "--no-track"]
-
     few = write_distinct(source, scratch / "few.json", HANDFUL)
-    start_up = min(measure(predict(few))[0] for _ in range(3))  # the first may build the encoder's graph
+    start_up = min(
+        measure(predict(few, model))[0] for _ in range(3)
+    )  # the first may build the encoder's graph
     many = write_distinct(source, scratch / "in.json", size)
-    seconds, memory = measure(predict(many))
+    seconds, memory = measure(predict(many, model))
     cells = f"| {name} | {size:,} | {seconds:.1f} | {size / seconds:,.0f} | {memory:,.0f} | {start_up:.2f} |"
     if baseline is None:
         print(f"{cells} | | |", flush=True)
@@ -91,13 +121,13 @@ def main() -> None:
     parser.add_argument("--finetuned", type=Path, help="a bundle of the finetuned preset")
     parser.add_argument("--only", nargs="+", choices=["fast", "scale", "paper", "accurate", "finetuned"])
     parser.add_argument("--shrink", type=int, default=1, help="divide every input's size by this")
+    parser.add_argument("--beside", type=Path, help="another checkout, to time in place of the baselines")
     options = parser.parse_args()
 
-    print(
-        "| model | relations | seconds | per second | peak MB | start-up seconds "
-        "| baseline seconds | baseline MB | ratio |"
-    )
-    print("|---|---:|---:|---:|---:|---:|---:|---:|---|")
+    columns = ["per second", "peak MB", "start-up seconds", "baseline seconds", "baseline MB", "ratio"]
+    if options.beside:
+        columns = ["the other's", "ratio", "start-up seconds", "the other's", "ratio"]
+    print(f"| model | relations | seconds | {' | '.join(columns)} |\n|---{'|---:' * (len(columns) + 2)}|")
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         graph = scratch / "full.onnx"
@@ -112,12 +142,15 @@ def main() -> None:
         for name, model, size, baseline in jobs:
             if model is None or name not in (options.only or [name]):
                 continue
+            label, size = f"`{model if isinstance(model, str) else name}`", size // options.shrink
+            if options.beside:
+                beside(label, model, size, options.relations, scratch, options.beside.absolute())
+                continue
             if name == "accurate" and baseline:
                 encoder = pinned(Settings().transformer)[1].locate()
                 baselines.build_full_encoder(encoder, graph)
                 baseline.append(encoder / TOKENIZER)
-            label = model if isinstance(model, str) else name
-            row(f"`{label}`", model, size // options.shrink, options.relations, scratch, baseline)
+            row(label, model, size, options.relations, scratch, baseline)
 
 
 if __name__ == "__main__":

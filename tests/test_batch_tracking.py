@@ -14,11 +14,12 @@ OUT = Path("out.json")
 
 @pytest.mark.parametrize("piped", [False, True])
 def test_a_prediction_is_a_run_where_a_store_exists(gtsense, tmp_path, piped):
-    client, source = new_store(tmp_path), write_conll("in.json", 12, bad=[3])
+    client, source = new_store(tmp_path), write_conll(tmp_path / "in.json", 12, bad=[3])
     gtsense("predict", "-" if piped else source, OUT, *FAST, "--on-error", "skip", input=source.read_text())
     [run] = client.search_runs(["0"])
     params, metrics = run.data.params, run.data.metrics
     assert run.info.status == "FINISHED" and params["model"] == "builtin:fast"
+    assert params["input"] == ("-" if piped else "in.json")
     assert params["input_digest"] == hashlib.sha256(source.read_bytes()).hexdigest()
     assert (metrics["read"], metrics["labelled"], metrics["rejected"]) == (12, 11, 1)
     senses = [line["Sense"][0] for line in json_lines(OUT.read_text())]

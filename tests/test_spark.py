@@ -14,6 +14,7 @@ from gtsense.batch import spark
 from gtsense.batch.job import Job
 from gtsense.batch.spark_files import Files
 from gtsense.corpora import load_corpus
+from gtsense.owners import this_machine
 from gtsense.settings import load_preset
 from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
 from tests.tiny import tiny_settings, train_bundle, write_encoder
@@ -58,6 +59,7 @@ def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_loc
     expected = "".join(gtsense("predict", path, "-", *flags, "--probabilities").stdout for path in inputs)
     shutil.rmtree(encoder)  # so that the executors have only what is shipped to them
     Path("out").mkdir()
+    Path(f".out.{this_machine()}-1-0.partial").mkdir()  # of a killed job
     Path("out/part-00099").write_text("of an earlier job")
 
     result = gtsense("predict", "my data/*.json", "out", *flags, "--probabilities", "--spark", CLUSTER)
@@ -122,7 +124,7 @@ from pyspark.sql import SparkSession, functions
 
 spark = SparkSession.builder.master(sys.argv[1]).config("spark.ui.enabled", "false").getOrCreate()
 frame = spark.read.csv(sys.argv[2], header=True, escape='"').repartition(2)
-label = mlflow.pyfunc.spark_udf(spark, "models:/gtsense@champion", env_manager="local")
+label = mlflow.pyfunc.spark_udf(spark, "models:/gtsense@champion", env_manager="local", params={"find_connectives": True})
 rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
 print(json.dumps([row.label.asDict() for row in sorted(rows)]))
 """

@@ -53,33 +53,30 @@ def compare(page, trials):
 
 
 @pytest.mark.slow
-def test_trials_fold_under_their_sweep_sort_by_the_objective_and_compare(chromium, tmp_path):
-    client = new_store(tmp_path)
-    swept = tune(load_corpus("sample"), quick_settings(), Plan(4, ("non_explicit",)), Release())
+def test_a_sweeps_page_leads_with_its_result_and_links_to_its_own_trials_alone(chromium, tmp_path):
+    client, corpus = new_store(tmp_path), load_corpus("sample")
+    tune(corpus, quick_settings(seed=1), Plan(2, ("non_explicit",)), Release())
+    swept = tune(corpus, quick_settings(), Plan(4, ("non_explicit",)), Release())
     runs = [run for run in children(client, swept.released.run_id) if TRIAL.match(run.info.run_name)]
-    ranked = [run.info.run_name for run in sorted(runs, key=lambda run: run.data.metrics["objective"])]
+    ranked = sorted(runs, key=lambda run: run.data.metrics["objective"])
 
     with runs_page(tmp_path) as page:
-        trials = page.get_by_role("link", name=TRIAL)
+        trials = page.get_by_role("link", name=re.compile(r"explicit \d"))
         expect(trials).to_have_count(0)
-        sweep_cell(page).get_by_role("button").click()
+        page.get_by_role("link", name="tune fast on sample").first.click()
+        expect(
+            page.get_by_text(f"dev F1 {swept.released.scores['dev']['all']['f1']:.4f}").first
+        ).to_be_in_viewport()
+        page.screenshot(path="/tmp/sweep-page.png")
+        link = page.get_by_role("link", name="non_explicit trials, best first").first
+        page.goto(link.evaluate("link => link.href"))
         expect(trials).to_have_count(4)
+        # The grid moves its rows without moving their elements.
+        shown = trials.evaluate_all("all => all.map(a => [a.getBoundingClientRect().top, a.href.slice(-32)])")
+        assert [run_id for _, run_id in sorted(shown)] == [run.info.run_id for run in ranked]
 
-        page.get_by_role("button", name="Sort: Created").click()
-        page.get_by_role("menuitemcheckbox", name="objective", exact=True).click()
-        page.get_by_role("button", name="Sort: objective").click()
-        page.get_by_role("button", name="Sort ascending").click()
-        for _ in range(PATIENCE_MS // 200):
-            # The grid moves its rows without moving their elements.
-            shown = trials.evaluate_all("all => all.map(a => [a.getBoundingClientRect().top, a.innerText])")
-            if [name for _, name in sorted(shown)] == ranked:
-                break
-            page.wait_for_timeout(200)
-        assert [name for _, name in sorted(shown)] == ranked
-
-        expect(compare(page, ranked)).to_have_text(
-            [*sorted(quick_settings().non_explicit.search)[:3], "objective"]
-        )
+        axes = compare(page, [run.info.run_name for run in ranked])
+        expect(axes).to_have_text([*sorted(quick_settings().non_explicit.search)[:3], "objective"])
 
 
 def save_screenshot(folder, picture):

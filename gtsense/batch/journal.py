@@ -20,8 +20,8 @@ from filelock import FileLock, Timeout
 from gtsense.batch.chunks import Result
 from gtsense.batch.job import Job
 from gtsense.batch.outcome import NOTHING, BadInput, Tally
-from gtsense.batch.places import probabilities_file, rejects_file, write_all, writing
-from gtsense.errors import GtsenseError
+from gtsense.batch.places import probabilities_file, rejects_file, write_all
+from gtsense.errors import GtsenseError, doing
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ class PartialOutput:
             write_all(file, content, self._job.output)
 
     def finish(self, target: Path, probabilities: bool) -> None:
-        with writing(self._job.output):
+        with doing(f"write {self._job.output}"):
             for file in self._files:
                 os.fsync(file.fileno())
                 file.close()
@@ -159,7 +159,7 @@ def _discard(folder: Path) -> None:
 def _locked(folder: Path, name: str) -> Iterator[None]:
     """The system drops the lock when its process dies, so none is ever stale."""
     lock = FileLock(folder / "lock", blocking=False)
-    with writing(name):
+    with doing(f"write {name}"):
         try:
             lock.acquire()
         except Timeout:

@@ -4,12 +4,10 @@ import logging
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from gtsense.errors import GtsenseError, UsageError
+from gtsense.errors import GtsenseError, UsageError, doing
 from gtsense.storage import file_digest
 
 log = logging.getLogger(__name__)
@@ -74,20 +72,9 @@ def _identity(place: Path | int) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-@contextmanager
-def writing(name: str) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        remedy = "Make room or mend that, then run again."
-        raise GtsenseError(f"Can't write {name}: {error.strerror}. {remedy}") from error
-
-
 def write_all(file: IO[bytes], content: bytes, name: str) -> None:
     """Outputs are unbuffered, so that a closed pipe or a full disk leaves nothing to fail again on closing."""
     unwritten = memoryview(content)
-    with writing(name):
+    with doing(f"write {name}"):
         while unwritten:
             unwritten = unwritten[file.write(unwritten) :]

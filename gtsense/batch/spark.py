@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 import tarfile
-import tempfile
 import time
 import warnings
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from gtsense.batch.spark_files import Files, escaped, is_uri
 from gtsense.batch.spark_tasks import ARCHIVE, CHUNK_SCHEMA, process_chunks, read_chunks, reported_message
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.processes import ONE_THREAD
+from gtsense.storage import scratch_folder
 
 CHUNKS_A_TASK = 50
 JAVA_REMEDY = (
@@ -47,7 +47,7 @@ def run(job: Job, master: str) -> Outcome:
     warnings.filterwarnings("ignore", ".*support pandas")  # this job uses none
     from pyspark import StorageLevel
 
-    with tempfile.TemporaryDirectory() as scratch, _session(master, job.task.wording.command) as spark:
+    with scratch_folder() as scratch, _session(master, job.task.wording.command) as spark:
         context, files = spark.sparkContext, Files(spark.sparkContext)
         names = files.inputs(job.input, job.task)
         rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))

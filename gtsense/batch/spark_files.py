@@ -5,13 +5,13 @@ PySpark has no public way to those, so this file, and no other, uses its private
 
 import os
 import re
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from gtsense.batch.job import Task
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.owners import has_died, this_machine, this_process
 
 _WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+|\..*\.crc")
 
@@ -76,10 +76,11 @@ class Files:
         Spark's own overwriting deletes the earlier output before the job starts.
         """
         system, path = self._locate(name)
-        partial, old = (
-            self._path(f"{path.getParent().toString()}/.{path.getName()}.{uuid.uuid4().hex[:8]}.{kind}")
-            for kind in ("partial", "old")
-        )
+        hidden = f"{path.getParent().toString()}/.{path.getName()}"
+        for leftover in system.globStatus(self._path(f"{escaped(hidden)}.{this_machine()}-*.partial")) or []:
+            if has_died(leftover.getPath().getName().split(".")[-2]):
+                system.delete(leftover.getPath(), True)
+        partial, old = (self._path(f"{hidden}.{this_process()}.{kind}") for kind in ("partial", "old"))
         try:
             yield partial.toString()
             moved = system.exists(path) and system.rename(path, old)

@@ -92,9 +92,9 @@ def predict(
     log.info("%s", outcome)
     if track:
         params = {
-            "model": choice.name,
+            "model": Path(choice.name).name if Path(choice.name).expanduser().is_dir() else choice.name,
             "model_digest": bundle_digest(choice.folder),
-            "input": source,
+            "input": Path(source).name or source,  # a folder may say more than its owner wants to share
             "on_error": on_error,
             "engine": "local" if spark is None else "spark",
         }

@@ -65,8 +65,8 @@ def _count(relations: list[Relation]) -> dict[str, Counts]:
         "size": {
             "relations": size,
             "documents": len(_documents(relations)),
-            "explicit": explicit,
-            "non-explicit": size - explicit,
+            "with connective": explicit,
+            "without connective": size - explicit,
         },
         "type": dict(Counter(relation.type or "untyped" for relation in relations).most_common()),
         "sense": dict(Counter(sense for relation in relations for sense in relation.senses).most_common()),

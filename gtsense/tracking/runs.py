@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import platform
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,13 +11,13 @@ from typing import Any, TypeVar
 
 import mlflow
 import msgspec
-import psutil
 from mlflow import MlflowClient
 from mlflow import log_text as log_text
 from mlflow import set_tags as set_tags
 from mlflow.entities import Run
 
 from gtsense.errors import GtsenseError
+from gtsense.owners import has_died, this_machine, this_process
 from gtsense.storage import code_digest
 from gtsense.tracking import store_exists
 from gtsense.tracking.store import STORE_FAULTS, store
@@ -67,7 +66,7 @@ def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> Itera
 
 @contextmanager
 def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
-    tags = tags | {PROCESS_TAG: f"{_machine()} {os.getpid()} {psutil.Process().create_time()}"}
+    tags = tags | {PROCESS_TAG: this_process()}
     run_id = mlflow.start_run(nested=bool(mlflow.active_run()), tags=tags, **arguments).info.run_id
     try:
         yield run_id
@@ -78,24 +77,13 @@ def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
     mlflow.end_run()
 
 
-def _machine() -> str:
-    """Containers that share a host's name still number their processes apart."""
-    numbering = Path("/proc/self/ns/pid")
-    return fingerprint(platform.node(), numbering.exists() and os.readlink(numbering))[:12]
-
-
 def _close_abandoned(client: MlflowClient) -> None:
-    """SIGKILL leaves runs open. Only this machine can tell that a process of its own is gone."""
+    """SIGKILL leaves runs open."""
     for run in _search(
-        client, f"attributes.status = 'RUNNING' and tags.`{PROCESS_TAG}` LIKE '{_machine()} %'"
+        client, f"attributes.status = 'RUNNING' and tags.`{PROCESS_TAG}` LIKE '{this_machine()}-%'"
     ):
-        _, pid, start = run.data.tags[PROCESS_TAG].split()
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(int(pid))
-            # The number may have been used again; the start shifts a little when the clock is set.
-            if abs(process.create_time() - float(start)) < 60 and process.status() != psutil.STATUS_ZOMBIE:
-                continue
-        client.set_terminated(run.info.run_id, "KILLED")
+        if has_died(run.data.tags[PROCESS_TAG]):
+            client.set_terminated(run.info.run_id, "KILLED")
 
 
 def log_params(params: Mapping[str, Any]) -> None:

@@ -97,7 +97,7 @@ def within(seconds: float, ask: Callable[[], Answer]) -> Answer:
     try:
         return answer.result(seconds)
     except TimeoutError:
-        raise GtsenseError(f"it gave no answer in {seconds} seconds.") from None
+        raise GtsenseError(f"The store gave no answer in {seconds} seconds.") from None
 
 
 def shown(text: str) -> str:
