@@ -4,7 +4,9 @@ import hashlib
 import logging
 import os
 import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import msgspec
 from gtsense.errors import doing
 
 CHECKSUMS = "checksums.json"
+SETTLED_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -60,16 +63,38 @@ def _build(folder: Path, build: Callable[[Path], object]) -> None:
 def _fault(folder: Path) -> str:
     try:
         checksums = msgspec.json.decode((folder / CHECKSUMS).read_bytes(), type=dict[str, str])
-        changed = (name for name, checksum in checksums.items() if _checksum(folder / name) != checksum)
-        return next((f"{name} does not match its checksum" for name in changed), "")
+        stamp, stamp_file = _stamp(folder, checksums), Path(f"{folder}.checked")
+        if stamp and stamp_file.is_file() and stamp_file.read_bytes() == stamp:
+            return ""
+        for name, checksum in checksums.items():
+            if _checksum(folder / name) != checksum:
+                return f"{name} does not match its checksum"
+        with suppress(OSError):  # a cache may be read-only
+            stamp_file.write_bytes(stamp)
+        return ""
     except OSError as error:
         return f"{Path(error.filename or folder).name}: {error.strerror}"
     except (msgspec.DecodeError, UnicodeDecodeError):
         return f"{CHECKSUMS} is unreadable"
 
 
+def _stamp(folder: Path, checksums: dict[str, str]) -> bytes:
+    """Stays the same while files that were checked need no second reading, which takes half a second a gigabyte.
+
+    Any write changes a file's ctime, and what a power cut loses comes with a new boot. A file that changed just
+    now gets no stamp, as a second write within the clock's tick would not show.
+    """
+    files = [(folder / name).stat() for name in checksums]
+    if any(time.time() - file.st_ctime < SETTLED_SECONDS for file in files):
+        return b""
+    boot = round(time.time() - time.monotonic())
+    return msgspec.json.encode(
+        [boot, checksums, [(file.st_ino, file.st_size, file.st_ctime_ns) for file in files]]
+    )
+
+
 def _checksum(path: Path) -> str:
-    """Several times as fast as SHA-256, which counts as every start reads an encoder's 450 MB."""
+    """Several times as fast as SHA-256, which counts for an encoder's 450 MB."""
     import xxhash
 
     algorithm: Any = xxhash.xxh3_64

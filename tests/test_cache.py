@@ -4,13 +4,16 @@ import hashlib
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from gtsense import cache as caching
 from gtsense import load, read_relations
 from gtsense.bundle import bundle_digest
+from gtsense.cache import cached_folder
 from gtsense.corpora import load_corpus
 from gtsense.loading import BUILTIN
 from gtsense.training.dataset import featurize
@@ -56,6 +59,30 @@ def test_an_encoders_graph_embeddings_and_tokenizer(cache, caplog):
     survives_any_damage(lambda: cache.glob("encoders/*/*"), labels, caplog)
 
 
+def test_files_are_read_once_more_only_after_a_change_or_a_reboot(monkeypatch):
+    def readings():
+        read.clear()
+        assert (
+            cached_folder("entry", lambda draft: (draft / "file").write_text("whole"))
+            .joinpath("file")
+            .read_text()
+            == "whole"
+        )
+        return len(read)
+
+    read, checksum = [], caching._checksum
+    monkeypatch.setattr(caching, "_checksum", lambda path: read.append(path) or checksum(path))
+    assert [readings() for _ in range(3)] == [1, 1, 1]  # too fresh to trust
+    monkeypatch.setattr(caching, "SETTLED_SECONDS", 0.05)
+    time.sleep(0.06)
+    assert [readings() for _ in range(2)] == [1, 0]
+    monkeypatch.setattr(time, "monotonic", lambda real=time.monotonic: real() - 60)
+    assert [readings() for _ in range(2)] == [1, 0]
+    zero(Path("cache/entry/file"))
+    time.sleep(0.06)
+    assert readings() > 1
+
+
 def test_features_and_states(cache, caplog, tmp_path):
     corpus, settings = load_corpus("sample"), tiny_settings("accurate", write_encoder(tmp_path / "tiny"))
 
@@ -91,6 +118,7 @@ def test_a_damaged_checkpoint_is_not_resumed_from(caplog, damage):
 
 FETCH = """
 import sys
+import time
 from gtsense.features.transformer.hub import hub_folder
 for name in sys.argv[1:]:
     try:

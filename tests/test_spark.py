@@ -124,7 +124,8 @@ from pyspark.sql import SparkSession, functions
 
 spark = SparkSession.builder.master(sys.argv[1]).config("spark.ui.enabled", "false").getOrCreate()
 frame = spark.read.csv(sys.argv[2], header=True, escape='"').repartition(2)
-label = mlflow.pyfunc.spark_udf(spark, "models:/gtsense@champion", env_manager="local", params={"find_connectives": True})
+uri, params = "models:/gtsense@champion", {"find_connectives": True}
+label = mlflow.pyfunc.spark_udf(spark, uri, env_manager="local", params=params)
 rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
 print(json.dumps([row.label.asDict() for row in sorted(rows)]))
 """
