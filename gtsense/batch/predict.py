@@ -1,6 +1,7 @@
 """The task of `gtsense predict`: label each relation, and write it in the input's format."""
 
 import dataclasses
+import gc
 import logging
 import os
 from collections import Counter
@@ -143,6 +144,7 @@ def _probabilities(line: int, relation: Relation | None, prediction: Prediction 
 
 @cache  # a worker or an executor's process is kept from chunk to chunk
 def _load(folder: Path, encoder: Path | None, cache: Path | None) -> Classifier:
+    gc.set_threshold(50_000)  # a chunk makes many objects and no cycles: looking for them took 4% of the time
     return Classifier(folder, threads=1, encoder=encoder, cache=cache)
 
 
