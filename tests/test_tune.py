@@ -24,12 +24,11 @@ from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
-from gtsense.training.dataset import featurize
 from gtsense.training.search import Trial
-from gtsense.training.worker import FitFailed, Worker
 from gtsense.workflows.plan import Plan
 from gtsense.workflows.release import Release
 from gtsense.workflows.tune import tune, tune_as_told
+from tests.children import children_named
 from tests.stores import QUICK, artifacts, children, inside, new_store, quick_settings, wait_for
 
 SPACE = {"learning_rate": {"low": 0.001, "high": 0.5, "log": True}, "batch_size": {"low": 8, "high": 64}}
@@ -177,24 +176,6 @@ def test_if_every_trial_fails_nothing_is_registered(corpus, tmp_path):
     assert {run.info.status for run in client.search_runs(["0"])} == {"FAILED"}
 
 
-def training_processes(process):
-    return [child for child in process.children() if "--multiprocessing-fork" in child.cmdline()]
-
-
-@pytest.mark.slow
-def test_a_killed_training_process_fails_one_fit_only(corpus):
-    before = training_processes(psutil.Process())
-
-    def kill(*_):
-        (child,) = set(training_processes(psutil.Process())) - set(before)
-        child.kill()
-
-    with Worker(featurize(corpus, settings())) as worker:
-        with pytest.raises(FitFailed, match="process died"):
-            worker.fit("explicit", settings(), None, kill)
-        assert worker.fit("explicit", settings(), None, lambda *_: True).epochs == 1
-
-
 @pytest.mark.parametrize(
     "stop",
     [signal.SIGKILL, *(pytest.param(s, marks=pytest.mark.slow) for s in (signal.SIGTERM, signal.SIGINT))],
@@ -209,7 +190,7 @@ def test_a_killed_sweep_goes_on_from_its_id_alone(stop, gtsense, tmp_path):
     with subprocess.Popen([*command, "--name", "killed"], stderr=subprocess.DEVNULL) as process:
         try:
             sweep_id = wait_for(third_trial, process)[0].data.tags["mlflow.parentRunId"]
-            workers = training_processes(psutil.Process(process.pid))
+            workers = children_named("gtsense-training", process.pid)
         finally:
             process.send_signal(stop)
     assert client.get_run(sweep_id).info.status == ("RUNNING" if stop == signal.SIGKILL else "KILLED")

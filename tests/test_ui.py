@@ -67,7 +67,6 @@ def test_a_sweeps_page_leads_with_its_result_and_links_to_its_own_trials_alone(c
         expect(
             page.get_by_text(f"dev F1 {swept.released.scores['dev']['all']['f1']:.4f}").first
         ).to_be_in_viewport()
-        page.screenshot(path="/tmp/sweep-page.png")
         link = page.get_by_role("link", name="non_explicit trials, best first").first
         page.goto(link.evaluate("link => link.href"))
         expect(trials).to_have_count(4)
