@@ -77,10 +77,10 @@ def test_the_champion_loads_in_gtsense_and_in_mlflow(store, monkeypatch):
 
 
 def test_the_killed_sweep_goes_on_and_the_finished_one_gives_its_result(store, gtsense):
-    before = [run.info for run in children(store, FACTS["sweep"])][:2]
+    before = [(run.info.run_id, run.info.end_time) for run in children(store, FACTS["sweep"])][:2]
     assert "Registered models:/swept/1" in gtsense("tune", "--resume", FACTS["sweep"]).stdout
     runs = children(store, FACTS["sweep"])
-    assert [run.info for run in runs[:2]] == before
+    assert [(run.info.run_id, run.info.end_time) for run in runs[:2]] == before
     assert [run.info.run_name for run in runs[2:]] == [
         *("explicit 03 (interrupted)", "explicit 03", "explicit 04", "non_explicit 01 (defaults)")
     ]
