@@ -33,6 +33,7 @@ class Component(msgspec.Struct, frozen=True, omit_defaults=True):
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = BUNDLE_FORMAT
     scheme: Scheme
+    view: str | None = None  # the scheme that it gives by default, where that is not the one that it learnt
     language: str | None  # None where it is unknown
     text: int  # the version of `features/text/`
     data: str

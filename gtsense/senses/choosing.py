@@ -1,128 +1,18 @@
-"""Sense schemes: the table of them, how each spells a label, and which one a corpus has."""
+"""Which scheme a corpus has."""
 
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Protocol, TypeVar
-
-from msgspec.structs import replace
 
 from gtsense.errors import UsageError
+from gtsense.senses.scheme import CONLL_SCHEMES, ENGLISH, OWN, PDTB3, SCHEME_NAMES, SCHEMES, Scheme
+from gtsense.senses.spelling import Labelled, Spelling, fold, listing
 
-OWN = "own"
-MOST_LISTED = 10
 # How alike a misspelling and its sense are. PDTB-3's Temporal.Synchronous and Temporal.Synchrony fall just short.
 LIKENESS = 0.9
 
 log = logging.getLogger(__name__)
-
-
-class Labelled(Protocol):
-    """A relation, or the struct that scoring keeps of one."""
-
-    @property
-    def senses(self) -> tuple[str, ...]: ...
-
-
-AnyLabelled = TypeVar("AnyLabelled", bound=Labelled)
-
-
-@dataclass(frozen=True)
-class Scheme:
-    """The senses that a model may predict."""
-
-    name: str
-    senses: tuple[str, ...]
-
-    @property
-    def conll(self) -> bool:
-        """Whether the shared task's rules score it."""
-        return self.name.startswith("conll-")
-
-    def expand(self, sense: str) -> tuple[str, ...]:
-        """The senses that a gold label allows: itself, all below a partial one, or none if unknown."""
-        if sense in self.senses:
-            return (sense,)
-        return tuple(full for full in self.senses if self.name != OWN and full.startswith(sense + "."))
-
-
-ENGLISH = Scheme(
-    "conll-en",
-    (
-        "Temporal.Asynchronous.Precedence",
-        "Temporal.Asynchronous.Succession",
-        "Temporal.Synchrony",
-        "Contingency.Cause.Reason",
-        "Contingency.Cause.Result",
-        "Contingency.Condition",
-        "Comparison.Contrast",
-        "Comparison.Concession",
-        "Expansion.Conjunction",
-        "Expansion.Instantiation",
-        "Expansion.Restatement",
-        "Expansion.Alternative",
-        "Expansion.Alternative.Chosen alternative",
-        "Expansion.Exception",
-        "EntRel",
-    ),
-)
-CHINESE = Scheme(
-    "conll-zh",
-    (
-        "Alternative",
-        "Causation",
-        "Conditional",
-        "Conjunction",
-        "Contrast",
-        "EntRel",
-        "Expansion",
-        "Progression",
-        "Purpose",
-        "Temporal",
-    ),
-)
-SCHEMES = {scheme.name: scheme for scheme in (ENGLISH, CHINESE)}
-SCHEME_NAMES = (*SCHEMES, OWN)
-CONLL_SCHEMES = {name: scheme for name, scheme in SCHEMES.items() if scheme.conll}
-
-
-def fold(label: str) -> str:
-    """Labels that differ only in case or surrounding spaces are one label."""
-    return unicodedata.normalize("NFC", label).strip().casefold()
-
-
-class Spelling:
-    """Spells a label as the schemes do, partial senses too, and any other as it was first met."""
-
-    def __init__(self, *schemes: Scheme) -> None:
-        self._labels = {
-            fold(label): label
-            for scheme in schemes
-            for sense in scheme.senses
-            for label in (sense, sense.rsplit(".", 1)[0], sense.partition(".")[0])
-            if label == sense or scheme.name != OWN
-        }
-
-    def known(self, label: str) -> str:
-        """As `of`, but an unknown label is not remembered, so that a stream of them fills no memory."""
-        return self._labels.get(fold(label), label)
-
-    def of(self, label: str) -> str:
-        return self._labels.setdefault(fold(label), label.strip())
-
-    def respell(self, relation: AnyLabelled) -> AnyLabelled:
-        senses = tuple(dict.fromkeys(filter(None, map(self.of, relation.senses))))
-        struct: Any = relation
-        return relation if senses == relation.senses else replace(struct, senses=senses)
-
-
-def listing(labels: Counter[str]) -> str:
-    """The commonest labels with their counts, for a notice."""
-    named = ", ".join(f"{label!r} ({count:,})" for label, count in labels.most_common(MOST_LISTED))
-    return named + (f" and {len(labels) - MOST_LISTED:,} more" if len(labels) > MOST_LISTED else "")
 
 
 def choose_scheme(
@@ -143,6 +33,8 @@ def choose_scheme(
         return SCHEMES[name]
     if name and name != OWN:
         raise UsageError(f"--senses {name}: choose from {', '.join(SCHEME_NAMES)}.")
+    if not name and format == "documents":
+        return PDTB3
     labels = Counter(filter(None, (sense.strip() for relation in relations for sense in relation.senses)))
     spell = Spelling(*CONLL_SCHEMES.values()).known
     if not name and format == "conll":

@@ -1,0 +1,35 @@
+"""Sense schemes: the table of them, how each spells a label, and which one a corpus has."""
+
+from gtsense.senses.choosing import choose_scheme, nearest_conll_scheme, own_scheme
+from gtsense.senses.scheme import (
+    CHINESE,
+    CONLL_SCHEMES,
+    ENGLISH,
+    LEVELS,
+    OWN,
+    PDTB3,
+    SCHEME_NAMES,
+    SCHEMES,
+    Scheme,
+    at_level,
+)
+from gtsense.senses.spelling import Spelling, fold, listing
+
+__all__ = [
+    "CHINESE",
+    "CONLL_SCHEMES",
+    "ENGLISH",
+    "LEVELS",
+    "OWN",
+    "PDTB3",
+    "SCHEMES",
+    "SCHEME_NAMES",
+    "Scheme",
+    "Spelling",
+    "at_level",
+    "choose_scheme",
+    "fold",
+    "listing",
+    "nearest_conll_scheme",
+    "own_scheme",
+]
