@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import conll, jsonl, rels, table
+from gtsense.formats import conll, documents, jsonl, rels, table
 from gtsense.formats.parses import Parses
 from gtsense.formats.protocol import Codec, Record, Source
 from gtsense.formats.records import Masked
@@ -30,24 +30,32 @@ FORMATS = {
     "csv": Format((".csv",), partial(table.recognises, delimiters=",;|"), table.read),
     "tsv": Format((".tsv", ".tab"), partial(table.recognises, delimiters="\t"), table.read),
     "rels": Format((".rels",), rels.recognises, rels.read),
+    "documents": Format((), documents.recognises, documents.read),
 }
-FOLDER_FILES = ("relations.json", "relations-no-senses.json")
+FOLDER_FILES = ("relations.json", "relations-no-senses.json", documents.RELATIONS)
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
 
 log = logging.getLogger(__name__)
 
 
 def input_file(path: str | PathLike[str]) -> Path:
-    """A CoNLL folder's relations file, or else the path itself."""
+    """The relations file of a CoNLL folder or a documents corpus, or else the path itself."""
     path = Path(path)
     if not path.is_dir():
         return path
     for name in FOLDER_FILES:
         for file in (path / name, path / f"{name}.gz"):
-            if file.is_file():
-                return file
+            if not file.is_file():
+                continue
+            if name == documents.RELATIONS and not documents.texts_of(file):
+                raise GtsenseError(
+                    f"{path} has {file.name} but no {documents.TEXTS}/ with the documents' texts. Add them, "
+                    "or name the file itself to read its rows as text pairs."
+                )
+            return file
     raise GtsenseError(
-        f"{path} is a folder without {' or '.join(FOLDER_FILES)}. Name a file, or a CoNLL folder."
+        f"{path} is a folder without {' or '.join(FOLDER_FILES)}. "
+        "Name a file, a CoNLL folder or a documents corpus."
     )
 
 
@@ -56,7 +64,10 @@ def _format(text: InputText) -> str:
     suffix = Path(text.name.lower().removesuffix(".gz")).suffix
     if suffix in NOT_TEXT:
         raise GtsenseError(f"{text.name}: {suffix} files can't be read. Save the table as CSV in UTF-8.")
-    names = [name for name, format in FORMATS.items() if suffix in format.suffixes] or list(FORMATS)
+    if documents.texts_of(Path(text.name)) and any(map(documents.recognises, text.ahead())):
+        return "documents"
+    alone = [name for name, format in FORMATS.items() if format.suffixes]  # a file with nothing beside it
+    names = [name for name in alone if suffix in FORMATS[name].suffixes] or alone
     if len(names) == 1:
         return names[0]
     for line in text.ahead():
@@ -65,7 +76,7 @@ def _format(text: InputText) -> str:
                 return name
     # The reader of the likeliest format will say what the file lacks.
     start = "".join(text.ahead()).lstrip()
-    if len(names) == len(FORMATS) and start and start[0] not in "[{":
+    if names == alone and start and start[0] not in "[{":
         return "csv"
     return "jsonl" if suffix in (".jsonl", ".ndjson") else "conll"
 
@@ -74,7 +85,7 @@ def _format(text: InputText) -> str:
 def open_source(
     path: str | PathLike[str], *, encoding: str = "utf-8", format: str | None = None
 ) -> Iterator[Source]:
-    """Open a file, a CoNLL folder or `-`, which is standard input."""
+    """Open a file, a folder or `-`, which is standard input."""
     if format is not None and format not in FORMATS:
         raise UsageError(f"{format!r} is not a format. Choose from {', '.join(FORMATS)}.")
     with open_text(input_file(path), encoding) as text:
@@ -103,7 +114,7 @@ def numbered_relations(source: Source, *, predicted: bool = False) -> Iterator[t
 def read_relations(
     path: str | PathLike[str], *, encoding: str = "utf-8", parses: str | PathLike[str] | None = None
 ) -> Iterator[Relation]:
-    """Stream the relations of a file in any format, or of a CoNLL folder, with `parses` if it is given."""
+    """Stream the relations of a file in any format, or of a folder, with `parses` if it is given."""
     with open_source(path, encoding=encoding) as source:
         relations = (relation for _, relation in numbered_relations(source))
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)

@@ -24,7 +24,7 @@ _decode_leniently = json.JSONDecoder(parse_constant=lambda _: None, parse_float=
 _columns = lru_cache(maxsize=64)(Columns)
 
 
-def _object(text: str) -> tuple[Columns, list[Any]]:
+def json_object(text: str) -> dict[str, Any]:
     try:
         line = _decode(text)
     except msgspec.DecodeError:  # msgspec refuses Python's NaN and half a surrogate pair, even in unread keys
@@ -36,7 +36,7 @@ def _object(text: str) -> tuple[Columns, list[Any]]:
             raise Fault(NOT_JSON.format(error)) from None
     if type(line) is not dict:
         raise Fault("not a JSON object. Give each pair as an object with `arg1` and `arg2`.")
-    return _columns(tuple(line)), list(line.values())
+    return line
 
 
 def _string(field: str, value: Any) -> str:
@@ -51,32 +51,36 @@ def _string(field: str, value: Any) -> str:
     return text
 
 
+def json_pair(line: dict[str, Any], predicted: bool) -> Relation:
+    columns, values = _columns(tuple(line)), list(line.values())
+    fields = {field: values[place] for field, place in columns.fields(predicted).items()}
+    for field in ARGUMENTS:
+        if field not in fields:
+            raise Fault(f"`{field}` is missing. Each text pair needs `arg1` and `arg2`.")
+    id, sense = fields.get("id"), fields.get("sense")
+    return pair(
+        _string("arg1", fields["arg1"]),
+        _string("arg2", fields["arg2"]),
+        _string("connective", fields["connective"]) if "connective" in fields else None,
+        id=id if type(id) is int else _string("id", id),
+        doc=_string("doc", fields.get("doc")),
+        senses=[_string("sense", label) for label in (sense if type(sense) is list else [sense])],
+    )
+
+
 @dataclass(frozen=True)
 class JsonPairs(Origin):
     format = "jsonl"
 
     def relation(self, text: str, predicted: bool) -> Relation:
-        columns, values = _object(text)
-        fields = {field: values[place] for field, place in columns.fields(predicted).items()}
-        for field in ARGUMENTS:
-            if field not in fields:
-                raise Fault(f"`{field}` is missing. Each text pair needs `arg1` and `arg2`.")
-        id, sense = fields.get("id"), fields.get("sense")
-        return pair(
-            _string("arg1", fields["arg1"]),
-            _string("arg2", fields["arg2"]),
-            _string("connective", fields["connective"]) if "connective" in fields else None,
-            id=id if type(id) is int else _string("id", id),
-            doc=_string("doc", fields.get("doc")),
-            senses=[_string("sense", label) for label in (sense if type(sense) is list else [sense])],
-        )
+        return json_pair(json_object(text), predicted)
 
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
         """The user's own text with the keys added, so that no number or escape is spelt anew."""
         text = record[1].strip()
-        sense, confidence, distribution = _object(text)[0].added
+        sense, confidence, distribution = _columns(tuple(json_object(text))).added
         added: dict[str, Any] = {sense: prediction.sense, confidence: prediction.confidence}
         if probabilities:
             added[distribution] = prediction.probabilities

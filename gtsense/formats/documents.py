@@ -1,0 +1,117 @@
+"""A documents corpus: relations.jsonl, whose spans point into text/DOC.txt."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gtsense.document import Document, Extent
+from gtsense.formats.conll import PDTB_TYPES
+from gtsense.formats.json_records import json_records
+from gtsense.formats.jsonl import JsonPairs, json_object, json_pair
+from gtsense.formats.pairs import field_of
+from gtsense.formats.protocol import Record
+from gtsense.formats.records import Fault, undecodable
+from gtsense.formats.text import BOM, InputText
+from gtsense.relation import Relation, Span
+
+RELATIONS, TEXTS = "relations.jsonl", "text"
+TEXTS_KEPT = 8
+QUOTED = 60
+_MISFIT = (
+    "Spans count characters from 0, with each CR and without a byte-order mark. "
+    "Give the text exactly as it was annotated, or mend the row."
+)
+
+
+@lru_cache(maxsize=TEXTS_KEPT)  # not in the codec, which a worker gets anew with each chunk
+def _document(path: Path, encoding: str, opening: bytes) -> Document:
+    try:
+        return Document(path.read_bytes().decode(encoding).removeprefix(BOM))
+    except UnicodeError:
+        raise Fault(undecodable(encoding, str(path))) from None
+    except OSError as error:
+        raise Fault(
+            f"its text {path} can't be read: {error.strerror}. Put it there, or mend `doc`."
+        ) from None
+
+
+def _span(field: str, text: str, spans: Any, document: Document, path: Path) -> Span:
+    try:
+        extents = msgspec.convert(spans or [], list[Extent], strict=False)
+    except msgspec.ValidationError:
+        raise Fault(f"`{field}_spans` is not a list of spans. Write it as [[10, 25], [31, 40]].") from None
+    if text and not extents:
+        remedy = (
+            "A connective that isn't in the text goes in `inserted`." if field == "connective" else _MISFIT
+        )
+        raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
+    for begin, end in extents:
+        if not 0 <= begin < end <= len(document.text):
+            raise Fault(
+                f"`{field}_spans` has [{begin}, {end}], which is no stretch of the "
+                f"{len(document.text):,} characters of {path}. {_MISFIT}"
+            )
+    span, text = document.span(extents), " ".join(text.split())
+    if span.text != text:
+        start = max(0, len(os.path.commonprefix([span.text, text])) - QUOTED // 2)
+        given, found = (it[start : start + QUOTED] for it in (text, span.text))
+        raise Fault(f"`{field}` has {given!r} where `{field}_spans` find {found!r} in {path}. {_MISFIT}")
+    return span
+
+
+def _label(value: Any) -> str:
+    """Nothing that stands in a field of the gold may stop a prediction."""
+    return value.strip().encode(errors="replace").decode() if type(value) is str else ""
+
+
+@dataclass(frozen=True)
+class Documents(JsonPairs):
+    format = "documents"
+
+    texts: Path
+    opening: bytes  # new each time, so that a text which has changed since is read again
+
+    def relation(self, text: str, predicted: bool) -> Relation:
+        line = json_object(text)
+        row = {field_of(key): value for key, value in line.items()}
+        # The spans alone say what the connective is, so none is looked for in Arg2.
+        pair = json_pair(line if "connective" in row else line | {"connective": ""}, predicted)
+        name = Path(f"{pair.doc}.txt")
+        if not pair.doc or "\0" in pair.doc or name.is_absolute() or ".." in name.parts:
+            raise Fault(f"`doc` is {pair.doc!r}. Name a file in {self.texts}, without its .txt.")
+        path = self.texts / name
+        document = _document(path, self.encoding, self.opening)
+        arg1, arg2, connective = (
+            _span(field, getattr(pair, field).text, row.get(f"{field}spans"), document, path)
+            for field in ("arg1", "arg2", "connective")
+        )
+        kind = _label(row.get("type"))
+        kind = PDTB_TYPES.get(kind.casefold(), kind)
+        return Relation(
+            arg1, arg2, connective, pair.doc, pair.id, kind, pair.senses, _label(row.get("inserted"))
+        )
+
+
+def texts_of(relations: Path) -> Path | None:
+    """The folder of texts, if this is a corpus's file of relations."""
+    texts = relations.parent / TEXTS
+    return texts if relations.name.removesuffix(".gz") == RELATIONS and texts.is_dir() else None
+
+
+def text_files(relations: Path) -> list[Path]:
+    texts = relations.parent / TEXTS
+    return sorted(file for file in texts.rglob("*.txt") if file.is_file())
+
+
+def recognises(line: str) -> bool:
+    return '"arg1spans"' in field_of(line)
+
+
+def read(text: InputText) -> tuple[Documents, Iterator[Record]]:
+    texts = Path(text.name).absolute().parent / TEXTS
+    return Documents(text.name, text.encoding, texts, os.urandom(8)), json_records(text)
