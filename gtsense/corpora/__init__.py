@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8") -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide."""
     # `gtsense --help` imports this package, so the readers wait until they are needed.
-    from gtsense.corpora.parts import Part, read_parts
+    from gtsense.corpora.parts import Part, read_parts, within_scheme
     from gtsense.corpora.splitting import hold_out
 
     if data in (SAMPLE, GDTB) and Path(data).exists():
@@ -48,6 +48,7 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     first = found["train"]
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
+    found = within_scheme(found, scheme)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)

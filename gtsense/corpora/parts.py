@@ -2,16 +2,19 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
 from gtsense.formats import input_file, numbered_relations, open_source
 from gtsense.formats.parses import Parses, parses_in
 from gtsense.relation import Relation
-from gtsense.senses import OWN, Scheme, Spelling
+from gtsense.senses import OWN, PDTB3, Scheme, Spelling, listing
 
 PART_WORDS = {
     "train": ("train", "training"),
@@ -34,6 +37,34 @@ class Part:
     relations: list[Relation]
     lines: Sequence[int]
     scheme: str | None = None  # where the folder declares one
+
+    def within(self, scheme: Scheme, lacked: Counter[str]) -> "Part":
+        """Without the senses that the scheme lacks, which are counted, or the relations left with none.
+
+        Every team adds senses to PDTB-3's, so they are no fault. In the shared task's files they are one.
+        """
+        if scheme.name == OWN or (scheme.name != PDTB3.name and self.format != "documents"):
+            return self
+        ours, theirs = Spelling(scheme), Spelling(PDTB3)
+
+        def known(label: str) -> str | None:
+            if scheme.expand(sense := ours.of(label)):
+                return sense
+            return PDTB3.counterpart(theirs.of(label), scheme) if PDTB3.expand(theirs.of(label)) else None
+
+        relations, lines = [], []
+        for relation, line in zip(self.relations, self.lines, strict=True):
+            senses = {label: known(label) for label in relation.senses}
+            lacked.update(ours.of(label) for label, sense in senses.items() if not sense)
+            if any(senses.values()) or not senses:
+                relations.append(replace(relation, senses=tuple(filter(None, senses.values()))))
+                lines.append(line)
+        if self.relations and not relations:
+            raise GtsenseError(
+                f"{self.source} has no sense of the scheme {scheme.name}, only such as "
+                f"{self.relations[0].senses[0]!r}. Keep the data's labels with --senses own."
+            )
+        return Part(self.source, self.format, relations, lines, self.scheme)
 
     def labelled(self, name: str, scheme: Scheme) -> list[Relation]:
         """The relations with checked senses. Only test and blind may have relations without one."""
@@ -64,8 +95,22 @@ class Part:
         return relations
 
 
+def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
+    lacked: Counter[str] = Counter()
+    kept = {name: part.within(scheme, lacked) for name, part in parts.items()}
+    if lacked:
+        log.warning(
+            "Left out the senses that %s lacks: %s. Relations left out for having no other: %s. "
+            "--senses own keeps them.",
+            scheme.name,
+            listing(lacked),
+            f"{sum(len(parts[name].relations) - len(kept[name].relations) for name in parts):,}",
+        )
+    return kept
+
+
 def read_parts(path: Path, encoding: str) -> dict[str, Part]:
-    """Always a train part: a single file or CoNLL folder is that."""
+    """Always a train part: a single file, CoNLL folder or documents corpus is that."""
     return {part: _read(input_file(place), encoding) for part, place in find_parts(path).items()}
 
 
@@ -80,8 +125,8 @@ def find_parts(path: Path) -> dict[str, Path]:
             return {"train": path}
         held = ", ".join(entry.name for entry in entries[:8]) + (", ..." if len(entries) > 8 else "")
         raise GtsenseError(
-            f"{path} has no train part and no relations.json; it holds {held or 'nothing'}. "
-            "Put `train` in the name of a data file or CoNLL folder there, or give --data the file itself."
+            f"{path} has no train part and no relations.json or relations.jsonl; it holds {held or 'nothing'}. "
+            "Put `train` in the name of a data file or folder there, or give --data the file itself."
         )
     for part, places in named.items():
         if len(places) > 1:

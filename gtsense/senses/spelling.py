@@ -1,14 +1,16 @@
 """How a scheme spells a label."""
 
+import re
 import unicodedata
 from collections import Counter
 from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from gtsense.senses.scheme import OWN, Scheme
+from gtsense.senses.scheme import OWN, PDTB3, Scheme
 
 MOST_LISTED = 10
+QUALIFIER = re.compile(r"\s*\+\s*(belief|speechact)", re.IGNORECASE)  # pdtb3 does without these
 
 
 class Labelled(Protocol):
@@ -37,12 +39,15 @@ class Spelling:
             for label in (sense, sense.rsplit(".", 1)[0], sense.partition(".")[0])
             if label == sense or scheme.name != OWN
         }
+        self._unqualified = any(scheme.name == PDTB3.name for scheme in schemes)
 
     def known(self, label: str) -> str:
         """As `of`, but an unknown label is not remembered, so that a stream of them fills no memory."""
         return self._labels.get(fold(label), label)
 
     def of(self, label: str) -> str:
+        if self._unqualified and "+" in label:
+            label = QUALIFIER.sub("", label)
         return self._labels.setdefault(fold(label), label.strip())
 
     def respell(self, relation: AnyLabelled) -> AnyLabelled:
