@@ -21,6 +21,7 @@ from gtsense.features.resources import Resources
 from gtsense.features.text import Words, normaliser
 from gtsense.features.transformer.weights import EncoderFiles
 from gtsense.relation import Prediction, Relation
+from gtsense.senses.view import View
 from gtsense.settings import NETWORKS, NetworkSettings
 
 _CHUNK = 1024  # relations read ahead: enough to find arguments of like length
@@ -28,7 +29,10 @@ _BATCH = 64
 
 
 class Classifier:
-    """A loaded model. `gtsense.load` makes one. The folder `encoder` stands in for a transformer on the hub."""
+    """A loaded model. `gtsense.load` makes one.
+
+    The folder `encoder` stands in for a transformer on the hub. `senses` and `level` pick the view.
+    """
 
     def __init__(
         self,
@@ -37,11 +41,14 @@ class Classifier:
         *,
         encoder: Path | None = None,
         cache: Path | None = None,
+        senses: str | None = None,
+        level: int | None = None,
     ) -> None:
         self.folder, self.encoder, self.cache, self._threads = folder, encoder, cache, threads
         self.manifest = manifest = read_manifest(folder)
+        self.view = View(manifest.scheme, senses or manifest.view, level)
+        self.senses = self.view.senses
         verify(folder, manifest)
-        self.senses = manifest.scheme.senses
         self._normalise, resources = normaliser(manifest.text), Resources.load(folder)
         self._networks: list[_Network] = []
         loaded: dict[str, Encoder] = {}  # networks that read the same states share one copy
@@ -71,15 +78,24 @@ class Classifier:
 
     def predict(self, relations: Iterable[Relation]) -> Iterator[Prediction]:
         """Yield a prediction for each relation, in order. The relations may be a stream of any length."""
-        stream, senses = iter(relations), self.senses
+        for predictions, _ in self.predict_chunks(relations):
+            yield from predictions
+
+    def predict_chunks(self, relations: Iterable[Relation]) -> Iterator[tuple[Iterator[Prediction], int]]:
+        """Runs of predictions, each with the number of its relations whose best sense the view lacks."""
+        stream = iter(relations)
         while chunk := list(islice(stream, _CHUNK)):
-            probabilities = self._probabilities(chunk)
-            for best, row in zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
-                yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
+            learnt = self._probabilities(chunk)
+            yield self._predictions(self.view.add_up(learnt)), int(self.view.outside(learnt).sum())
+
+    def _predictions(self, probabilities: np.ndarray) -> Iterator[Prediction]:
+        senses = self.senses
+        for best, row in zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
+            yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
 
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
         explicit = np.array([relation.explicit for relation in relations])
-        probabilities = np.empty((len(relations), len(self.senses)), np.float32)
+        probabilities = np.empty((len(relations), len(self.manifest.scheme.senses)), np.float32)
         with threaded_map(self._threads) as spread:
             for network, chosen in zip(self._networks, (explicit, ~explicit), strict=True):
                 if rows := np.flatnonzero(chosen).tolist():

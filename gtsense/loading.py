@@ -29,8 +29,14 @@ class Choice(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name} ({self.reason})" if self.reason else self.name
 
-    def load(self, threads: int | None = None, encoder: Path | None = None) -> Classifier:
-        classifier = Classifier(self.folder, threads, encoder=encoder)
+    def load(
+        self,
+        threads: int | None = None,
+        encoder: Path | None = None,
+        senses: str | None = None,
+        level: int | None = None,
+    ) -> Classifier:
+        classifier = Classifier(self.folder, threads, encoder=encoder, senses=senses, level=level)
         if classifier.manifest.data == SAMPLE:
             log.warning(
                 "Warning: %s was trained on the sample corpus, and is only a demonstration. "
@@ -41,12 +47,15 @@ class Choice(NamedTuple):
         return classifier
 
 
-def load(model: str | os.PathLike[str] | None = None) -> Classifier:
+def load(
+    model: str | os.PathLike[str] | None = None, senses: str | None = None, level: int | None = None
+) -> Classifier:
     """Load a bundle folder, an MLflow URI, `builtin:fast` or `builtin:accurate`.
 
     Without a name: $GTSENSE_MODEL, else the tracking store's champion, else `builtin:accurate`.
+    `senses` and `level` pick the scheme and depth of its predictions, as `--senses` and `--level` do.
     """
-    return choose(model).load()
+    return choose(model).load(senses=senses, level=level)
 
 
 def choose(model: str | os.PathLike[str] | None = None) -> Choice:

@@ -55,6 +55,6 @@ def process(job: Job, input: Input, chunk: list[Record]) -> Result:
                 raise BadInput(f"{error}\n{remedy}") from None
             reason = str(error).encode(errors="backslashreplace").decode()  # a file's name may be any bytes
             rejects.append({"line": record[0], "reason": reason, "text": task.quote(input, record)})
-    output, counts, probabilities, masked = task.process(input, decoded)
-    tally = Tally(dict(counts), len(rejects), sum(counts.values()) - (len(decoded) - masked), masked)
+    output, counts, probabilities, masked, outside = task.process(input, decoded)
+    tally = Tally(dict(counts), len(rejects), sum(counts.values()) - (len(decoded) - masked), masked, outside)
     return Result(output, msgspec.json.Encoder().encode_lines(rejects), probabilities, tally)

@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     counts: Mapping[str, int]  # that add up
     probabilities: bytes = b""  # for the file beside the output
     masked: int = 0  # records that keep their place in the output, but had no text to work on
+    outside: int = 0  # rows whose best answer is not among those that were asked for
 
 
 class Wording(NamedTuple):

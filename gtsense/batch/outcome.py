@@ -26,6 +26,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
     rejected: int
     surplus: int = 0  # by which the counts exceed the records done, as a record may give any number of rows
     masked: int = 0
+    outside: int = 0
 
     @property
     def done(self) -> int:
@@ -38,7 +39,11 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
     def __add__(self, other: "Tally") -> "Tally":
         counts = Counter(self.counts) + Counter(other.counts)
         return Tally(
-            counts, self.rejected + other.rejected, self.surplus + other.surplus, self.masked + other.masked
+            counts,
+            self.rejected + other.rejected,
+            self.surplus + other.surplus,
+            self.masked + other.masked,
+            self.outside + other.outside,
         )
 
     def check(self, wording: Wording, rejects: str) -> None:
@@ -99,6 +104,7 @@ class Outcome:
             self.wording.verb: self.tally.done,
             "rejected": self.tally.rejected,
             **({"masked": self.tally.masked} if self.tally.masked else {}),
+            **({"outside_view": self.tally.outside} if self.tally.outside else {}),
             "resumed": self.resumed,
             "seconds": self.seconds,
             f"{self.wording.noun}s_per_second": self.rate,

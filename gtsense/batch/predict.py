@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from gtsense.batch.job import Input, Rows, Source, Wording
+from gtsense.batch.outcome import Tally
 from gtsense.batch.places import PIPE, checksum, is_stream
 from gtsense.bundle import bundle_digest
 from gtsense.cache import cache_root
@@ -42,6 +43,9 @@ class Predict:
     def __post_init__(self) -> None:
         self.record_cost = self.classifier.cost
         self._model = (self.classifier.folder, self.classifier.encoder, self.classifier.cache)
+        view, manifest = self.classifier.view, self.classifier.manifest
+        chosen = (view.scheme.name, view.level)
+        self._view = () if chosen == (manifest.view or manifest.scheme.name, None) else chosen
         self._parses: dict[str, Parses] = {}  # by the input's name
 
     def __getstate__(self) -> dict[str, Any]:
@@ -78,7 +82,7 @@ class Predict:
         return {
             "the parses": checksum(self._parses[input.name].path) if self._parses else "",
             "the model": bundle_digest(self.classifier.folder),
-            "the flags": repr((self.encoding, input.format, self.probabilities, skip)),
+            "the flags": repr((self.encoding, input.format, self.probabilities, skip, *self._view)),
             # Older work has probabilities in the rows, and masked rows among the rejects.
             **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
         }
@@ -97,8 +101,9 @@ class Predict:
         return input.codec.quote(record)
 
     def process(self, input: Input, decoded: list[tuple[Record, Relation | None]]) -> Rows:
-        classifier, codec = self.classifier or _load(*self._model), input.codec
-        predictions = list(classifier.predict([relation for _, relation in decoded if relation]))
+        classifier, codec = self.classifier or _load(*self._model, *self._view), input.codec
+        chunks = list(classifier.predict_chunks([relation for _, relation in decoded if relation]))
+        predictions = [prediction for chunk, _ in chunks for prediction in chunk]
         in_turn, lines, beside = iter(predictions), [], []
         for record, relation in decoded:
             prediction = next(in_turn) if relation else None
@@ -110,8 +115,21 @@ class Predict:
             if input.probabilities_beside:
                 beside.append(_probabilities(record[0], relation, prediction))
         counts = Counter([prediction.sense for prediction in predictions])
-        masked = len(decoded) - len(predictions)
-        return Rows(b"".join(lines), counts, msgspec.json.Encoder().encode_lines(beside), masked)
+        masked, outside = len(decoded) - len(predictions), sum(count for _, count in chunks)
+        return Rows(b"".join(lines), counts, msgspec.json.Encoder().encode_lines(beside), masked, outside)
+
+    def note_outside(self, tally: Tally) -> None:
+        if tally.outside:
+            shown, learnt = self.classifier.view.scheme, self.classifier.manifest.scheme
+            log.info(
+                "For %s of %s relations the best sense is outside the %d of %s, so they got the likeliest of "
+                "those. For all the model's senses, use --senses %s.",
+                f"{tally.outside:,}",
+                f"{tally.done:,}",
+                len(shown.senses),
+                shown.name,
+                learnt.name,
+            )
 
     def pick(self, names: list[str]) -> list[str]:
         conll = [name + zipped for name in FOLDER_FILES for zipped in ("", ".gz") if name + zipped in names]
@@ -143,9 +161,15 @@ def _probabilities(line: int, relation: Relation | None, prediction: Prediction 
 
 
 @cache  # a worker or an executor's process is kept from chunk to chunk
-def _load(folder: Path, encoder: Path | None, cache: Path | None) -> Classifier:
+def _load(
+    folder: Path,
+    encoder: Path | None,
+    cache: Path | None,
+    senses: str | None = None,
+    level: int | None = None,
+) -> Classifier:
     gc.set_threshold(50_000)  # a chunk makes many objects and no cycles: looking for them took 4% of the time
-    return Classifier(folder, threads=1, encoder=encoder, cache=cache)
+    return Classifier(folder, threads=1, encoder=encoder, cache=cache, senses=senses, level=level)
 
 
 def _parses_file(named: Path | None, relations: Path | None = None) -> Path | None:

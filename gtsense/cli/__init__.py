@@ -18,6 +18,7 @@ COMMANDS = (
     "validate",
     "compare",
     "report",
+    "senses",
     "featurize",
     "train",
     "tune",

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from gtsense.senses import SCHEME_NAMES
+from gtsense.senses import LEVELS, SCHEME_NAMES
 from gtsense.settings import parse_changes
 from gtsense.storage import scratch_folder
 from gtsense.workflows.options import Networks, Options, Promote
@@ -35,6 +35,12 @@ def _together(*options: Decorator) -> Decorator:
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Of the input's text.")
 senses_option = option(
     "senses", "The sense scheme.  [default: from the data]", type=click.Choice(SCHEME_NAMES)
+)
+level_option = click.option(
+    "--level",
+    type=click.IntRange(min(LEVELS), max(LEVELS)),
+    metavar="1|2|3",
+    help="The depth of the senses: 1 gives the top classes.  [default: the finest]",
 )
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = _together(

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from gtsense.cli.options import encoding_option
+from gtsense.cli.options import encoding_option, level_option
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.processes import ONE_THREAD
+from gtsense.senses import SCHEME_NAMES
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,12 @@ log = logging.getLogger(__name__)
 @click.option(
     "--parses", type=click.Path(path_type=Path), help="A parses.json.  [default: the one beside IN]"
 )
+@click.option(
+    "--senses",
+    type=click.Choice(SCHEME_NAMES),
+    help="The sense scheme.  [default: conll-en for a built-in model, else the one that it learnt]",
+)
+@level_option
 @click.option("--probabilities", is_flag=True, help="Also write the probability of every sense.")
 @click.option("--workers", type=click.IntRange(min=1), help="Cores to use.  [default: all that are allowed]")
 @click.option(
@@ -41,6 +48,8 @@ def predict(
     target: str,
     model: str | None,
     parses: Path | None,
+    senses: str | None,
+    level: int | None,
     probabilities: bool,
     workers: int | None,
     on_error: str,
@@ -77,13 +86,14 @@ def predict(
 
     choice = choose(model)
     log.info("Model: %s", choice)
-    classifier = choice.load(threads=1, encoder=Path(encoder) if encoder else None)
+    classifier = choice.load(
+        threads=1, encoder=Path(encoder) if encoder else None, senses=senses, level=level
+    )
     if parses and not classifier.wants_parses:
         log.info("This model uses no parses, so %s is not read.", parses)
 
-    job = Job(
-        source, target, Predict(classifier, parses, encoding, format, probabilities), on_error == "skip"
-    )
+    task = Predict(classifier, parses, encoding, format, probabilities)
+    job = Job(source, target, task, on_error == "skip")
     track = not no_track and store_exists()
     try:
         outcome = local.run(job, workers, digest=track) if spark is None else on_spark.run(job, spark)
@@ -94,8 +104,11 @@ def predict(
         params = {
             "model": Path(choice.name).name if Path(choice.name).expanduser().is_dir() else choice.name,
             "model_digest": bundle_digest(choice.folder),
+            "senses": classifier.view.scheme.name,
+            **({"level": level} if level else {}),
             "input": Path(source).name or source,  # a folder may say more than its owner wants to share
             "on_error": on_error,
             "engine": "local" if spark is None else "spark",
         }
         outcome.log_run(params)
+    task.note_outside(outcome.tally)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import encoding_option, senses_option
+from gtsense.cli.options import encoding_option, level_option, senses_option
 from gtsense.cli.score import FILE, mode_option
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.storage import whole_file
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 @click.option("--track", is_flag=True, help="Also log the page, with its corpus text, to the tracking store.")
 @mode_option
 @senses_option
+@level_option
 @encoding_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
     """Write an error analysis as one HTML page."""

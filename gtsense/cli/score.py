@@ -1,9 +1,10 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
-from gtsense.cli.options import encoding_option, senses_option
+from gtsense.cli.options import encoding_option, level_option, senses_option
 
 FILE = click.Path(path_type=Path)
 mode_option = click.option(
@@ -23,23 +24,26 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 @mode_option
 @json_option
 @senses_option
+@level_option
 @encoding_option
-def score(gold: Path, predicted: Path, mode: str, as_json: bool, senses: str | None, encoding: str) -> None:
+def score(gold: Path, predicted: Path, mode: str, as_json: bool, **reading: Any) -> None:
     """Score predictions against gold senses.
 
     CoNLL files get the official CoNLL-2016 figures. In text pairs and DISRPT files each row counts by itself.
     """
     from gtsense.scoring.files import evaluate_files
 
-    (evaluation,) = evaluate_files(gold, [predicted], mode=mode, senses=senses, encoding=encoding)
+    (evaluation,) = evaluate_files(gold, [predicted], mode=mode, **reading)
     scores, calibration_error = evaluation.scores(), evaluation.calibration_error()
     if as_json:
         result = scores.as_dict() | {"mode": mode, "scheme": evaluation.scheme.name}
+        if evaluation.level:
+            result["level"] = evaluation.level
         if calibration_error is not None:
             result["calibration_error"] = round(calibration_error, 4)
         click.echo(json.dumps(result, indent=1))
         return
     click.echo(scores.table())
-    click.echo(f"\nAccuracy {scores.all.accuracy:.4f} (mode {mode}, senses {evaluation.scheme.name})")
+    click.echo(f"\nAccuracy {scores.all.accuracy:.4f} (mode {mode}, senses {evaluation.view_name})")
     if calibration_error is not None:
         click.echo(f"Expected calibration error {calibration_error:.4f}")

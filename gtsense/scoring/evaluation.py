@@ -11,8 +11,9 @@ from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats.conll import TYPES
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.entries import Entry
+from gtsense.scoring.fit import fit_labels
 from gtsense.scoring.gold import Gold
-from gtsense.scoring.metric import Verdict, is_scored, judge, tally
+from gtsense.scoring.metric import Verdict, is_scored, judge, matched, tally
 from gtsense.scoring.pairing import (
     Pairing,
     pair_by_arguments,
@@ -21,7 +22,7 @@ from gtsense.scoring.pairing import (
     pair_with_gold_types,
 )
 from gtsense.scoring.scores import Scores
-from gtsense.senses import SCHEMES, Scheme, fold, listing
+from gtsense.senses import Scheme, fold
 
 log = logging.getLogger(__name__)
 
@@ -34,24 +35,30 @@ class Evaluation:
 
     pairing: Pairing
     scheme: Scheme
+    level: int | None = None
+    partial: frozenset[str] = frozenset()
+
+    @property
+    def view_name(self) -> str:
+        return self.scheme.name + (f" at level {self.level}" if self.level else "")
 
     def scores(self) -> Scores:
         return Scores(**{subset: tally(self.verdicts(subset)) for subset in self.pairing})
 
     def verdicts(self, subset: str = "all") -> list[Verdict]:
-        return judge(self.pairing[subset], self.scheme)
+        return judge(self.pairing[subset], self.scheme, self.partial)
 
     def calibration_error(self) -> float | None:
         """Over the scored relations that have a prediction, if each of those has a confidence."""
         confidences, right, lacking = [], [], 0
         for gold, sense, confidence in self.pairing["all"]:
-            if gold is None or sense is None or not is_scored(gold, self.scheme):
+            if gold is None or sense is None or not is_scored(gold, self.scheme, self.partial):
                 continue
             if confidence is None:
                 lacking += 1
             else:
                 confidences.append(confidence)
-                right.append(sense in gold.senses)
+                right.append(bool(matched(gold, sense, self.partial)))
         if confidences and lacking:
             log.warning("No calibration error: %d predictions have no Confidence from 0 to 1.", lacking)
         return expected_calibration_error(confidences, right) if confidences and not lacking else None
@@ -61,25 +68,33 @@ def evaluate(gold: Gold, answers: Sequence[Entry], mode: str = MODES[0]) -> Eval
     """Pair the answers with the gold relations, or say why they can't be scored against them."""
     if mode not in MODES:
         raise UsageError(f"Unknown mode {mode!r}. Choose {' or '.join(MODES)}.")
-    scheme, complete = gold.scheme, mode == "supplementary"
+    complete = mode == "supplementary"
     labels = Counter(_answer(answer, number, mode) for number, answer in enumerate(answers, 1))
-    _require_fit(labels, scheme, scheme.conll and complete and not gold.rows)
-    spelt = {label: (gold.spelling.of(label),) for label in labels}
-    answers = [
-        answer if answer.senses == (senses := spelt[answer.senses[0]]) else replace(answer, senses=senses)
-        for answer in answers
-    ]
+    seen = fit_labels(labels, gold, gold.scheme.conll and complete and not gold.rows)
+    if complete and not gold.rows:
+        _require_valid_types(answers)
+    answers = _relabelled(answers, seen)
     if not all(answer.tokens or answer.words for answer in answers):  # a classifier's bare predictions
         pairing = pair_by_order(gold.entries, [answer.senses[0] for answer in answers])
     elif gold.rows:
         pairing = pair_by_text(gold.entries, answers, complete=complete)
     elif complete:
-        _require_valid_types(answers)
         pairing = pair_with_gold_types(gold.entries, answers)
     else:
         pairing = pair_by_arguments(gold.entries, answers)
     _note_gaps(pairing)
-    return Evaluation(pairing, scheme)
+    return Evaluation(pairing, gold.scheme, gold.level, gold.partial)
+
+
+def _relabelled(answers: Sequence[Entry], seen: dict[str, str]) -> list[Entry]:
+    spelt = {label: (sense,) for label, sense in seen.items()}
+    if any(fold(label) != fold(sense) for label, sense in seen.items()):
+        # A confidence is the chance of the sense that was given, and too low for a coarser one.
+        return [replace(answer, senses=spelt[answer.senses[0]], confidence=None) for answer in answers]
+    return [
+        answer if answer.senses == (senses := spelt[answer.senses[0]]) else replace(answer, senses=senses)
+        for answer in answers
+    ]
 
 
 def _answer(answer: Entry, number: int, mode: str) -> str:
@@ -91,36 +106,10 @@ def _answer(answer: Entry, number: int, mode: str) -> str:
     return answer.senses[0]
 
 
-def _require_fit(labels: Counter[str], scheme: Scheme, must_be_valid: bool) -> None:
-    known = set(map(fold, scheme.senses))
-    foreign = Counter({label: count for label, count in labels.items() if fold(label) not in known})
-    if not foreign:
-        return
-    senses = ", ".join(map(repr, scheme.senses[:4])) + (
-        f" and {len(known) - 4:,} more" if len(known) > 4 else ""
-    )
-    misfit = (
-        f"{foreign.total():,} of {labels.total():,} predictions have a sense that the gold scheme lacks: "
-        f"{listing(foreign)}. That scheme ({scheme.name}) has {senses}."
-    )
-    # Two schemes can share a few names, so a model of another one may be right now and then.
-    other_scheme = any(set(labels) <= set(other.senses) for other in SCHEMES.values())
-    if other_scheme or foreign.total() == labels.total():
-        raise GtsenseError(
-            f"The predicted senses don't fit the gold senses. {misfit} "
-            "Predict with a model that was trained on the gold file's senses."
-        )
-    if must_be_valid:
-        raise GtsenseError(
-            f"{misfit} Supplementary mode needs a valid output, and `gtsense validate` gives the lines. "
-            "Or use --mode scorer, or --senses own for labels that are not CoNLL's."
-        )
-    log.warning("%s They count as wrong.", misfit)
-
-
 def _require_valid_types(predicted: Sequence[Entry]) -> None:
     for answer in predicted:
-        if answer.type and answer.type not in TYPES:
+        # NoRel and Hypophora are types as well as senses.
+        if answer.type and answer.type not in (*TYPES, *answer.senses):
             raise GtsenseError(
                 f"The prediction with ID {answer.id!r} has the Type {answer.type!r}. The supplementary "
                 f"mode needs one of {', '.join(TYPES)}. Mend it, or use --mode scorer."

@@ -19,6 +19,7 @@ def evaluate_files(
     mode: str,
     senses: str | None,
     encoding: str,
+    level: int | None = None,
     quoted: bool = False,
 ) -> list[Evaluation]:
     """An evaluation of each predicted file. `senses` names the scheme; `quoted` keeps the text for a report."""
@@ -26,7 +27,7 @@ def evaluate_files(
         entries = read_entries((relation for _, relation in numbered_relations(source)), quoted=quoted)
     declared = declared_scheme(input_file(gold))
     with _naming(str(gold)):
-        checked = check_gold(entries, senses, source.codec.format, declared)
+        checked = check_gold(entries, senses, source.codec.format, declared, level)
     del entries  # those that were spelt anew are copies
     return [_evaluate_file(checked, path, mode, f"{path} against {gold}") for path in predicted]
 

@@ -1,13 +1,13 @@
 """The official metric of the CoNLL-2016 shared task, quirks included; plain accuracy for other labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.pairing import Pair
 from gtsense.scoring.scores import NOTHING, Counts, SubsetScores
-from gtsense.senses import Scheme
+from gtsense.senses import OWN, Scheme, fold
 
 
 class Verdict(NamedTuple):
@@ -24,14 +24,25 @@ class Verdict(NamedTuple):
         return self.relation is not None
 
 
-def is_scored(relation: Entry, scheme: Scheme) -> bool:
-    """The CoNLL schemes skip a relation whose first sense is partial or unknown."""
-    return bool(relation.senses) and (not scheme.conll or relation.senses[0] in scheme.senses)
+def is_scored(relation: Entry, scheme: Scheme, partial: Set[str]) -> bool:
+    """A relation is skipped if its first sense is unknown, or partial without being among those that count."""
+    if not relation.senses:
+        return False
+    return scheme.name == OWN or relation.senses[0] in scheme.senses or relation.senses[0] in partial
 
 
-def judge(pairs: Sequence[Pair], scheme: Scheme) -> list[Verdict]:
+def matched(relation: Entry, sense: str | None, partial: Set[str]) -> str | None:
+    """The gold sense that a prediction gets right: itself, or one of the `partial` ones above it."""
+    if sense is None or sense in relation.senses:
+        return sense
+    return next(
+        (it for it in relation.senses if it in partial and fold(sense).startswith(fold(it) + ".")), None
+    )
+
+
+def judge(pairs: Sequence[Pair], scheme: Scheme, partial: Set[str]) -> list[Verdict]:
     """A verdict for each pair of one subset that is not skipped, in their order."""
-    pairs = [pair for pair in pairs if pair.gold is None or is_scored(pair.gold, scheme)]
+    pairs = [pair for pair in pairs if pair.gold is None or is_scored(pair.gold, scheme, partial)]
     first_senses = {pair.gold.senses[0] for pair in pairs if pair.gold is not None}
     verdicts = []
     for relation, sense, _ in pairs:
@@ -40,8 +51,8 @@ def judge(pairs: Sequence[Pair], scheme: Scheme) -> list[Verdict]:
         if relation is None:
             # The official scorer files an uncounted stray under "none, none", which lies on its diagonal.
             verdicts.append(Verdict(None, NOTHING, predicted, not counted, counted))
-        elif sense in relation.senses:
-            verdicts.append(Verdict(relation, predicted, predicted, True, True))
+        elif hit := matched(relation, sense, partial):
+            verdicts.append(Verdict(relation, hit, hit, True, True))
         else:
             verdicts.append(Verdict(relation, relation.senses[0], predicted, False, counted))
     return verdicts

@@ -34,6 +34,7 @@ def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> 
         gold_name=gold_name,
         predicted_name=predicted_name,
         scheme=evaluation.scheme,
+        view_name=evaluation.view_name,
         titles=SUBSETS,
         scores=scores,
         senses=sorted({sense for subset in scores.subsets().values() for sense in subset.senses}),

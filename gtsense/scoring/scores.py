@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 SUBSETS = {"all": "All", "explicit": "Explicit", "non_explicit": "Non-explicit"}
@@ -46,9 +47,15 @@ class SubsetScores(Counts):
         """The share of gold relations labelled rightly, which is DISRPT's measure."""
         return sum(counts.right for counts in self.senses.values()) / self.gold if self.gold else 1.0
 
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the senses that the gold has."""
+        return fmean([counts.f1 for counts in self.senses.values() if counts.gold] or [1.0])
+
     def as_dict(self) -> dict[str, Any]:
+        figures = {"accuracy": round(self.accuracy, 4), "macro_f1": round(self.macro_f1, 4)}
         senses = {sense: counts.as_dict() for sense, counts in self.senses.items()}
-        return super().as_dict() | {"accuracy": round(self.accuracy, 4), "senses": senses}
+        return super().as_dict() | figures | {"senses": senses}
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,10 @@ class Scores:
             ("", [title.center(21) for title in SUBSETS.values()]),
             ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),
             ("Micro-average", [_cells(subset) for subset in subsets]),
+            (
+                "Macro-F1",
+                [f"{subset.macro_f1:20.4f} " if subset.gold else f"{'-':>20} " for subset in subsets],
+            ),
         ]
         for sense in sorted({sense for subset in subsets for sense in subset.senses}):
             rows.append((sense, [_cells(subset.senses.get(sense)) for subset in subsets]))

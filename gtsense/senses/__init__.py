@@ -1,6 +1,6 @@
 """Sense schemes: the table of them, how each spells a label, and which one a corpus has."""
 
-from gtsense.senses.choosing import choose_scheme, nearest_conll_scheme, own_scheme
+from gtsense.senses.choosing import choose_scheme, nearest_conll_scheme, own_scheme, schemes_of, translation
 from gtsense.senses.scheme import (
     CHINESE,
     CONLL_SCHEMES,
@@ -12,6 +12,8 @@ from gtsense.senses.scheme import (
     SCHEMES,
     Scheme,
     at_level,
+    check_level,
+    depth,
 )
 from gtsense.senses.spelling import Spelling, fold, listing
 
@@ -27,9 +29,13 @@ __all__ = [
     "Scheme",
     "Spelling",
     "at_level",
+    "check_level",
     "choose_scheme",
+    "depth",
     "fold",
     "listing",
     "nearest_conll_scheme",
     "own_scheme",
+    "schemes_of",
+    "translation",
 ]

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import product
 
 from gtsense.errors import UsageError
 from gtsense.senses.scheme import CONLL_SCHEMES, ENGLISH, OWN, PDTB3, SCHEME_NAMES, SCHEMES, Scheme
@@ -56,6 +57,31 @@ def choose_scheme(
             )
     commonest_last = sorted(labels, key=lambda label: (labels[label], label))
     return own_scheme({fold(label): label for label in commonest_last}.values())
+
+
+def schemes_of(labels: Counter[str]) -> list[Scheme]:
+    """The schemes that have the most of these labels, at any level, if that is two thirds. Several may tie."""
+
+    def known(scheme: Scheme) -> int:
+        spell = Spelling(scheme).known
+        return sum(count for label, count in labels.items() if scheme.expand(spell(label)))
+
+    counts = {scheme: known(scheme) for scheme in SCHEMES.values()}
+    most = max(counts.values())
+    return [scheme for scheme, count in counts.items() if count == most and 3 * count >= 2 * labels.total()]
+
+
+def translation(labels: Counter[str], targets: Sequence[Scheme]) -> dict[str, str | None]:
+    """Each sense's counterpart, if the labels are of a finer scheme than the targets. Otherwise nothing."""
+    sources = schemes_of(labels)
+    if set(sources).isdisjoint(targets):
+        for source, target in product(sources, targets):
+            if source.maps_to(target):
+                spell = Spelling(source).known
+                return {
+                    it: source.counterpart(spell(it), target) for it in labels if source.expand(spell(it))
+                }
+    return {}
 
 
 def own_scheme(labels: Iterable[str]) -> Scheme:

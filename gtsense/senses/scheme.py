@@ -1,11 +1,14 @@
 """Sense schemes, and the table of them. Each is read from the data file of its name."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
 import msgspec
+
+from gtsense.errors import UsageError
 
 OWN = "own"
 LEVELS = (1, 2, 3)
@@ -38,6 +41,16 @@ def at_level(sense: str, level: int | None) -> str:
     return ".".join(sense.split(".")[:level])
 
 
+def depth(senses: Iterable[str]) -> int:
+    """The level of the finest of these."""
+    return max((sense.count(".") + 1 for sense in senses), default=1)
+
+
+def check_level(level: int | None) -> None:
+    if level is not None and (level not in LEVELS or isinstance(level, float)):
+        raise UsageError(f"--level {level!r}: choose from {', '.join(map(str, LEVELS))}.")
+
+
 @dataclass(frozen=True)
 class Scheme:
     """The senses that a model may predict. A bundle stores these two fields, and the name gives the rest."""
@@ -64,6 +77,10 @@ class Scheme:
         """The sense when the arguments change places. One without a direction stays as it is."""
         known = self.definition.senses.get(sense)
         return known.opposite if known and known.opposite else sense
+
+    def maps_to(self, other: "Scheme") -> bool:
+        """Whether the other is a coarser scheme that these senses add up to."""
+        return any(other.name in sense.counterparts for sense in self.definition.senses.values())
 
     def counterpart(self, sense: str, other: "Scheme") -> str | None:
         """A sense's name in another scheme, or None if it has none there. A partial one may stay partial."""

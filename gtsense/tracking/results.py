@@ -58,7 +58,8 @@ def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:
     metrics = {f"{part}_f1_connective_lookup": lookup.all.f1}
     for name, subset in scores.subsets().items():
         if subset.gold:  # the official scorer gives a perfect score to an empty subset
-            metrics[f"{part}_f1" if name == "all" else f"{part}_f1_{name}"] = subset.f1
+            suffix = "" if name == "all" else f"_{name}"
+            metrics |= {f"{part}_f1{suffix}": subset.f1, f"{part}_macro_f1{suffix}": subset.macro_f1}
     for sense, counts in scores.all.senses.items():
         if counts.gold or counts.predicted:
             metrics[f"{part}_f1_by_sense/{sense}"] = counts.f1
