@@ -125,3 +125,21 @@ def test_a_table_gets_the_calibration_error_of_the_senses_that_were_predicted(su
     files = table([REASON, GOAL], [REASON, REASON], suffix)
     assert scored(*files)[0]["calibration_error"] == 0.4
     assert "calibration_error" not in scored(*files, "--level", 1)[0]
+
+
+def test_the_rows_of_a_documents_corpus_count_each_by_itself_in_pdtb3():
+    Path("corpus/text").mkdir(parents=True)
+    Path("corpus/text/walk.txt").write_text("We stayed. It rained.")
+    row = {"doc": "walk", "type": "Implicit", "arg1": "We stayed.", "arg2": "It rained.", "connective": ""}
+    row |= {"arg1_spans": [[0, 10]], "arg2_spans": [[11, 21]]}
+    write(
+        "corpus/relations.jsonl",
+        [row | {"sense": it} for it in (["Contingency.Cause"], [GOAL, DETAIL], ["NoRel"])],
+    )
+    answers = [REASON, DETAIL, REASON]
+    scores, _ = scored("corpus", write("out.jsonl", [row | {"predicted_sense": it} for it in answers]))
+    assert (scores["scheme"], scores["all"]["f1"]) == ("pdtb3", 0.6667)
+    assert (
+        gtsense.score(gtsense.read_relations("corpus"), [Prediction(it, 1, {}) for it in answers]).all.right
+        == 2
+    )

@@ -110,7 +110,9 @@ def _output_type(relation: Relation, sense: str) -> str:
     """The input's own type where the official validator accepts it, or else what the text shows."""
     if relation.type in TYPES:
         return relation.type
-    return "Explicit" if relation.explicit else "EntRel" if sense == "EntRel" else "Implicit"
+    if relation.explicit:
+        return "Explicit"
+    return sense if sense in ("EntRel", "Hypophora", "NoRel") else "Implicit"
 
 
 @dataclass(frozen=True)

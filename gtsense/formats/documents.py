@@ -92,8 +92,9 @@ class Documents(JsonPairs):
         )
         kind = _label(row.get("type"))
         kind = PDTB_TYPES.get(kind.casefold(), kind)
-        return Relation(
-            arg1, arg2, connective, pair.doc, pair.id, kind, pair.senses, _label(row.get("inserted"))
+        inserted = _label(row.get("inserted"))
+        return msgspec.structs.replace(
+            pair, arg1=arg1, arg2=arg2, connective=connective, type=kind, inserted=inserted
         )
 
 

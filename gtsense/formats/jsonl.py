@@ -65,6 +65,7 @@ def json_pair(line: dict[str, Any], predicted: bool) -> Relation:
         id=id if type(id) is int else _string("id", id),
         doc=_string("doc", fields.get("doc")),
         senses=[_string("sense", label) for label in (sense if type(sense) is list else [sense])],
+        confidence=fields.get("confidence"),
     )
 
 

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec.structs import asdict
 
 from gtsense.connectives import split_connective
+from gtsense.formats.conll import Answer
 from gtsense.formats.records import Fault, check_words
 from gtsense.relation import Relation, Span
 
@@ -35,17 +39,19 @@ class Columns:
             elif added := _ADDED_NAME.fullmatch(field):
                 latest[added[1]] = max(latest.get(added[1], (0, 0)), (int(added[2] or 1), place))
         self.predicted = latest.get(field_of(PREDICTED), (0, None))[1]
+        self.confidence = latest.get("confidence", (0, None))[1]
         self.added = tuple(
             f"{name}_{latest[field_of(name)][0] + 1}" if field_of(name) in latest else name for name in ADDED
         )
 
     def fields(self, predicted: bool) -> dict[str, int]:
-        """Each field's place. With `predicted`, that of `sense` is the latest prediction's."""
+        """Each field's place. With `predicted`, that of `sense` is the latest prediction's, as is `confidence`."""
         if not predicted:
             return self.places
         if self.predicted is None:
             raise Fault(NO_PREDICTION)
-        return self.places | {"sense": self.predicted}
+        confidence = {} if self.confidence is None else {"confidence": self.confidence}
+        return self.places | {"sense": self.predicted} | confidence
 
 
 def pair(
@@ -58,6 +64,7 @@ def pair(
     type: str = "",
     senses: Iterable[str] = (),
     direction: str = "",
+    confidence: object = None,
 ) -> Relation:
     """A relation of bare text. Where the file has no `connective` field (None), Arg2 may open with one."""
     check_words("arg1", arg1)
@@ -65,7 +72,7 @@ def pair(
     if connective is None:
         connective, arg2 = split_connective(arg2)
     check_words("connective", connective)
-    return Relation(
+    relation = Relation(
         Span(arg1.strip()),
         Span(arg2.strip()),
         Span(connective.strip()),
@@ -75,3 +82,8 @@ def pair(
         senses=tuple(dict.fromkeys(filter(None, map(str.strip, senses)))),
         direction=direction,
     )
+    if confidence is not None:
+        with suppress(ValueError):
+            if 0 <= (chance := float(str(confidence))) <= 1:
+                return Answer(**asdict(relation), confidence=chance)
+    return relation

@@ -61,6 +61,7 @@ class Table(Origin):
             id=fields.get("id", "").strip(),
             doc=fields.get("doc", ""),
             senses=(unguarded(sense.strip()) if predicted else sense,),
+            confidence=fields.get("confidence"),
         )
 
     def header(self, probabilities: bool) -> bytes:

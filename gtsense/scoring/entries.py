@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, msgpack
 
+from gtsense.document import DocumentSpan
 from gtsense.formats.conll import Answer
 from gtsense.relation import Prediction, Relation
 
@@ -26,6 +27,7 @@ class Entry(Struct, frozen=True, gc=False):
     words: bytes = b""  # a digest of the text, where that is what pairs it
     confidence: float | None = None
     packed: bytes = b""  # an Excerpt, if a report is to quote it
+    in_document: bool = False  # a row of a documents corpus, which pairs by its text
 
 
 class Excerpt(Struct, array_like=True, gc=False):
@@ -52,7 +54,8 @@ def read_entries(
     def entry(relation: Relation | Prediction) -> Entry:
         if isinstance(relation, Prediction):
             return Entry(shared((relation.sense,)))
-        tokens = _tokens(relation)
+        in_document = isinstance(relation.arg1, DocumentSpan)
+        tokens = b"" if in_document else _tokens(relation)
         return Entry(
             shared(tuple(relation.senses)),
             is_explicit(relation),
@@ -64,6 +67,7 @@ def read_entries(
             _words(relation) if rows or relation.direction or not tokens else b"",
             relation.confidence if isinstance(relation, Answer) else None,
             _pack(relation) if quoted else b"",
+            in_document,
         )
 
     return list(map(entry, relations))
@@ -73,6 +77,8 @@ def format_of(gold: Sequence[Entry]) -> str:
     """The kind of file that relations like these come from."""
     if any(entry.direction for entry in gold):
         return "rels"
+    if any(entry.in_document for entry in gold):
+        return "documents"
     return "conll" if any(entry.tokens for entry in gold) else "csv"
 
 

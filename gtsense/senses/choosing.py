@@ -63,7 +63,7 @@ def schemes_of(labels: Counter[str]) -> list[Scheme]:
     """The schemes that have the most of these labels, at any level, if that is two thirds. Several may tie."""
 
     def known(scheme: Scheme) -> int:
-        spell = Spelling(scheme).known
+        spell = Spelling(scheme).of
         return sum(count for label, count in labels.items() if scheme.expand(spell(label)))
 
     counts = {scheme: known(scheme) for scheme in SCHEMES.values()}
@@ -77,7 +77,7 @@ def translation(labels: Counter[str], targets: Sequence[Scheme]) -> dict[str, st
     if set(sources).isdisjoint(targets):
         for source, target in product(sources, targets):
             if source.maps_to(target):
-                spell = Spelling(source).known
+                spell = Spelling(source).of
                 return {
                     it: source.counterpart(spell(it), target) for it in labels if source.expand(spell(it))
                 }
