@@ -87,7 +87,7 @@ def test_the_supplementary_mode_refuses_an_invalid_output(answer, message):
         ([conll(0, "Causation"), conll(1, "EntRel")], guesses(REASON, "EntRel")),
         ([row("x", "cause"), row("y", "other")], guesses(REASON, CONTRAST)),
         ([row("x", REASON), row("y", CONTRAST)], guesses("cause", "other")),
-        ([row(text, "comparison.contrast", direction="1<2") for text in "xy"], guesses(CONTRAST, REASON)),
+        ([row(text, "contrast", direction="1<2") for text in "xy"], guesses(CONTRAST, REASON)),
     ],
 )
 def test_a_model_of_another_scheme_gets_a_message_and_no_score(gold, predicted):
@@ -107,7 +107,7 @@ def test_mistaken_calls_get_a_message():
 def test_senses_names_the_scheme_and_a_bad_name_gets_the_choices():
     gold, predicted = [conll(0, REASON), conll(1, "Comparison")], guesses(REASON, REASON)
     assert [score(gold, predicted, senses=name).all.gold for name in (None, "conll-en", "own")] == [1, 1, 2]
-    with pytest.raises(UsageError, match="pdtb: choose from conll-en, conll-zh, own"):
+    with pytest.raises(UsageError, match="pdtb: choose from conll-en, conll-zh, pdtb3, own"):
         score(gold, predicted, senses="pdtb")
 
 

@@ -50,7 +50,7 @@ def test_a_run_holds_settings_digest_curves_scores_and_a_plot(trained):
     for part in ("dev", "test"):
         assert round(run.data.metrics[f"{part}_f1"], 4) == trained.released.scores[part]["all"]["f1"]
         assert f"{part}_f1_by_sense/Contingency.Cause.Reason" in run.data.metrics
-    assert {"explicit/dev_f1_with_connective", "dev_f1_explicit"} <= run.data.metrics.keys()
+    assert {"explicit/dev_f1_with_connective", "dev_f1_explicit", "dev_macro_f1"} <= run.data.metrics.keys()
     assert not [name for name in run.data.metrics if name.startswith("data.") or name.endswith("/dev_f1")]
     assert run.data.params.keys().isdisjoint(["vectors", "transformer", "explicit.lstm1"])
     assert {"confusion/dev.png", "scores/test.json", "settings.yaml"} <= set(artifacts(client, run_id))

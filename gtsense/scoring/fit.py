@@ -12,7 +12,9 @@ log = logging.getLogger(__name__)
 
 def fit_labels(labels: Counter[str], gold: Gold, must_be_valid: bool) -> dict[str, str]:
     """What each predicted label is scored as."""
-    mapped = translation(labels, gold.schemes)
+    mapped = {
+        old: new for old, new in translation(labels, gold.schemes).items() if old not in gold.scheme.senses
+    }
     seen = {label: gold.spelling.of(at_level(mapped.get(label) or label, gold.level)) for label in labels}
     senses = [at_level(sense, gold.level) for it in (gold.scheme, *gold.schemes) for sense in it.senses]
     known = set(map(fold, senses))
@@ -62,7 +64,8 @@ def _misfit(labels: Counter[str], foreign: Counter[str], gold: Gold, must_be_val
     remedy = _remedy(labels, foreign, gold)
     # Two schemes can share a few names, so a model of another one may be right now and then.
     other_scheme = any(set(labels) <= set(other.senses) for other in SCHEMES.values())
-    if remedy or other_scheme or foreign.total() == labels.total():
+    # `scorer.py` takes partial senses as they are.
+    if (remedy and (gold.rows or must_be_valid)) or other_scheme or foreign.total() == labels.total():
         remedy = remedy or "Predict with a model that was trained on the gold file's senses."
         raise GtsenseError(f"The predicted senses don't fit the gold senses. {misfit} {remedy}")
     if must_be_valid:
