@@ -204,19 +204,19 @@ def test_the_command_accounts_for_every_line_and_file(gtsense):
     ],
 )
 def test_senses_map_to_the_fifteen_or_to_their_second_level(label, fifteen, second):
-    assert (convert_sense(label, False), convert_sense(label, True)) == (fifteen, second)
+    assert (convert_sense(label, "conll-en"), convert_sense(label, "level-2")) == (fifteen, second)
 
 
 @pytest.mark.parametrize("label", ["Cmparison.Contrast", "Contingency.Cause.Reson"])
 def test_a_misspelt_sense_is_not_guessed(label):
     with pytest.raises(NoSense, match="unknown sense"):
-        convert_sense(label, False)
+        convert_sense(label, "conll-en")
 
 
 def test_second_level_output_loads_for_training_without_a_flag():
     for name in ("wsj_0201", "wsj_2201"):
         document(name)
-    convert(level_2=True, split="conll")
+    convert(senses="level-2", split="conll")
     for data in ("out", "out/train"):
         scheme = load_corpus(data).scheme
         assert scheme.name == "own"
@@ -278,12 +278,32 @@ def test_a_conversion_replaces_an_earlier_one_even_inside_the_source():
     text = TEXT[1:]
     write("talk.ann", line("EntRel", "Núñez", "gales", text=text))
     write("TALK.txt", text.encode("latin-1"))
-    for level_2 in (False, True):
-        conversion = importers.convert(Path(), Path("out"), Path(), encoding="latin-1", level_2=level_2)
+    for senses in ("conll-en", "level-2"):
+        conversion = importers.convert(Path(), Path("out"), Path(), encoding="latin-1", senses=senses)
     assert json.loads(Path("out/conversion.json").read_bytes())["scheme"] == "own"
     assert not conversion.files_left_out
     assert [relation["Arg1"]["RawText"] for relation in relations("out")] == ["Núñez"]
     assert sorted(os.listdir()) == ["TALK.txt", "out", "talk.ann"]
+
+
+def rows(folder):
+    return [json.loads(row) for row in Path(folder, "relations.jsonl").read_bytes().splitlines()]
+
+
+def test_pipe_files_become_a_documents_corpus_whose_spans_skip_the_mark(gtsense):
+    document(lines=[*LINES, line("Implicit", "sail", "gales", "Contingency.Cause.NegResult")])
+    command = "convert", "--from", "pdtb", "--to", "documents", "gold", "out", "--raw", "raw"
+    assert "1  pdtb3 lacks 'Contingency.Cause.NegResult'" in gtsense(*command).stdout
+    explicit, implicit, *others = read_relations("out")
+    assert (explicit.connective.text, implicit.inserted) == ("If then", "because")
+    assert implicit.arg1.extents[0][0] == TEXT.index("Mr.") - 1
+    assert implicit.senses == (REASON, "Expansion.Equivalence", "Expansion.Manner.Arg1-as-manner")
+    assert [it.senses[0] for it in others] == ["EntRel", "Contingency.Purpose.Arg2-as-goal", "NoRel"]
+    assert load_corpus("out").scheme.name == "pdtb3"
+    assert "pdtb3 or own" in gtsense(*command, "--senses", "level-2", status=2).stderr
+    convert(to="documents", senses="own")
+    kept = {"Contingency.Cause.NegResult", "Contingency.Cause+Belief.Reason+Belief"}
+    assert kept <= set(load_corpus("out").scheme.senses)
 
 
 PIECES = [*"ab.,'\"`’“”()-$ \t\r\n\xa0\u2028因😀", "n't", "''", "``", "...", "cannot", "Mr. ", "'tis"]
@@ -303,6 +323,21 @@ GUM_TREES = """(ROOT (S (NP-SBJ (PRP It))
 
 (ROOT (S (NP-SBJ=1 (PRP We)) (VP (VBD left)) (. .)))
 """
+GUM_WORDS = """# newpar
+1-2\tItrained\t_
+1\tIt\t_
+2\trained\t_
+3\t(\tSpaceAfter=No
+4\thard\tSpaceAfter=No
+4.1\tfell\t_
+5\t)\tSpaceAfter=No
+6\t.\t_
+
+# newpar
+1\tWe\t_
+2\tleft\tSpaceAfter=No
+3\t.\t_
+"""
 
 
 @pytest.fixture
@@ -313,6 +348,7 @@ def gum():
         write(f"gum/rst/gdtb/pdtb/gold/00/{name}", pipe)
         write(f"gum/rst/gdtb/pdtb/raw/00/{name}", "___ " * 9 if name == "masked" else GUM_TEXT)
         write(f"gum/const/{name}.ptb", GUM_TREES)
+        write(f"gum/dep/{name}.conllu", GUM_WORDS)
     listing = (
         f"## {part}\n" + "".join(f"  * {n}\n" for n in names.split()) for part, names in splits.items()
     )
@@ -353,6 +389,24 @@ def test_gum_agrees_with_the_reference_conversion(shared):
             assert connective["RawText"] == connective["RawText"].lower()
             connective["RawText"] = connective.pop("CasedText", connective["RawText"])
             assert one | {"ID": 0} == other | {"ID": 0}
+
+
+def test_gum_documents_have_the_spacing_and_paragraphs_of_its_dependency_files(gum):
+    importers.convert(gum, Path("out"), to="documents")
+    assert Path("out/dev/text/b.txt").read_bytes() == b"Itrained (hard).\n\nWe left.\n"
+    assert [(row["arg1"], row["arg2_spans"]) for row in rows("out/dev")] == [("Itrained (hard).", [[18, 26]])]
+    write("gum/dep/b.conllu", GUM_WORDS.replace("We", "I"))
+    with pytest.raises(GtsenseError, match=r"b\.conllu: its words differ"):
+        importers.convert(gum, Path("out"), to="documents")
+
+
+def test_gum_agrees_with_the_reference_documents(shared):
+    importers.convert(shared / "data/gum", Path("out"), to="documents")
+    for part in ("train", "dev", "test"):
+        folders = Path("out", part), shared / "data/gdtb-documents" / part
+        assert rows(folders[0]) == rows(folders[1])
+        ours, theirs = ({file.name: file.read_bytes() for file in it.glob("text/*")} for it in folders)
+        assert ours == theirs
 
 
 @pytest.fixture
@@ -404,6 +458,12 @@ def test_gdtb_fetches_only_what_it_needs_once_and_shows_its_credit(repository, g
     assert again.stdout.strip() == first.digest
     assert "Zeldes" in again.stderr and "CC BY 4.0" in again.stderr
     assert Path(again.stderr.split(" are in ")[1].strip().removesuffix(".")).read_text() == "CC BY"
+
+
+def test_gdtb_in_pdtb3_senses_is_a_documents_corpus_cached_beside_the_other(repository):
+    natural = load_corpus("gdtb", senses="pdtb3")
+    assert (natural.scheme.name, natural.parts["dev"][0].arg2.text) == ("pdtb3", "We left.")
+    assert load_corpus("gdtb").parts["dev"][0].arg2.text == "We left ."
 
 
 def test_gdtb_refuses_a_moved_tag_every_time(repository):

@@ -13,20 +13,33 @@ from gtsense.errors import GtsenseError, UsageError
 @click.argument("source", type=click.Path(path_type=Path))
 @click.argument("out_dir", type=click.Path(path_type=Path))
 @click.option("--from", "origin", type=click.Choice(["pdtb", "gum"]), required=True, help="What SOURCE is.")
+@click.option(
+    "--to",
+    type=click.Choice(["conll", "documents"]),
+    default="conll",
+    show_default=True,
+    help="The shared task's folders, or a documents corpus of plain texts and their relations.",
+)
 @click.option("--raw", type=click.Path(path_type=Path), help="pdtb: the folder of texts, at any depth.")
 @click.option("--split", type=click.Choice(list(SPLITS)), help="pdtb: a split of the WSJ sections.")
 @click.option(
     "--senses",
-    type=click.Choice(["conll-en", "level-2"]),
-    default="conll-en",
-    show_default=True,
-    help="The shared task's fifteen senses, or PDTB-3's own second level.",
+    type=click.Choice(["conll-en", "level-2", "pdtb3", "own"]),
+    help="For conll: the shared task's fifteen senses, or PDTB-3's second level. For documents: pdtb3, or "
+    "every label that SOURCE has.  [default: conll-en; pdtb3 for documents]",
 )
 @encoding_option
 def convert(
-    source: Path, out_dir: Path, origin: str, raw: Path | None, split: str | None, senses: str, encoding: str
+    source: Path,
+    out_dir: Path,
+    origin: str,
+    to: str,
+    raw: Path | None,
+    split: str | None,
+    senses: str | None,
+    encoding: str,
 ) -> None:
-    """Turn PDTB-3 pipe files, or the GUM repository, into CoNLL folders."""
+    """Turn PDTB-3 pipe files, or the GUM repository, into CoNLL folders or a documents corpus."""
     try:
         "".encode(encoding)
     except LookupError:
@@ -44,7 +57,6 @@ def convert(
     from gtsense.corpora import importers
     from gtsense.corpora.converted import RECORD
 
-    level_2 = senses == "level-2"
-    conversion = importers.convert(source, out_dir, raw, level_2=level_2, split=split, encoding=encoding)
+    conversion = importers.convert(source, out_dir, raw, to=to, senses=senses, split=split, encoding=encoding)
     click.echo(f"Wrote {out_dir}. Its {RECORD} has the place of each line that was left out.", err=True)
     click.echo(conversion.text())

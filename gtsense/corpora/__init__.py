@@ -9,7 +9,7 @@ import msgspec
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
 from gtsense.relation import Relation
-from gtsense.senses import choose_scheme
+from gtsense.senses import PDTB3, choose_scheme
 
 GDTB = "gdtb"
 
@@ -35,7 +35,7 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     elif data == GDTB:
         from gtsense.corpora.gdtb import gdtb_folder
 
-        found = read_parts(gdtb_folder(), "utf-8")
+        found = read_parts(gdtb_folder("documents" if senses == PDTB3.name else "conll"), "utf-8")
     else:
         path = Path(data).expanduser()
         if not data or not path.exists():

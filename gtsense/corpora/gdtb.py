@@ -25,18 +25,21 @@ CREDIT = (
 log = logging.getLogger(__name__)
 
 
-def gdtb_folder() -> Path:
-    """The cached folder of train, dev and test."""
+def gdtb_folder(to: str = "conll") -> Path:
+    """The cached folder of train, dev and test, as `convert --to` writes it."""
     url = os.environ.get("GTSENSE_GDTB_URL") or URL
     commit = (os.environ.get("GTSENSE_GDTB_COMMIT") or COMMIT).strip().lower()
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         raise UsageError(f"GTSENSE_GDTB_COMMIT is {commit!r}. Give all 40 digits of the commit, or unset it.")
-    folder = cached_folder(f"corpora/gdtb-{commit}-v{VERSION}", lambda draft: _build(draft, url, commit))
+    name = "gdtb" if to == "conll" else f"gdtb-{to}"
+    folder = cached_folder(
+        f"corpora/{name}-{commit}-v{VERSION}", lambda draft: _build(draft, url, commit, to)
+    )
     log.info(CREDIT, folder / LICENCE)
     return folder / "gdtb"
 
 
-def _build(draft: Path, url: str, commit: str) -> None:
+def _build(draft: Path, url: str, commit: str, to: str) -> None:
     from gtsense.corpora.importers import convert, gum
 
     if not shutil.which("git"):
@@ -54,10 +57,10 @@ def _build(draft: Path, url: str, commit: str) -> None:
             f"GUM's tag {TAG} is commit {found}, not the expected {commit}, so it was not used. "
             "Check GTSENSE_GDTB_URL, or set GTSENSE_GDTB_COMMIT if you trust that commit."
         )
-    needed = (gum.GOLD, gum.RAW, gum.TREES, gum.SPLITS, LICENCE)
+    needed = (*gum.needs(natural=to == "documents"), LICENCE)
     _git("-C", clone, "sparse-checkout", "set", "--no-cone", *(f"/{path}" for path in needed))
     _git("-C", clone, "checkout", "--detach", commit)
-    log.info("%s", convert(clone, draft / "gdtb").text())
+    log.info("%s", convert(clone, draft / "gdtb", to=to).text())
     shutil.copy(clone / LICENCE, draft)
     shutil.rmtree(clone, ignore_errors=True)
 

@@ -1,4 +1,4 @@
-"""Turn PDTB-3 annotations into CoNLL folders, and account for every line."""
+"""Turn PDTB-3 annotations into CoNLL folders or a documents corpus, and account for every line."""
 
 import logging
 from pathlib import Path
@@ -7,13 +7,15 @@ import msgspec
 
 from gtsense.corpora import wsj
 from gtsense.corpora.converted import RECORD, VERSION, Conversion, check_replaceable, files_in
-from gtsense.corpora.importers import gum, pdtb_folder
-from gtsense.corpora.importers.conll_folder import Document, write_folder
-from gtsense.errors import GtsenseError
-from gtsense.senses import ENGLISH, OWN
+from gtsense.corpora.importers import conll_folder, documents_folder, gum, pdtb_folder
+from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.pdtb_senses import LEVEL_2
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.senses import ENGLISH, OWN, PDTB3
 from gtsense.storage import whole_folder
 
 UNSPLIT = ""
+SENSES = {"conll": (ENGLISH.name, LEVEL_2), "documents": (PDTB3.name, OWN)}  # by form, the default first
 
 log = logging.getLogger(__name__)
 
@@ -23,24 +25,34 @@ def convert(
     target: Path,
     raw: Path | None = None,
     *,
-    level_2: bool = False,
+    to: str = "conll",
+    senses: str | None = None,
     split: str | None = None,
     encoding: str = "utf-8",
 ) -> Conversion:
     """`source` holds pipe files whose texts lie in `raw`. Without `raw`, it is the GUM repository."""
-    conversion = Conversion(VERSION, OWN if level_2 else ENGLISH.name)
+    senses = senses or SENSES[to][0]
+    if senses not in SENSES[to]:
+        raise UsageError(f"--to {to} takes --senses {' or '.join(SENSES[to])}, not {senses}.")
+    conversion = Conversion(VERSION, OWN if senses == LEVEL_2 else senses)
     with whole_folder(target, check_replaceable) as draft:
         if raw is None:
-            parts = gum.read_parts(source, conversion)
+            parts = gum.read_parts(source, conversion, senses, natural=to == "documents")
         else:
-            documents = pdtb_folder.read_documents(source, raw, conversion, target.resolve(), encoding)
+            documents = pdtb_folder.read_documents(
+                source, raw, conversion, senses, target.resolve(), encoding
+            )
+            if to == "conll":
+                documents = list(map(pdtb_folder.tokenised, documents))
             parts = _by_section(documents, split, conversion)
         next_id = 1
         for part, documents in parts.items():
             conversion.kept[part] = sum(len(document.annotations) for document in documents)
-            if documents:
-                write_folder(draft / part, documents, next_id)
-                next_id += conversion.kept[part]
+            if documents and to == "conll":
+                conll_folder.write_folder(draft / part, documents, next_id)
+            elif documents:
+                documents_folder.write_folder(draft / part, documents)
+            next_id += conversion.kept[part]
         if next_id == 1:
             raise GtsenseError(f"No relation could be kept, so nothing was written.\n{conversion.text()}")
         conversion.files = files_in(draft)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,35 +9,8 @@ from typing import Any
 from msgspec import Raw
 from msgspec.json import encode
 
-from gtsense.relation import Sentence
-
-Extent = tuple[int, int]
-"""Where a stretch of characters begins, and where the next would."""
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """A relation whose spans are still characters of its document."""
-
-    type: str
-    senses: tuple[str, ...]
-    arg1: tuple[Extent, ...]
-    arg2: tuple[Extent, ...]
-    connective: tuple[Extent, ...]
-    inserted: str
-
-    @property
-    def edges(self) -> list[int]:
-        return [edge for extent in self.arg1 + self.arg2 + self.connective for edge in extent]
-
-
-@dataclass(frozen=True)
-class Document:
-    name: str
-    text: str
-    annotations: list[Annotation]
-    sentences: list[list[Extent]]  # of each token, in order; none crosses the edge of a span
-    parse: list[Sentence] | None = None
+from gtsense.corpora.importers.annotations import Document
+from gtsense.document import Extent
 
 
 def write_folder(folder: Path, documents: list[Document], first_id: int) -> None:

@@ -7,17 +7,25 @@ from nltk import Tree
 from tqdm import tqdm
 
 from gtsense.corpora.converted import Conversion
-from gtsense.corpora.importers.conll_folder import Document, Extent
+from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.gum_text import in_natural_text
 from gtsense.corpora.importers.pdtb import pipe_lines, read_annotations, read_text
+from gtsense.document import Extent
 from gtsense.errors import GtsenseError
 from gtsense.relation import Sentence
 
 GOLD, RAW, TREES, SPLITS = "rst/gdtb/pdtb/gold", "rst/gdtb/pdtb/raw", "const", "splits.md"
+DEPENDENCIES = "dep"
 PARTS = ("train", "dev", "test")
 
 
-def read_parts(source: Path, conversion: Conversion) -> dict[str, list[Document]]:
-    for needed in (SPLITS, GOLD, RAW, TREES):
+def needs(natural: bool) -> tuple[str, ...]:
+    return SPLITS, GOLD, RAW, DEPENDENCIES if natural else TREES
+
+
+def read_parts(source: Path, conversion: Conversion, scheme: str, natural: bool) -> dict[str, list[Document]]:
+    """The documents with their `natural` text, or else with the tokenised one and its trees."""
+    for needed in needs(natural):
         if not (source / needed).exists():
             raise GtsenseError(f"{source} has no {needed}. Give the top folder of the GUM repository.")
     part_of = _splits(source / SPLITS)
@@ -29,8 +37,11 @@ def read_parts(source: Path, conversion: Conversion) -> dict[str, list[Document]
             conversion.lines_left_out["document in none of train, dev and test"] += places
             continue
         raw = source / RAW / pipe.parent.name / name
-        text, annotations = read_annotations(pipe, raw, conversion)
-        if annotations:
+        text, annotations = read_annotations(pipe, raw, conversion, scheme)
+        if annotations and natural:
+            words = source / DEPENDENCIES / f"{name}.conllu"
+            parts[part_of[name]].append(in_natural_text(Document(name, text, annotations), words))
+        elif annotations:
             trees = source / TREES / f"{name}.ptb"
             parse = _sentences(trees)
             parts[part_of[name]].append(Document(name, text, annotations, _align(parse, text, trees), parse))

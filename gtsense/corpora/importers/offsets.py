@@ -2,7 +2,7 @@
 
 import re
 
-from gtsense.corpora.importers.conll_folder import Extent
+from gtsense.document import Extent
 from gtsense.formats.text import BOM
 
 SLIP = 20  # an annotator cuts a word in at most one span of so many

@@ -7,12 +7,12 @@ from operator import itemgetter
 from pathlib import Path
 
 from gtsense.corpora.converted import Conversion
-from gtsense.corpora.importers.conll_folder import Annotation, Extent
+from gtsense.corpora.importers.annotations import Annotation
 from gtsense.corpora.importers.offsets import as_annotated, inside_word, past_end, tidy
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
+from gtsense.document import Extent
 from gtsense.errors import GtsenseError
 from gtsense.formats.conll import PDTB_TYPES
-from gtsense.senses import OWN
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
@@ -49,7 +49,7 @@ def pipe_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def read_annotations(
-    pipe: Path, raw: Path, conversion: Conversion, encoding: str = "utf-8"
+    pipe: Path, raw: Path, conversion: Conversion, scheme: str, encoding: str = "utf-8"
 ) -> tuple[str, list[Annotation]]:
     """The text as annotated, and its relations. Every line that doesn't become one is counted in `conversion`."""
     saved, lines = read_text(raw, encoding), list(pipe_lines(pipe, encoding))
@@ -72,7 +72,7 @@ def read_annotations(
             left_out["a span begins or ends inside a word"].append(place)
             continue
         fitting += 1
-        senses, reasons = _senses(line.senses, level_2=conversion.scheme == OWN)
+        senses, reasons = _senses(line.senses, scheme)
         if reason := _lack(line) if senses else reasons[0]:
             left_out[reason].append(place)
             continue
@@ -133,12 +133,12 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
     return Annotation(kind, labels, arg1, arg2, connective, fields[INSERTED].strip("_"))
 
 
-def _senses(labels: tuple[str, ...], level_2: bool) -> tuple[tuple[str, ...], list[str]]:
+def _senses(labels: tuple[str, ...], scheme: str) -> tuple[tuple[str, ...], list[str]]:
     """The senses that the labels become, and why the others become none."""
     senses, reasons = [], [] if labels else ["no sense"]
     for label in labels:
         try:
-            senses.append(convert_sense(label, level_2))
+            senses.append(convert_sense(label, scheme))
         except NoSense as reason:
             reasons.append(str(reason))
     return tuple(dict.fromkeys(senses)), reasons

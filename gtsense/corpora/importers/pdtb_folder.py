@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from tqdm import tqdm
 
 from gtsense.corpora.converted import Conversion
-from gtsense.corpora.importers.conll_folder import Document, Extent
+from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.pdtb import is_pipe_file, read_annotations
+from gtsense.document import Extent
 from gtsense.errors import GtsenseError
 
 # NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
@@ -21,7 +23,7 @@ ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.
 
 
 def read_documents(
-    source: Path, raw: Path, conversion: Conversion, ignore: Path, encoding: str
+    source: Path, raw: Path, conversion: Conversion, scheme: str, ignore: Path, encoding: str
 ) -> list[Document]:
     """`ignore` is the output's folder, whose copies of the texts may lie under `raw`."""
     documents = []
@@ -29,11 +31,15 @@ def read_documents(
     if not pairs:
         raise GtsenseError(f"{source} holds no PDTB-3 pipe file, whose lines begin like `Explicit|9..12|`.")
     for name, (pipe, text_file) in tqdm(sorted(pairs.items()), unit=" documents", disable=None):
-        text, annotations = read_annotations(pipe, text_file, conversion, encoding)
+        text, annotations = read_annotations(pipe, text_file, conversion, scheme, encoding)
         if annotations:
-            cuts = sorted({edge for annotation in annotations for edge in annotation.edges})
-            documents.append(Document(name, text, annotations, tokenise(text, cuts)))
+            documents.append(Document(name, text, annotations))
     return documents
+
+
+def tokenised(document: Document) -> Document:
+    cuts = sorted({edge for annotation in document.annotations for edge in annotation.edges})
+    return replace(document, sentences=tokenise(document.text, cuts))
 
 
 def tokenise(text: str, cuts: list[int]) -> list[list[Extent]]:
