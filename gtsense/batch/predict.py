@@ -21,10 +21,12 @@ from gtsense.cache import cache_root
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
 from gtsense.formats import FOLDER_FILES, input_file, open_source
+from gtsense.formats.documents import RELATIONS, TEXTS, text_files, texts_of
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Masked, Origin
 from gtsense.relation import Prediction, Relation
+from gtsense.storage import digest_of
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +87,7 @@ class Predict:
             "the flags": repr((self.encoding, input.format, self.probabilities, skip, *self._view)),
             # Older work has probabilities in the rows, and masked rows among the rejects.
             **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
+            **({"the texts": _texts_digest(input.files[0])} if input.format == "documents" else {}),
         }
 
     def decode(self, input: Input, record: Record) -> tuple[Record, Relation | None]:
@@ -133,7 +136,8 @@ class Predict:
 
     def pick(self, names: list[str]) -> list[str]:
         conll = [name + zipped for name in FOLDER_FILES for zipped in ("", ".gz") if name + zipped in names]
-        return conll[:1] or [
+        corpus = [name for name in names if name.removesuffix(".gz") == RELATIONS and f"{TEXTS}/" in names]
+        return (conll + corpus)[:1] or [
             it for it in names if it[0] not in "_." and it[-1] != "/" and it not in PARSES_FILES
         ]
 
@@ -172,6 +176,12 @@ def _load(
     return Classifier(folder, threads=1, encoder=encoder, cache=cache, senses=senses, level=level)
 
 
+def _texts_digest(relations: Path) -> str:
+    return digest_of(
+        *((os.fsencode(it.relative_to(relations.parent)), checksum(it)) for it in text_files(relations))
+    )
+
+
 def _parses_file(named: Path | None, relations: Path | None = None) -> Path | None:
     """The parses that were named, or else those beside the relations."""
     if named is None:
@@ -183,4 +193,5 @@ def input_files(source: str, parses: Path | None) -> list[Path]:
     """All that belongs to IN, whether or not the model reads it."""
     relations = None if source == PIPE else input_file(source)
     others = [Path(source, name) for name in FOLDER_FILES] if os.path.isdir(source) else []
-    return [file for file in (relations, _parses_file(parses, relations), *others) if file]
+    texts = text_files(relations) if relations and texts_of(relations) else []
+    return [file for file in (relations, _parses_file(parses, relations), *others, *texts) if file]

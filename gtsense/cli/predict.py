@@ -41,7 +41,9 @@ log = logging.getLogger(__name__)
 @click.option("--no-track", is_flag=True, help="Log no run, even where a tracking store exists.")
 @click.option("--spark", metavar="MASTER", help="Run on Spark. IN may then be a glob, and OUT is a folder.")
 @encoding_option
-@click.option("--format", help="conll, jsonl, csv, tsv or rels.  [default: from IN's name and content]")
+@click.option(
+    "--format", help="conll, jsonl, csv, tsv, rels or documents.  [default: from IN's name and content]"
+)
 @click.option("--encoder", metavar="FOLDER", help="The model's pretrained encoder, instead of a download.")
 def predict(
     source: str,
@@ -61,8 +63,8 @@ def predict(
 ) -> None:
     """Label the relations of IN, and write them to OUT.
 
-    IN is a file, a CoNLL folder or - for standard input. OUT is a file, in IN's format, or - for standard
-    output. If the job is cut short, the same command goes on from where it stopped.
+    IN is a file, a CoNLL folder, a documents corpus or - for standard input. OUT is a file, in IN's format,
+    or - for standard output. If the job is cut short, the same command goes on from where it stopped.
     """
     os.environ.update(ONE_THREAD)  # before numpy is imported
 

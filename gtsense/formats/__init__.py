@@ -32,7 +32,7 @@ FORMATS = {
     "rels": Format((".rels",), rels.recognises, rels.read),
     "documents": Format((), documents.recognises, documents.read),
 }
-FOLDER_FILES = ("relations.json", "relations-no-senses.json", documents.RELATIONS)
+FOLDER_FILES = ("relations.json", "relations-no-senses.json")
 NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,8 @@ def input_file(path: str | PathLike[str]) -> Path:
     path = Path(path)
     if not path.is_dir():
         return path
-    for name in FOLDER_FILES:
+    names = (*FOLDER_FILES, documents.RELATIONS)
+    for name in names:
         for file in (path / name, path / f"{name}.gz"):
             if not file.is_file():
                 continue
@@ -54,8 +55,7 @@ def input_file(path: str | PathLike[str]) -> Path:
                 )
             return file
     raise GtsenseError(
-        f"{path} is a folder without {' or '.join(FOLDER_FILES)}. "
-        "Name a file, a CoNLL folder or a documents corpus."
+        f"{path} is a folder without {' or '.join(names)}. Name a file, a CoNLL folder or a documents corpus."
     )
 
 

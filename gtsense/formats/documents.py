@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +60,8 @@ def _span(field: str, text: str, spans: Any, document: Document, path: Path) -> 
             )
     span, text = document.span(extents), " ".join(text.split())
     if span.text != text:
-        start = max(0, len(os.path.commonprefix([span.text, text])) - QUOTED // 2)
+        alike = sum(takewhile(bool, map(eq, text, span.text)))
+        start = max(0, alike - QUOTED // 2)
         given, found = (it[start : start + QUOTED] for it in (text, span.text))
         raise Fault(f"`{field}` has {given!r} where `{field}_spans` find {found!r} in {path}. {_MISFIT}")
     return span
