@@ -13,7 +13,7 @@ Extent = tuple[int, int]
 # Whatever is neither space nor punctuation, since `\w` would cut a word at each combining mark.
 _LETTERS = r"[^\s!-/:-@\[-`{-~¡«»¿\u0964\u2010-\u205e\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f]+"
 _WORD = rf"(?<=\w)['’]{_LETTERS}|{_LETTERS}|\S"
-_PARAGRAPH = r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*"
+_PARAGRAPH = r"\S[^\r\n]*(?:(?:\r\n?|\n)[^\S\r\n]*\S[^\r\n]*)*"
 
 
 class DocumentSpan(Span, frozen=True, gc=False):

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from msgspec.structs import replace
@@ -60,10 +61,15 @@ def test_crlf_counts_in_offsets_and_a_mark_does_not():
 
     text = Path(corpus("windows", TEXT.replace("\n", "\r\n")), "text/days/walk.txt")
     text.write_bytes(b"\xef\xbb\xbf" + text.read_bytes())
-    assert read("windows") == read(corpus())
+    assert read("windows") == read(corpus()) == read(corpus("mac", TEXT.replace("\n", "\r")))
     text.write_bytes(TEXT.encode())
     with pytest.raises(GtsenseError, match=r"line 1: `arg1` has 'We stayed in' where .* find 'stayed in b'"):
         read("windows")
+
+
+def test_a_row_may_spell_an_accent_in_another_normal_form():
+    corpus(change=lambda row: row | {"arg2": normalize("NFD", row["arg2"])})
+    assert list(read_relations("corpus"))[1].arg2.text == "Dr. Núñez didn't"
 
 
 def test_the_file_stands_for_its_folder_and_is_text_pairs_away_from_it():

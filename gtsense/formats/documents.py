@@ -8,6 +8,7 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -59,7 +60,7 @@ def _span(field: str, text: str, spans: Any, document: Document, path: Path) -> 
                 f"{len(document.text):,} characters of {path}. {_MISFIT}"
             )
     span, text = document.span(extents), " ".join(text.split())
-    if span.text != text:
+    if normalize("NFC", span.text) != normalize("NFC", text):
         alike = sum(takewhile(bool, map(eq, text, span.text)))
         start = max(0, alike - QUOTED // 2)
         given, found = (it[start : start + QUOTED] for it in (text, span.text))
