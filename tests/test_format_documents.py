@@ -151,7 +151,7 @@ def test_gold_rows_count_each_by_itself_and_are_split_by_type(gtsense):
     assert scores.non_explicit.f1 == pytest.approx(2 / 3)
     gtsense("compare", "corpus", "out.jsonl", "out.jsonl")
     gtsense("report", "corpus", "out.jsonl", "report.html")
-    assert "we sulked" in Path("report.html").read_text()
+    assert "We stayed in" in Path("report.html").read_text()
 
 
 def test_other_formats_do_not_import_the_sentence_splitter():

@@ -1,4 +1,4 @@
-"""What holds for every format: pipes, gzip, encodings, limits, and going on after a bad record."""
+"""What holds for every format of one file: pipes, gzip, encodings, limits, and going on after a bad record."""
 
 import gzip
 import io
@@ -31,7 +31,7 @@ FILES = {
     "tsv": ("in.tsv", "arg1\targ2\n", lambda text: f"{text}\tb"),
     "rels": ("in.rels", "unit1_txt\tunit2_txt\tdir\n", lambda text: f"{text}\tb\t1<2"),
 }
-every_format = pytest.mark.parametrize("format", FORMATS)
+every_format = pytest.mark.parametrize("format", [name for name in FORMATS if FORMATS[name].suffixes])
 
 
 def save(format, texts, encoding="utf-8"):
