@@ -15,6 +15,7 @@ PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESET = "paper"
 NETWORKS = ("explicit", "non_explicit")
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
+PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated")  # settings that only that scheme can use
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -41,6 +42,9 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     withhold: Fraction = 0.0
     prior: Weight = 0.0
     prior_margin: Weight = 0.0
+    usual_count: Weight = 0.0
+    usual_margin: Weight = 0.0
+    unrelated: Annotated[float, Meta(ge=0, le=10)] = 0.0
 
     encoder: str = "none"
     encoder_dropout: Fraction = 0.0
@@ -73,6 +77,11 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     patience: Size = 3
 
     search: dict[str, Range] = {}
+
+    def identity(self) -> dict[str, Any]:
+        """For the keys by which work resumes. A setting added since format 1 counts only where it is used."""
+        values = msgspec.structs.asdict(self)
+        return {key: value for key, value in values.items() if value or key not in PDTB3_KEYS}
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -112,6 +121,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def portable(self) -> Self:
         """A copy that names files without their place."""
         return self.changed({key: path.name for key, path in self.files().items()})
+
+    def identity(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""

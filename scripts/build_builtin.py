@@ -6,13 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import evaluate
+import evaluate_pdtb3
 import genres
 from jinja2 import StrictUndefined, Template
+from msgspec.structs import replace
 
-from gtsense.bundle import NETWORK_KERAS, copy_bundle
+from gtsense.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
 from gtsense.loading import BUILTIN
+from gtsense.senses import ENGLISH
 from gtsense.settings import Settings, load_preset
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
@@ -28,19 +31,22 @@ def build(dataset: Dataset, target: Path) -> None:
         (folder / NETWORK_KERAS).unlink()  # it would double the size
 
     with TemporaryDirectory() as scratch:
-        build_bundle(dataset, Path(scratch, "bundle"), fit)
-        copy_bundle(Path(scratch, "bundle"), target)
+        build_bundle(dataset, bundle := Path(scratch, "bundle"), fit)
+        # A bare `predict` gives the fifteen, as released.
+        write_manifest(bundle, replace(read_manifest(bundle), view=ENGLISH.name))
+        copy_bundle(bundle, target)
 
 
-def card(dataset: Dataset, model: Classifier) -> str:
-    corpus = dataset.corpus
+def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
+    model, corpus = Classifier(folder), load_corpus(options.conll)
     parts = {part: (corpus.parts[part], list(model.predict(corpus.parts[part]))) for part in ("dev", "test")}
     return Template(
         CARD.read_text(encoding="utf-8"), undefined=StrictUndefined, keep_trailing_newline=True
     ).render(
         settings=dataset.settings,
-        corpus=corpus,
-        scores=evaluate.scores(parts),
+        corpus=dataset.corpus,
+        scores=evaluate_pdtb3.report(folder, options.documents, [options.ted], test=True),
+        fifteen=evaluate.scores(parts),
         stability=evaluate.stability(model, *parts["dev"]),
         genres=genres.held_out_genres(dataset),
     )
@@ -48,17 +54,21 @@ def card(dataset: Dataset, model: Classifier) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", default="gdtb", help="gdtb, or a folder that holds it")
+    parser.add_argument("documents", type=Path, help="GDTB, from `gtsense convert --from gum --to documents`")
+    parser.add_argument(
+        "ted", type=Path, help="English TED-MDB as a documents corpus: scored, never learnt from"
+    )
+    parser.add_argument("--conll", default="gdtb", help="gdtb, or a folder that holds it in CoNLL format")
     parser.add_argument("--only", choices=PRESETS)
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("gtsense").setLevel(logging.INFO)
 
-    corpus = load_corpus(options.data)
+    corpus = load_corpus(str(options.documents))
     for preset in [options.only] if options.only else PRESETS:
         dataset = featurize(corpus, load_preset(preset))
         build(dataset, BUILTIN / preset)
-        (BUILTIN / f"{preset}.md").write_text(card(dataset, Classifier(BUILTIN / preset)), encoding="utf-8")
+        (BUILTIN / f"{preset}.md").write_text(card(dataset, BUILTIN / preset, options), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from gtsense.scoring.lookup import connective_lookup
 from gtsense.settings import NETWORKS, load_preset, parse_changes
 from gtsense.training.dataset import Dataset, Split, featurize
 from gtsense.training.fitting import Training
+from gtsense.training.unrelated import UNRELATED
 
 FOLDS = 5
 
@@ -35,6 +36,7 @@ def held_out_genres(dataset: Dataset) -> str:
                 [splits[name].relations[row] for row in rows] for rows in (training.train, training.dev)
             )
             ours = [scheme.senses[best] for best in np.argmax(training.dev_logits(), axis=1)]
+            train = [relation for relation in train if relation.type != UNRELATED]
             labelled += zip(held, ours, connective_lookup(train, held), strict=True)
 
     def row(genre: str, outcomes: list[tuple[Relation, str, str]]) -> list[object]:
@@ -59,10 +61,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset")
     parser.add_argument("--data", default="gdtb")
+    parser.add_argument("--senses")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     settings = load_preset(options.preset).changed(parse_changes(options.set))
-    print(held_out_genres(featurize(load_corpus(options.data), settings)))
+    print(held_out_genres(featurize(load_corpus(options.data, senses=options.senses), settings)))
 
 
 if __name__ == "__main__":

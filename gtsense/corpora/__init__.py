@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
@@ -12,6 +13,7 @@ from gtsense.relation import Relation
 from gtsense.senses import PDTB3, choose_scheme
 
 GDTB = "gdtb"
+_SPANS = ("arg1", "arg2", "connective")
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +67,14 @@ def _digest(relations: list[Relation], format: str) -> str:
     for relation in relations:
         # Sweeps resume by the digest, so it stays as released: without DISRPT's types, which no model reads.
         kind = "" if format == "rels" else relation.type
-        digest.update(msgspec.json.encode(msgspec.structs.replace(relation, parse=None, type=kind)))
+        stored = replace(relation, parse=None, type=kind)
+        if format == "documents":  # nor may it change with a better sentence splitter
+            unplaced = {
+                name: replace(getattr(relation, name), tokens=(), sentences=(), positions=())
+                for name in _SPANS
+            }
+            stored = replace(stored, **unplaced)
+        digest.update(msgspec.json.encode(stored))
         if relation.parse is not None:
             if id(relation.parse) not in parses:
                 parses[id(relation.parse)] = hashlib.sha256(

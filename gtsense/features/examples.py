@@ -12,6 +12,7 @@ from gtsense.features.prior import Prior, hash_connectives
 from gtsense.features.resources import Resources
 from gtsense.features.surface import Hashed, SparseRows, hash_features, select
 from gtsense.features.text import Words
+from gtsense.features.usual_senses import usual_senses
 from gtsense.settings import NetworkSettings
 
 
@@ -46,6 +47,7 @@ class Tables:
 
     features: np.ndarray
     prior: Prior
+    offsets: np.ndarray | None = None  # to each sense's logit, outside training
 
     @classmethod
     def fit(cls, examples: Examples, rows: np.ndarray, gold: np.ndarray, settings: NetworkSettings) -> Self:
@@ -55,15 +57,22 @@ class Tables:
         connectives = examples.connectives[rows]
         if not settings.features.get("connective"):
             connectives = connectives[:, :1]  # only the senses' overall frequencies
-        return cls(features, Prior.fit(connectives, gold[rows]))
+        prior = Prior.fit(connectives, gold[rows])
+        if settings.features.get("connective") and (settings.usual_count or settings.usual_margin):
+            prior = prior.with_table(usual_senses(), settings.usual_count)
+        return cls(features, prior)
 
     def save(self, path: Path) -> None:
-        np.savez(path, features=self.features, connectives=self.prior.keys, counts=self.prior.counts)
+        arrays = {"features": self.features, "connectives": self.prior.keys, "counts": self.prior.counts}
+        optional = {"usual": self.prior.usual, "offsets": self.offsets}
+        arrays |= {name: array for name, array in optional.items() if array is not None}
+        np.savez(path, **arrays)  # type: ignore[arg-type]
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as stored:
-            return cls(stored["features"], Prior(stored["connectives"], stored["counts"]))
+            prior = Prior(stored["connectives"], stored["counts"], stored.get("usual"))
+            return cls(stored["features"], prior, stored.get("offsets"))
 
 
 class Surface:
@@ -82,9 +91,13 @@ class Surface:
         self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, left_out)
         senses = np.eye(self._prior.shape[1], dtype=np.float32)
         self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
+        self.usual_lead = np.zeros_like(self._margin)
+        if settings.usual_margin and tables.prior.usual is not None:
+            self.usual_lead[tables.prior.usual_shares(examples.connectives) == 1] = settings.usual_margin
+        self._margin += self.usual_lead if tables.offsets is None else self.usual_lead + tables.offsets
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """To label. The connective's commonest sense gets a lead, which wins it the close calls."""
+        """To label. A lead wins the close calls for the connective's commonest sense, and its one usual sense."""
         return {**self._sparse.padded(rows), "prior": self._prior[rows] + self._margin[rows]}
 
     def training_batch(self, rows: np.ndarray, withheld: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,6 +12,7 @@ explicit:
   feature_penalty: 100.0
   bag_scale: 2.0
   learning_rate: 0.02
+  usual_margin: 0.9 # more gains on other teams' labels, but costs over 0.005 on GDTB
 non_explicit:
   layers: [6, 8, 10]
   encoder_penalty: 0.1

@@ -1,5 +1,5 @@
 # Hashed surface features into a softmax. Needs no parses and no download.
-# The values were chosen on GDTB's dev part and on held-out genres.
+# The values were chosen on GDTB's dev part, on held-out genres and on English TED-MDB.
 format: 1
 encoder: none
 prior: 1.0
@@ -18,8 +18,10 @@ search:
   learning_rate: {low: 0.002, high: 0.05, log: true}
 explicit:
   prior_margin: 0.5
+  usual_count: 3.0
   features: {connective: on, edges: on, clauses: on, structure: on, words: on, direction: on}
 non_explicit:
   feature_penalty: 6.0
   bag_scale: 1.6
-  features: {edges: on, clauses: on, structure: on, words: on, direction: on}
+  unrelated: 0.3
+  features: {edges: on, clauses: on, structure: on, words: on, direction: on, question: on}

@@ -6,6 +6,7 @@ import numpy as np
 
 from gtsense.errors import GtsenseError
 from gtsense.training.dataset import Split
+from gtsense.training.unrelated import UNRELATED
 
 
 def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +23,8 @@ def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, 
             f"{fold[1]} folds need as many documents, but train has {len(documents)}. Use fewer."
         )
     held_out = numbers % fold[1] == fold[0]
-    return train[~held_out], train[held_out]
+    real = np.array([split.relations[row].type != UNRELATED for row in train])
+    return train[~held_out], train[held_out & real]
 
 
 def batches(

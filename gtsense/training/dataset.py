@@ -23,8 +23,10 @@ from gtsense.features.transformer.weights import EncoderFiles, pinned
 from gtsense.features.vectors import build_vocabulary, vector_file
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.relation import Relation
-from gtsense.settings import NETWORKS, Settings
+from gtsense.senses import PDTB3
+from gtsense.settings import NETWORKS, PDTB3_KEYS, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
+from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
@@ -61,7 +63,7 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     """`text` names a version of text handling other than the latest."""
     settings, text = _servable(corpus, settings), text or max(VERSIONS)
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
-    splits = {name: _split(corpus, name) for name in NETWORKS}
+    splits = {name: _split(corpus, name, settings) for name in NETWORKS}
     needed = needs_of(settings)
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
@@ -91,8 +93,10 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
         *([text] if text > 1 else []),
+        *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
     )
-    code = code_digest("features/**/*.py", "training/dataset.py")  # changed code must not meet an old cache
+    # Changed code must not meet an old cache.
+    code = code_digest("features/**/*.py", "training/dataset.py", "training/unrelated.py", "document.py")
     folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
     states, pretrained = {}, None
@@ -119,6 +123,10 @@ def needs_of(settings: Settings) -> set[str]:
 
 def _servable(corpus: Corpus, settings: Settings) -> Settings:
     """Switch off the groups that need what this run lacks, and say so."""
+    settings = settings.changed({"explicit.unrelated": 0})
+    if corpus.scheme != PDTB3:  # without a notice, as the presets serve every scheme
+        idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
+        settings = settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
     lacking = {}
     if all(relation.parse is None for relation in corpus.parts["train"]):
         lacking["parses"] = "the training data has no parses.json"
@@ -137,7 +145,7 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _split(corpus: Corpus, network: str) -> Split:
+def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
     parts = []
     for part in ("train", "dev"):
         known = [
@@ -149,6 +157,8 @@ def _split(corpus: Corpus, network: str) -> Split:
                 "The %s part has no relations for the %s network, which takes the others.", part, network
             )
         parts.append(routed or known)
+    count = round(settings.network(network).unrelated * len(parts[0]))
+    parts[0] += unrelated_pairs(parts[0], count, settings.seed)
     return Split(parts[0] + parts[1], len(parts[0]))
 
 

@@ -4,6 +4,7 @@ import gc
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -28,6 +29,7 @@ from gtsense.training.export import export_network
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
 from gtsense.training.progress import Epoch, Fit, Progress, checkpoint_path, load_checkpoint, save_checkpoint
+from gtsense.training.unrelated import real_odds
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +64,9 @@ class Training:
         self._optional = np.array(
             [GROUPS[group].needs in ("parses", "positions") for group in examples.hashed.groups], bool
         )
-        self._tables = Tables.fit(examples, self.train, gold, network)
+        self._tables = replace(
+            Tables.fit(examples, self.train, gold, network), offsets=real_odds(self._relations, gold)
+        )
         self._surface = Surface(examples, self._tables, network, gold)
         encoder = encoder_of(network)(network, Resources.load(dataset.folder), pretrained=dataset.pretrained)
         texts = [*map(normaliser(dataset.text), self._relations)]
@@ -100,6 +104,9 @@ class Training:
         """Dev's scores with the temperature that suits it best, and that temperature."""
         logits = self.dev_logits()
         temperature, loss = calibrate(logits, self.allowed[self.dev])
+        if (lead := self._surface.usual_lead[self.dev]).any():
+            # It goes against dev's habits on purpose, so the epoch that best undid it would be chosen.
+            loss = calibrate(logits - lead, self.allowed[self.dev])[1]
         labels = [self._scheme.senses[best] for best in logits.argmax(axis=1)]
         scores = score_labels([self._relations[row] for row in self.dev], labels, self._scheme)
         return {"dev_loss": loss, "dev_f1": scores.all.f1}, temperature

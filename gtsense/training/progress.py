@@ -51,7 +51,7 @@ class Progress:
 def checkpoint_path(
     dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None = None
 ) -> Path:
-    job = digest_of(dataset.key, network, settings.network(network), settings.seed, fold)
+    job = digest_of(dataset.key, network, settings.network(network).identity(), settings.seed, fold)
     return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{job}.npz"
 
 

@@ -56,7 +56,7 @@ def search_space(settings: Settings, network: str) -> list[Dimension]:
     kinds = {
         name: type(value)
         for name, value in msgspec.structs.asdict(NetworkSettings()).items()
-        if type(value) in (int, float) and name not in FEATURIZE_KEYS
+        if type(value) in (int, float) and name not in (*FEATURIZE_KEYS, "unrelated")
     }
     space = []
     for name, span in settings.network(network).search.items():

@@ -31,7 +31,7 @@ class Prepared:
 
     def identity(self) -> tuple[object, ...]:
         """What a run's fingerprint takes from its input."""
-        return self.dataset.corpus.digest, self.dataset.key, self.dataset.settings.portable()
+        return self.dataset.corpus.digest, self.dataset.key, self.dataset.settings.portable().identity()
 
     def run_name(self, command: str) -> str:
         return f"{command} {self.dataset.settings.preset} on {self.dataset.corpus.name}"

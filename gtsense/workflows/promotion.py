@@ -60,7 +60,9 @@ def decide(uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float) -> 
             reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
             return Verdict(False, f"{reason}. Register it under another --name, or use --promote always")
         dev = corpus.parts["dev"]
-        senses = [prediction.sense for prediction in Classifier(folder).predict(dev)]
+        senses = [
+            prediction.sense for prediction in Classifier(folder, senses=corpus.scheme.name).predict(dev)
+        ]
     except GtsenseError as error:
         # The new model is trained and registered: a bad champion must not fail its run.
         return Verdict(False, f"{uri} could not be scored ({error}). Use --promote always to replace it")

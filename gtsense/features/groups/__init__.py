@@ -19,7 +19,7 @@ Extract = Callable[[Words, Resources], list[str]]
 
 @dataclass(frozen=True)
 class Group:
-    needs: Literal["", "parses", "positions", "vectors", "inquirer"] = ""
+    needs: Literal["", "parses", "positions", "vectors", "inquirer", "pdtb3"] = ""
     bag: bool = False  # its features grow in number with the text, so they share one unit of weight
 
 
@@ -38,6 +38,7 @@ GROUPS = {
     "structure": Group("positions"),
     "words": Group(bag=True),
     "direction": Group(),
+    "question": Group("pdtb3"),
 }
 
 

@@ -1,0 +1,34 @@
+"""Pairs of sentences from different documents. A corpus's own NoRel pairs are neighbours, and so share a topic."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from gtsense.relation import Relation
+
+UNRELATED = "Unrelated"  # their type, by which no validation takes them for real ones
+
+
+def unrelated_pairs(relations: Sequence[Relation], count: int, seed: int) -> list[Relation]:
+    """Each takes the place of a real pair of sentences, so that its positions give nothing away."""
+    pairs = [it for it in relations if it.doc and it.arg1.text[:1].isupper() and it.arg2.text[:1].isupper()]
+    if len({it.doc for it in pairs}) < 2:
+        return []
+    chance, made = random.Random(seed), []
+    while len(made) < count:
+        place, other = chance.sample(pairs, 2)
+        if place.doc != other.doc:
+            arg1, arg2 = (
+                replace(span, text=chance.choice([source.arg1, source.arg2]).text)
+                for span, source in ((place.arg1, place), (place.arg2, other))
+            )
+            made.append(Relation(arg1, arg2, doc=place.doc, type=UNRELATED, senses=("NoRel",)))
+    return made
+
+
+def real_odds(relations: Sequence[Relation], gold: np.ndarray) -> np.ndarray | None:
+    """Offsets to the logits that make NoRel as likely again as it is among real neighbours."""
+    real = np.array([relation.type != UNRELATED for relation in relations])
+    return None if real.all() else np.log((gold[real].sum(axis=0) + 1) / (gold.sum(axis=0) + 1))
