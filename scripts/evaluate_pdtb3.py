@@ -74,7 +74,7 @@ def calibration(gold: list[Relation], probabilities: np.ndarray) -> str:
         hits = [
             sense in allowed[row] for row, sense in zip(kept, best(view, probabilities[kept]), strict=True)
         ]
-        return expected_calibration_error(view.add_up(probabilities[kept]).max(axis=1), hits)
+        return float(expected_calibration_error(view.add_up(probabilities[kept]).max(axis=1), hits))
 
     rows = (
         [f"`{it.name}`", *(error(View(PDTB3, it.name, level)) for level in LEVELS)] for it in (PDTB3, ENGLISH)

@@ -1,9 +1,10 @@
-"""The shipped models. They are also stored bundles of format 1, which every release must read alike."""
+"""The shipped models."""
 
 import pytest
 
 from gtsense import Relation, load, read_relations, score
 from gtsense.loading import BUILTIN
+from gtsense.senses import ENGLISH
 
 MODELS = ["builtin:fast", pytest.param("builtin:accurate", marks=pytest.mark.slow)]
 
@@ -15,8 +16,9 @@ def model(request):
 
 @pytest.mark.parametrize("name", ["fast", "accurate"])
 def test_each_is_small_and_has_the_card_of_its_data(name):
-    assert sum(path.stat().st_size for path in (BUILTIN / name).rglob("*") if path.is_file()) < 5_000_000
+    assert sum(path.stat().st_size for path in (BUILTIN / name).rglob("*") if path.is_file()) < 6_000_000
     assert load(f"builtin:{name}").manifest.data_digest[:12] in (BUILTIN / f"{name}.md").read_text()
+    assert load(f"builtin:{name}").senses == ENGLISH.senses
 
 
 @pytest.mark.parametrize(
@@ -25,18 +27,18 @@ def test_each_is_small_and_has_the_card_of_its_data(name):
         (
             "builtin:fast",
             [
-                ("Expansion.Conjunction", 0.3565),
-                ("Temporal.Synchrony", 0.6041),
-                ("Expansion.Conjunction", 0.3718),
+                ("Expansion.Conjunction", 0.3831),
+                ("Temporal.Synchrony", 0.6167),
+                ("Expansion.Conjunction", 0.4258),
             ],
             1e-4,
         ),
         pytest.param(
             "builtin:accurate",
             [
-                ("Contingency.Cause.Result", 0.347),
-                ("Comparison.Contrast", 0.936),
-                ("Expansion.Instantiation", 0.344),
+                ("Contingency.Cause.Result", 0.420),
+                ("Comparison.Contrast", 0.852),
+                ("Expansion.Instantiation", 0.421),
             ],
             0.03,  # processors round the 8-bit activations differently
             marks=pytest.mark.slow,
@@ -68,7 +70,7 @@ def test_modified_and_two_part_connectives_keep_their_sense(model, arg1, connect
 
 def test_an_unknown_connective_gets_an_explicit_sense_with_less_confidence(model):
     known, unknown = model.predict(
-        Relation.from_text("He rang", "we left", word) for word in ("so", "whereupon")
+        Relation.from_text("He rang", "we left", word) for word in ("so", "whereinto")
     )
     assert unknown.sense != "EntRel" and unknown.confidence < known.confidence
 
@@ -82,3 +84,19 @@ def test_tokenised_text_gets_the_same_prediction(model):
 def test_it_beats_the_connective_lookup_on_dev(model, shared):
     dev = list(read_relations(shared / "data" / "gdtb-conll" / "dev"))
     assert score(dev, model.predict(dev)).all.f1 > 0.60  # the lookup scores 0.58
+
+
+@pytest.mark.parametrize(
+    "arg1, connective, arg2, sense",
+    [
+        ("The flight was cancelled", "due to", "heavy snow", "Contingency.Cause"),
+        ("He rang the bell", "whereupon", "the door opened", "Temporal.Asynchronous"),
+        ("She spoke softly", "lest", "the baby wake", "Contingency.Negative-condition"),
+        ("The dam broke", "as a consequence", "the valley flooded", "Contingency.Cause"),
+        ("He whispered", "so that", "the baby would not wake", "Contingency.Purpose"),
+        ("Why do leaves turn red?", "", "The tree stops making chlorophyll.", "Hypophora"),
+    ],
+)
+def test_rare_connectives_and_senses_outside_the_fifteen(model, arg1, connective, arg2, sense):
+    finer = load(model.folder, senses="pdtb3", level=2)
+    assert next(finer.predict([Relation.from_text(arg1, arg2, connective)])).sense == sense

@@ -1,10 +1,10 @@
 # English connectives and their usual senses in pdtb3, by the last level's name. Arg2 is the connective's clause.
 # The numbers are rough tenths of its uses. A language model wrote the table from its knowledge of English: it is
-# model-labelled, and was counted from no corpus.
+# model-labelled, and was counted from no corpus. Connectives are spelt as text handling gives them.
 - senses: {Conjunction: 10}
   connectives: >-
     and, also, and also, additionally, in addition, in addition to, moreover, furthermore, further, besides, plus, as
-    well, as well as, too, but also, nor, separately, what is more, what's more, on top of that, along with, not to
+    well, as well as, too, but also, nor, separately, what is more, what 's more, on top of that, along with, not to
     mention, let alone
 - senses: {Reason: 10}
   connectives: >-
@@ -14,7 +14,7 @@
 - senses: {Result: 10}
   connectives: >-
     therefore, thus, hence, consequently, accordingly, as a result, as a consequence, in consequence, for this reason,
-    for that reason, because of this, because of that, that is why, that's why, this is why, which is why, ergo,
+    for that reason, because of this, because of that, that is why, that 's why, this is why, which is why, ergo,
     wherefore, as such, with the result that, it follows that
 - {senses: {Result: 9, Arg2-as-goal: 1}, connectives: so}
 - {senses: {Result: 6, Arg1-as-manner: 4}, connectives: "thereby, in this way, in doing so, in so doing"}
