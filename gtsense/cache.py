@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from gtsense.errors import doing
+from gtsense.errors import GtsenseError, doing
 
 CHECKSUMS = "checksums.json"
 SETTLED_SECONDS = 2
@@ -31,6 +31,19 @@ def cached_folder(name: str, build: Callable[[Path], object], root: Path | None 
     folder = (root or cache_root()) / name
     if not _fault(folder):
         return folder
+    try:
+        _mend(folder, name, build)
+    except GtsenseError as error:
+        if not folder.is_dir() or (folder / CHECKSUMS).exists():
+            raise
+        # An earlier release made it, and its source may be out of reach by now.
+        log.warning(
+            "Warning: %s is used unchecked. It has no checksums, and can't be made again: %s", folder, error
+        )
+    return folder
+
+
+def _mend(folder: Path, name: str, build: Callable[[Path], object]) -> None:
     from filelock import FileLock
 
     with doing(f"fill the cache's folder {folder} (GTSENSE_CACHE names another cache)"):
@@ -42,7 +55,6 @@ def cached_folder(name: str, build: Callable[[Path], object], root: Path | None 
                         "The cache's %s is damaged or outdated (%s), so it is made again.", name, fault
                     )
                 _build(folder, build)
-    return folder
 
 
 def _build(folder: Path, build: Callable[[Path], object]) -> None:

@@ -73,7 +73,7 @@ def predict(relations: Path, model: str | Path) -> Command:
 
 def beside(name: str, model: str | Path, size: int, source: Path, scratch: Path, checkout: Path) -> None:
     """The two take turns, and the best of each counts."""
-    cells = []
+    cells: list[str] = []
     for relations, turns in ((size, 2), (HANDFUL, 4)):
         command = predict(write_distinct(source, scratch / "in.json", relations), model)
         if not cells:  # build the encoder's graph

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import mlflow
 import numpy as np
+import pandas as pd
 import pytest
 
 import gtsense
@@ -53,6 +54,8 @@ def test_a_bad_argument_is_refused_before_any_work():
         gtsense.train("sample", promote="sometimes")
     with pytest.raises(gtsense.GtsenseError, match="Unknown encoder 'gru'"):
         gtsense.train("sample", set={"encoder": "gru"})
+    with pytest.raises(gtsense.GtsenseError, match="DataFrame"):
+        gtsense.train(pd.DataFrame())
     for name in ("trials", "epochs"):
         with pytest.raises(TypeError, match=name):
             gtsense.train("sample", **{name: 2})

@@ -165,7 +165,7 @@ def test_the_journal_keeps_the_fields_of_format_1(stopped):
     assert list(heading["job"]) == ["the input", "the parses", "the model", "the flags", "gtsense's version"]
     assert (heading["format"], heading["job"]["the flags"]) == (1, "('utf-8', 'conll', False, True)")
     assert list(entry) == ["output", "rejects", "checksum", "tally"]
-    assert list(entry["tally"]) == ["senses", "rejected"]
+    assert list(entry["tally"])[:2] == ["senses", "rejected"]  # further counts have defaults
 
 
 def test_a_newer_journal_is_refused_and_left_alone(stopped, fast):

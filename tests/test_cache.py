@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gtsense import GtsenseError, load, read_relations
 from gtsense import cache as caching
-from gtsense import load, read_relations
 from gtsense.bundle import bundle_digest
 from gtsense.cache import cached_folder
 from gtsense.corpora import load_corpus
@@ -81,6 +81,21 @@ def test_files_are_read_once_more_only_after_a_change_or_a_reboot(monkeypatch):
     zero(Path("cache/entry/file"))
     time.sleep(0.06)
     assert readings() > 1
+
+
+def test_a_releases_entry_is_made_again_or_else_used_with_a_warning(cache, caplog):
+    def offline(draft):
+        raise GtsenseError("no network")
+
+    (cache / "entry").mkdir(parents=True)
+    (cache / "entry/file").write_text("old")
+    assert (cached_folder("entry", offline) / "file").read_text() == "old" and "used unchecked" in caplog.text
+    assert (
+        cached_folder("entry", lambda draft: (draft / "file").write_text("new")) / "file"
+    ).read_text() == "new"
+    zero(cache / "entry/file")
+    with pytest.raises(GtsenseError, match="no network"):
+        cached_folder("entry", offline)
 
 
 def test_features_and_states(cache, caplog, tmp_path):

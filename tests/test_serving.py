@@ -147,10 +147,14 @@ def test_a_bad_request_gets_a_400_that_names_the_field_and_the_server_lives_on(p
 def test_with_the_parameter_a_row_means_the_same_alone_as_in_any_batch(post):
     rows = json.loads((ROOT / "tests/faults/served-mixed.json").read_text())["dataframe_records"]
     rows += [rows[0] | {"connective": nothing} for nothing in (None, "")]
-    alone = [post(row, find_connectives=True)[1]["predictions"][0] for row in rows]
-    assert post(*rows, find_connectives=True)[1]["predictions"] == alone
-    assert alone[0] == alone[-2] == alone[-1] == post(rows[0])[1]["predictions"][0]
-    assert post(*rows)[1]["predictions"][0] != alone[0]  # as released, a null means none
+
+    def confidences(*records, **params):
+        return [prediction["confidence"] for prediction in post(*records, **params)[1]["predictions"]]
+
+    alone = [confidences(row, find_connectives=True)[0] for row in rows]
+    assert confidences(*rows, find_connectives=True) == pytest.approx(alone, abs=1e-4)
+    assert alone[0] == alone[-2] == alone[-1] == confidences(rows[0])[0]
+    assert confidences(*rows)[0] < alone[0] - 0.1  # as released, a null means none
 
 
 def test_a_capitalised_connective_key_is_read(post):

@@ -190,3 +190,37 @@ def test_without_a_lock_the_better_of_two_runs_that_finish_together_is_the_champ
     monkeypatch.setattr(promotion, "decide", overtaken)
     assert promotion.contend(last, "auto", corpus, last_f1).promoted == bool(last_f1)
     assert registry.champion_uri("it's mine") == (last if last_f1 else first)
+
+
+def test_a_registry_in_a_file_of_its_own_is_no_half_made_store(tmp_path, monkeypatch):
+    new_store(tmp_path)
+    with closing(sqlite3.connect(shutil.copy("mlflow.db", "registry.db"))) as database, database:
+        database.execute("DELETE FROM experiments")
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{tmp_path}/registry.db")
+    Release().check()
+    assert registry.champion_uri() is None
+
+
+def test_a_store_whose_files_are_on_a_disk_that_is_away_is_left_as_it_is(tmp_path):
+    (tmp_path / "share").mkdir()
+    register_fast(tmp_path / "share")
+    shutil.copy("share/mlflow.db", ".")
+    Path("share").rename("away")
+    store.check_store()
+    Path("away").rename("share")
+    assert load().manifest.settings.preset == "fast"
+
+
+def test_a_claim_that_a_kill_left_open_does_not_outlive_a_later_promotion(contenders, monkeypatch):
+    corpus, killed, later = contenders
+    monkeypatch.setattr(registry, "database_file", lambda uri: None)
+    registry.set_claim(killed, "open")
+    assert promotion.contend(later, "always", corpus, 0.0).promoted
+    assert set(registry.claims("it's mine").values()) == {"settled"}
+    monkeypatch.setattr(registry, "CLAIM_SECONDS", 0)
+    assert not registry.claims("it's mine")
+
+
+def test_the_working_folder_is_refused_as_the_output():
+    with pytest.raises(GtsenseError, match="Name a folder inside it"):
+        Release(output=Path()).check()

@@ -18,12 +18,14 @@ from mlflow.entities import Metric
 from gtsense.bundle import read_manifest
 from gtsense.corpora import load_corpus
 from gtsense.errors import GtsenseError
+from gtsense.senses import ENGLISH
 from gtsense.settings import load_preset
 from gtsense.storage import file_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
+from gtsense.training.dataset import for_scheme
 from gtsense.training.search import Trial
 from gtsense.workflows.plan import Plan
 from gtsense.workflows.release import Release
@@ -78,12 +80,13 @@ def test_the_parent_holds_the_best_so_far_the_plots_and_a_preset(sweep, monkeypa
         artifacts(sweep.client, sweep.id)
     )
     preset = load_preset(mlflow.artifacts.download_artifacts(f"runs:/{sweep.id}/best.yaml"))
-    assert preset == settings(
+    tuned = settings(
         **{
             f"non_explicit.{key}": value
             for key, value in sweep.swept.searches["non_explicit"].best.point.items()
         }
     )
+    assert preset == for_scheme(tuned, ENGLISH)
 
 
 def test_the_winners_weights_alone_are_kept_and_become_the_champion(sweep, monkeypatch):

@@ -17,7 +17,7 @@ class _Row(msgspec.Struct):
 def usual_senses() -> dict[str, np.ndarray]:
     """Each connective's shares of pdtb3's senses."""
     columns = [sense.rpartition(".")[2] for sense in PDTB3.senses]
-    table = {}
+    table: dict[str, np.ndarray] = {}
     for row in msgspec.yaml.decode(Path(__file__).with_suffix(".yaml").read_bytes(), type=list[_Row]):
         shares = np.zeros(len(columns), np.float32)
         shares[[*map(columns.index, row.senses)]] = [*row.senses.values()]

@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
@@ -18,7 +19,7 @@ from gtsense.tracking.sqlite import database_file, lock
 from gtsense.tracking.store import cause, check_store, shown, store
 
 CHAMPION = "champion"
-CLAIM_TAG = "gtsense.claim"
+CLAIM_TAG, CLAIM_SECONDS = "gtsense.claim", 3600
 UNSUPPORTED = {"azureml": "Azure ML", "databricks-uc": "Unity Catalog", "uc": "Unity Catalog"}
 
 
@@ -59,11 +60,11 @@ def set_champion(uri: str) -> None:
 
 
 @contextmanager
-def promoting() -> Iterator[None]:
-    """Lets one process at a time into the block, where the registry is a local file."""
+def promoting() -> Iterator[bool]:
+    """Lets one process at a time into the block where the registry is a local file, and yields whether it is."""
     file = database_file(mlflow.get_registry_uri())
     with lock(file) if file else nullcontext():
-        yield
+        yield bool(file)
 
 
 def set_claim(uri: str, state: str) -> None:
@@ -73,8 +74,14 @@ def set_claim(uri: str, state: str) -> None:
 
 
 def claims(name: str) -> dict[str, str]:
+    """A claim that a kill left open lapses."""
     versions = MlflowClient().search_model_versions(f"tags.`{CLAIM_TAG}` LIKE '%'")
-    return {f"models:/{name}/{it.version}": it.tags[CLAIM_TAG] for it in versions if it.name == name}
+    recent = (
+        it
+        for it in versions
+        if it.name == name and time.time() - it.creation_timestamp / 1000 < CLAIM_SECONDS
+    )
+    return {f"models:/{name}/{it.version}": it.tags[CLAIM_TAG] for it in recent}
 
 
 def champion_uri(name: str = DEFAULT_NAME) -> str | None:

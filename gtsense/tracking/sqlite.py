@@ -27,6 +27,11 @@ _PATHS = (  # where MLflow keeps absolute ones
     ("model_versions", "storage_location"),
     ("model_versions", "source"),
 )
+# A run has a folder only once it has logged a file, which one that has never finished may not have.
+_FOLDERS = (
+    "SELECT run_uuid, status = 'FINISHED' FROM runs WHERE experiment_id = :experiment "
+    "UNION SELECT 'models/' || model_id, 1 FROM logged_models WHERE experiment_id = :experiment"
+)
 
 
 def database_file(uri: str) -> Path | None:
@@ -78,16 +83,21 @@ def _connected(file: Path) -> Iterator[sqlite3.Connection]:
             raise GtsenseError(f"{error}.") from error
 
 
-def check(file: Path, write: bool) -> None:
+def check(file: Path, write: bool, tracking: bool) -> None:
+    """A file that is not the `tracking` store is a registry alone, and so has no experiment."""
     if write:
         check_writable(file)
     if not _exists(file):
-        if write:
+        if write or not tracking:
             return
         raise GtsenseError("the file does not exist; `gtsense train` creates it.")
     with _connected(file) as database:
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-        if "experiments" in tables and not database.execute("SELECT 1 FROM experiments").fetchall():
+        used = (
+            database.execute(f"SELECT 1 FROM {name}").fetchone()
+            for name in tables & {"experiments", "registered_models"}
+        )
+        if tracking and "experiments" in tables and not any(used):
             raise GtsenseError("its creation was cut short, and it holds no run. Delete the file.")
         if write:  # more than SQLite keeps in memory, so that a full disk shows
             database.executescript(
@@ -106,11 +116,13 @@ def follow_folder(file: Path) -> None:
             if not old.is_absolute() or old.parts[-2:] != new.parts[-2:] or old.resolve() == new.resolve():
                 continue
             # A store may well keep its files elsewhere, so they must be seen here, or be none at all.
-            folders = database.execute(
-                "SELECT run_uuid FROM runs UNION SELECT 'models/' || model_id FROM logged_models"
+            folders = database.execute(_FOLDERS, {"experiment": number}).fetchall()
+            unused = (
+                file == Path(DEFAULT_STORE).resolve()
+                and not old.exists()
+                and not any(done for _, done in folders)
             )
-            unused = file == Path(DEFAULT_STORE).resolve() and not old.exists()
-            if unused or any((new / name).is_dir() for (name,) in folders.fetchall()):
+            if unused or any((new / name).is_dir() for name, _ in folders):
                 _move_sweeps(old, new)
                 _move_paths(database, place, str(new))
                 log.info("The store was in %s, and now uses the files beside it.", old.parent.parent)

@@ -69,7 +69,7 @@ def _probe(uri: str, write: bool) -> None:
     if file := sqlite.database_file(uri):
         if write and sqlalchemy.make_url(uri).query.get("mode") == "ro":
             raise GtsenseError("its URI makes it read-only.")
-        sqlite.check(file, write)
+        sqlite.check(file, write, uri == mlflow.get_tracking_uri())
     elif scheme in ("http", "https"):
         within(PROBE_SECONDS, lambda: internals.ask_server(uri, "/health", PROBE_SECONDS))
     elif scheme in DATABASES:

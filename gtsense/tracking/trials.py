@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 from msgspec.structs import replace
 from skopt.space import Dimension
 
-from gtsense.errors import GtsenseError
+from gtsense.errors import GtsenseError, doing
 from gtsense.features.encoders import settings_in_use
 from gtsense.settings import Settings
 from gtsense.tracking import internals, runs
@@ -39,6 +39,7 @@ def network_run(name: str, network: str, settings: Settings, trial: Trial | None
         yield run_id
 
 
+@doing("keep a trial in the store")
 def log_trial(trial: Trial, seconds: float, weights: Path | None) -> None:
     if weights:
         mlflow.log_artifacts(str(weights), WEIGHTS)
@@ -81,6 +82,7 @@ def log_winner(best: Trial, trials: Sequence[Trial]) -> None:
             client.delete_tag(trial.run_id, "winner")  # an extended sweep has found a better one
 
 
+@doing("keep the plots in the store")
 def log_search(network: str, space: list[Dimension], trials: list[Trial], objective: str, seed: int) -> None:
     mlflow.set_tag(f"{network}.winner", (winner(trials) or trials[0]).run_id)
     if trials[0].trained:
@@ -90,6 +92,7 @@ def log_search(network: str, space: list[Dimension], trials: list[Trial], object
     mlflow.log_figure(effects_plot(space, trials, objective, seed), f"{network}/effects.png")
 
 
+@doing("fetch the winner's weights from the store")
 def download_weights(trial: Trial, folder: Path) -> None:
     Path(mlflow.artifacts.download_artifacts(None, trial.run_id, WEIGHTS, str(folder.parent))).rename(folder)
 

@@ -23,7 +23,7 @@ from gtsense.features.transformer.weights import EncoderFiles, pinned
 from gtsense.features.vectors import build_vocabulary, vector_file
 from gtsense.features.vocabulary import Vocabulary
 from gtsense.relation import Relation
-from gtsense.senses import PDTB3
+from gtsense.senses import PDTB3, Scheme
 from gtsense.settings import NETWORKS, PDTB3_KEYS, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
 from gtsense.training.unrelated import unrelated_pairs
@@ -121,12 +121,17 @@ def needs_of(settings: Settings) -> set[str]:
     return needs(groups) | {encoder_of(network).needs for network in networks}
 
 
+def for_scheme(settings: Settings, scheme: Scheme) -> Settings:
+    """Without what only pdtb3 can use. It gives no notice, as the presets serve every scheme."""
+    if scheme == PDTB3:
+        return settings.changed({"explicit.unrelated": 0})
+    idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
+    return settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
+
+
 def _servable(corpus: Corpus, settings: Settings) -> Settings:
     """Switch off the groups that need what this run lacks, and say so."""
-    settings = settings.changed({"explicit.unrelated": 0})
-    if corpus.scheme != PDTB3:  # without a notice, as the presets serve every scheme
-        idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
-        settings = settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
+    settings = for_scheme(settings, corpus.scheme)
     lacking = {}
     if all(relation.parse is None for relation in corpus.parts["train"]):
         lacking["parses"] = "the training data has no parses.json"

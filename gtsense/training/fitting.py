@@ -23,7 +23,7 @@ from gtsense.settings import Settings
 from gtsense.training.backend import keras
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
-from gtsense.training.dataset import Dataset
+from gtsense.training.dataset import Dataset, for_scheme
 from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
 from gtsense.training.learner import Learner, assign, values_of
@@ -48,7 +48,7 @@ class Training:
         gc.collect()
         keras.utils.set_random_seed(settings.seed)
         self._name, self._seed, self._scheme = name, settings.seed, dataset.corpus.scheme
-        self.settings = network = settings.network(name)
+        self.settings = network = for_scheme(settings, self._scheme).network(name)
         self._relations = dataset.splits[name].relations
         self.train, self.dev = split_rows(dataset.splits[name], fold)
 

@@ -16,7 +16,8 @@ def unrelated_pairs(relations: Sequence[Relation], count: int, seed: int) -> lis
     pairs = [it for it in relations if it.doc and it.arg1.text[:1].isupper() and it.arg2.text[:1].isupper()]
     if len({it.doc for it in pairs}) < 2:
         return []
-    chance, made = random.Random(seed), []
+    chance = random.Random(seed)
+    made: list[Relation] = []
     while len(made) < count:
         place, other = chance.sample(pairs, 2)
         if place.doc != other.doc:

@@ -1,5 +1,6 @@
 """The options of the commands that train, from the command line or from Python, and what they name."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -68,5 +69,5 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
 def _plain(values: dict[str, Any]) -> Any:
     """Callers from Python give paths, and numpy's numbers."""
     return msgspec.to_builtins(
-        values, enc_hook=lambda it: it.item() if hasattr(it, "item") else it.__fspath__()
+        values, enc_hook=lambda it: it.item() if hasattr(it, "dtype") and not it.shape else os.fspath(it)
     )

@@ -21,25 +21,31 @@ class Verdict(NamedTuple):
 def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float) -> Verdict:
     """Make a registered model the champion if it earns that, with that F1 on the corpus's dev part."""
     name = model.split("/")[1]
-    with registry.promoting():
+    with registry.promoting() as alone:
         seen = {model, *(uri for uri, state in registry.claims(name).items() if state == "settled")}
         verdict = decide(registry.champion_uri(name), promote, corpus, dev_f1)
         if not verdict.promoted:
             return verdict
-        registry.set_claim(model, "open")
-        registry.set_champion(model)
+        if alone:
+            registry.set_champion(model)
+            return verdict
         # A server has no lock, so another run may have taken the alias since we looked. Each claims it before
         # taking it, so whichever comes last sees the others here, and hands the alias to the best.
-        leader = model
-        while promote == "auto" and (rivals := sorted(registry.claims(name).keys() - seen)):
-            seen.update(rivals)
-            for rival in rivals:
-                against = decide(rival, promote, corpus, dev_f1)
-                if not against.promoted and (leader == model or against.rival_f1 > verdict.rival_f1):
-                    leader, verdict = rival, against
-            if leader != model:
-                registry.set_champion(leader)
-        registry.set_claim(model, "settled")
+        registry.set_claim(leader := model, "open")
+        try:
+            registry.set_champion(model)
+            while rivals := sorted(registry.claims(name).keys() - seen):
+                seen.update(rivals)
+                for rival in rivals:
+                    against = decide(rival, promote, corpus, dev_f1)
+                    if against.promoted:
+                        registry.set_claim(rival, "settled")  # it has lost, even if its run is dead
+                    elif leader == model or against.rival_f1 > verdict.rival_f1:
+                        leader, verdict = rival, against
+                if leader != model:
+                    registry.set_champion(leader)
+        finally:
+            registry.set_claim(model, "settled")
     return verdict
 
 
@@ -56,7 +62,7 @@ def decide(uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float) -> 
             return Verdict(True, f"{uri} was trained on the sample corpus, and this one on real data")
         if champion.data != SAMPLE and corpus.name == SAMPLE:
             return Verdict(False, f"a model of the sample corpus never displaces {uri}, trained on real data")
-        if champion.scheme != corpus.scheme:
+        if champion.scheme != corpus.scheme and champion.view != corpus.scheme.name:
             reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
             return Verdict(False, f"{reason}. Register it under another --name, or use --promote always")
         dev = corpus.parts["dev"]

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from gtsense.bundle import check_target, copy_bundle
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import GtsenseError, UsageError, doing
+from gtsense.errors import FileError, GtsenseError, UsageError, doing
 from gtsense.formats.conll import Conll
 from gtsense.relation import Prediction, Relation
 from gtsense.scoring import Scores, score_labels
@@ -43,7 +43,9 @@ class Release:
 
     @classmethod
     def of(cls, options: Options) -> Self:
-        output, predictions = (Path(name) if name else None for name in (options.output, options.predictions))
+        output, predictions = (
+            Path(name).expanduser() if name else None for name in (options.output, options.predictions)
+        )
         data = Path(options.data).expanduser().resolve()
         if predictions and predictions.exists() and predictions.resolve().is_relative_to(data):
             raise UsageError("--predictions would overwrite a file of the corpus. Name another.")
@@ -52,6 +54,10 @@ class Release:
     def check(self) -> None:
         """Refuse now what would otherwise fail after the training."""
         if self.output:
+            if self.output.is_mount() or Path.cwd().is_relative_to(self.output.resolve()):
+                raise UsageError(
+                    f"--output {self.output} is in use, and can't be replaced. Name a folder inside it."
+                )
             check_target(self.output)
             check_writable(self.output)
         if self.predictions:
@@ -93,9 +99,10 @@ def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run
                 classifier = Classifier(bundle)
                 labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
                 model = registry.register(log_model(bundle), release.name, corpus.name)
-        except GtsenseError as error:
+        except Exception as error:  # a cloud's artifact store raises its own client's errors
             kept = copied or _rescue(bundle, run_id)
-            raise type(error)(f"{error}\nThe trained model is safe. Use it with --model {kept}") from error
+            kind = FileError if isinstance(error, OSError) else GtsenseError
+            raise kind(f"{error}\nThe trained model is safe. Use it with --model {kept}") from error
 
         promoted, reason, _ = contend(model, release.promote, corpus, scores["dev"].all.f1)
         decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
