@@ -3,7 +3,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 if ! cmp -s pyproject.toml .venv/installed.toml; then
     echo "Installing gtsense and its libraries into .venv" >&2
     [ -x .venv/bin/python ] || "${PYTHON:-$(command -v python3.11 || echo python3)}" -m venv .venv
-    .venv/bin/python -m pip install --quiet --editable '.[dev]'
+    .venv/bin/python -m pip install --quiet --no-compile --editable '.[dev]'
+    # pip would compile on one core. Some libraries ship files that aren't meant to compile.
+    .venv/bin/python -W ignore -m compileall -qq -j 0 .venv/lib || true
     cp pyproject.toml .venv/installed.toml
 fi
 source .venv/bin/activate

@@ -380,6 +380,7 @@ def test_gum_trees_must_fit_their_text(gum, trees, message):
     assert os.listdir() == ["gum"]
 
 
+@pytest.mark.slow
 def test_gum_agrees_with_the_reference_conversion(shared):
     importers.convert(shared / "data/gum", Path("out"))
     for part in ("train", "dev", "test"):

@@ -47,6 +47,7 @@ def test_it_changes_only_the_chosen_layers_and_needs_no_inserted_connectives(cor
     assert changed == {"encoder.layer.2", "lm_head.dense", "lm_head.layer_n"}
 
 
+@pytest.mark.slow
 def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
     script = (
         "import os, sys\n"
@@ -68,6 +69,7 @@ def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
     assert resumed == unbroken
 
 
+@pytest.mark.slow
 def test_a_late_failure_costs_neither_network_an_epoch(corpus, encoder, tmp_path, caplog):
     new_store(tmp_path)
     settings = tiny_settings("finetuned", encoder, trained_layers=1, epochs=1)

@@ -57,6 +57,7 @@ def test_the_main_entry_point_trains_registers_predicts_and_scores(project, gtse
     assert "Micro-average" in mlflow_run("-e", "score", "-P", "json=false").stdout
 
 
+@pytest.mark.slow
 def test_a_relative_uri_is_one_file_for_both_processes(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     new_store(tmp_path)

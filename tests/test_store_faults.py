@@ -34,6 +34,7 @@ def room(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
+@pytest.mark.slow
 def test_a_store_appears_whole_or_not_at_all_whatever_befalls_its_first_runs(gtsense, tmp_path):
     full = gtsense("featurize", *QUICK, preexec_fn=room(200_000), status=1).stderr
     assert (

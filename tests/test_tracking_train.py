@@ -4,6 +4,7 @@ import dataclasses
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import mlflow
@@ -118,15 +119,18 @@ def test_real_data_displaces_the_sample_and_never_the_reverse(trained):
     assert not promoted and "never displaces" in reason
 
 
-def test_a_bad_name_or_output_is_refused_before_any_run(trained):
+def test_a_bad_name_or_output_is_refused_before_any_run(trained, tmp_path):
     before = len(trained.client.search_runs(["0"]))
     for name in ("a/b", "..", "a?b", "a%20b", "a\tb", "n" * 257):
         with pytest.raises(UsageError, match="--name"):
             train(trained.corpus, quick_settings(), Release(name))
     with pytest.raises(GtsenseError, match=r"Can't write .*mlflow\.db/bundle: Not a directory"):
         train(trained.corpus, quick_settings(), Release(output=trained.folder / "mlflow.db" / "bundle"))
+    (tmp_path / "notes.txt").touch()
     with pytest.raises(GtsenseError, match="other than a bundle"):
-        train(trained.corpus, quick_settings(), Release(output=trained.folder))
+        train(trained.corpus, quick_settings(), Release(output=tmp_path))
+    with pytest.raises(UsageError, match="is in use"):
+        train(trained.corpus, quick_settings(), Release(output=Path.cwd()))
     assert len(trained.client.search_runs(["0"])) == before
 
 
@@ -157,6 +161,7 @@ def test_ablation_adds_the_groups_in_order_with_a_nested_run_each(trained):
     assert ablate(trained.corpus, settings, ["explicit"], reuse=True) == ablation
 
 
+@pytest.mark.slow
 def test_training_and_predicting_through_a_server(trained, gtsense, tmp_path, monkeypatch):
     served = tmp_path / "served"
     served.mkdir()

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from gtsense.corpora import load_corpus
 from tests.tiny import tiny_settings, train_bundle
 
@@ -13,6 +15,7 @@ def test_english_goes_through_a_trained_model(shared, gtsense):
     assert scores["explicit"]["f1"] > 0.6
 
 
+@pytest.mark.slow
 def test_chinese_trains_with_its_parses_and_its_own_ten_senses(shared, gtsense, tmp_path):
     trial = shared / "data" / "conll16-trial" / "zh"
     bundle = train_bundle(load_corpus(str(trial)), tiny_settings("paper"), tmp_path)

@@ -143,6 +143,7 @@ def test_a_trial_of_any_length_is_recovered_even_from_a_tag_that_was_cut_off(tmp
     assert records.recover_trials(sweep_id, "explicit", lambda loss, _: loss) == [trial]
 
 
+@pytest.mark.slow
 def test_a_sweep_with_relative_paths_resumes_from_another_folder_even_after_a_move(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     with inside(tmp_path / "project"):
