@@ -3,7 +3,6 @@
 import argparse
 import random
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ import gtsense
 from gtsense import Relation
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
-from gtsense.document import sentence_starts
+from gtsense.layout.sentences import sentences
 from gtsense.scoring import score_labels
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.lookup import connective_lookup
@@ -87,9 +86,7 @@ def unrelated(model: Classifier, part: Path) -> float:
     documents = []
     for path in sorted((part / "text").glob("*.txt")):
         text = path.read_text(encoding="utf-8")
-        documents.append(
-            [text[begin:end].strip() for begin, end in pairwise([*sentence_starts(text), len(text)])]
-        )
+        documents.append([text[words[0].begin : words[-1].end] for words in sentences(text)])
     chance = random.Random(0)
     pairs = [Relation.from_text(*map(chance.choice, chance.sample(documents, 2))) for _ in range(STRANGERS)]
     return best(View(PDTB3, level=2), label(model, pairs)[1]).count("NoRel") / STRANGERS

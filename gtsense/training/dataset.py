@@ -96,7 +96,9 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
     )
     # Changed code must not meet an old cache.
-    code = code_digest("features/**/*.py", "training/dataset.py", "training/unrelated.py", "document.py")
+    code = code_digest(
+        "features/**/*.py", "training/dataset.py", "training/unrelated.py", "document.py", "layout/*.py"
+    )
     folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
     states, pretrained = {}, None

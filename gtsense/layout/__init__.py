@@ -1,0 +1,1 @@
+"""Plain text as paragraphs, sentences and words, in passages of a bounded size."""

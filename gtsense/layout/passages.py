@@ -1,0 +1,60 @@
+"""A document in passages, each of which can be parsed by itself."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from gtsense.layout.sentences import GLUED, SENTENCE, Word, sentences
+
+OWN_WORDS = 2000
+WORDS_BEFORE, WORDS_AFTER = 120, 50  # at least; an argument may lie there
+
+
+class Passage(Struct, frozen=True):
+    """Whole sentences. It finds the relations that are anchored in its `own` words; the others are context."""
+
+    text: str  # from the first word to the last
+    offset: int  # of `text` in the document
+    forms: Sequence[str]
+    begins: Sequence[int]  # in the document
+    ends: Sequence[int]
+    gaps: Sequence[int]
+    own: tuple[int, int]
+
+    @classmethod
+    def of(cls, text: str, words: Sequence[Word], own: tuple[int, int] | None = None) -> Self:
+        forms, begins, ends, gaps = zip(*words, strict=True)
+        return cls(text[begins[0] : ends[-1]], begins[0], forms, begins, ends, gaps, own or (0, len(words)))
+
+    def word_count(self) -> int:
+        """Of its own words, as people count them: what stands between spaces, if it has a letter or digit."""
+        count, counted = 0, False
+        for at in range(*self.own):
+            counted = counted and self.gaps[at] == GLUED
+            if not counted and any(map(str.isalnum, self.forms[at])):
+                count, counted = count + 1, True
+        return count
+
+    def sentence_count(self) -> int:
+        return sum(gap >= SENTENCE for gap in self.gaps[slice(*self.own)])
+
+
+def passages(text: str, markdown: bool = False) -> Iterator[Passage]:
+    """Every word is the own word of exactly one. A text without words has none."""
+    words: list[Word] = []
+    start = end = 0  # of the own words
+    for sentence in sentences(text, markdown):
+        if end and len(words) - end >= WORDS_AFTER:
+            yield Passage.of(text, words, (start, end))
+            first = _sentence_start(words, range(end - WORDS_BEFORE, 0, -1))
+            words, start, end = words[first:], end - first, 0
+        words += sentence
+        if not end and len(words) - start >= OWN_WORDS:
+            end = len(words)
+    if words:
+        yield Passage.of(text, words, (start, len(words)))
+
+
+def _sentence_start(words: list[Word], places: Iterable[int]) -> int:
+    return next((at for at in places if words[at].gap >= SENTENCE), 0)

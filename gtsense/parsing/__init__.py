@@ -1,0 +1,1 @@
+"""Find relations in plain text. Nothing here imports TensorFlow."""
