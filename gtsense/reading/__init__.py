@@ -1,0 +1,1 @@
+"""The reading page: a text with its relations marked."""
