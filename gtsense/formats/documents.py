@@ -1,6 +1,7 @@
 """A documents corpus: relations.jsonl, whose spans point into text/DOC.txt."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,16 +26,29 @@ from gtsense.relation import Relation, Span
 RELATIONS, TEXTS = "relations.jsonl", "text"
 TEXTS_KEPT = 8
 QUOTED = 60
+_NO_LETTER = re.compile(r"[\W_]+")
 _MISFIT = (
     "Spans count characters from 0, with each CR and without a byte-order mark. "
     "Give the text exactly as it was annotated, or mend the row."
 )
 
 
-@lru_cache(maxsize=TEXTS_KEPT)  # not in the codec, which a worker gets anew with each chunk
-def _document(path: Path, encoding: str, opening: bytes) -> Document:
+def opening() -> bytes:
+    """New each time, so that a text which has changed since is read again."""
+    return os.urandom(8)
+
+
+def text_path(texts: Path, doc: str, field: str = "doc", suffix: str = ".txt") -> Path:
+    name = Path(doc + suffix)
+    if not doc or "\0" in doc or name.is_absolute() or ".." in name.parts:
+        without = f", without its {suffix}" if suffix else ""
+        raise Fault(f"`{field}` is {doc!r}. Name a file in {texts}{without}.")
+    return texts / name
+
+
+def read_text(path: Path, encoding: str) -> str:
     try:
-        return Document(path.read_bytes().decode(encoding).removeprefix(BOM))
+        return path.read_bytes().decode(encoding).removeprefix(BOM)
     except UnicodeError:
         raise Fault(undecodable(encoding, str(path))) from None
     except OSError as error:
@@ -43,27 +57,53 @@ def _document(path: Path, encoding: str, opening: bytes) -> Document:
         ) from None
 
 
-def _span(field: str, text: str, spans: Any, document: Document, path: Path) -> Span:
+@lru_cache(maxsize=TEXTS_KEPT)  # not in the codec, which a worker gets anew with each chunk
+def document_at(path: Path, encoding: str, opening: bytes) -> Document:
+    return Document(read_text(path, encoding))
+
+
+def extents_of(field: str, spans: Any) -> list[Extent]:
     try:
-        extents = msgspec.convert(spans or [], list[Extent], strict=False)
+        return msgspec.convert(spans or [], list[Extent], strict=False)
     except msgspec.ValidationError:
         raise Fault(f"`{field}_spans` is not a list of spans. Write it as [[10, 25], [31, 40]].") from None
+
+
+def check_extents(name: str, extents: list[Extent], text: str, path: Path, remedy: str) -> None:
+    for begin, end in extents:
+        if not 0 <= begin < end <= len(text):
+            raise Fault(
+                f"`{name}` has [{begin}, {end}], which is no stretch of the "
+                f"{len(text):,} characters of {path}. {remedy}"
+            )
+
+
+def check_letters(name: str, given: str, found: str, path: Path, remedy: str) -> None:
+    """Case, spaces and punctuation may differ, as they do in a tokenised copy or a guarded cell."""
+    if (
+        given != found
+        and len({_NO_LETTER.sub("", normalize("NFC", it).casefold()) for it in (given, found)}) > 1
+    ):
+        given, found = _where_they_part(given, found)
+        raise Fault(f"`{name}` has {given!r} where its spans find {found!r} in {path}. {remedy}")
+
+
+def _where_they_part(given: str, found: str) -> tuple[str, str]:
+    start = max(0, sum(takewhile(bool, map(eq, given, found))) - QUOTED // 2)
+    return given[start : start + QUOTED], found[start : start + QUOTED]
+
+
+def _span(field: str, text: str, spans: Any, document: Document, path: Path) -> Span:
+    extents = extents_of(field, spans)
     if text and not extents:
         remedy = (
             "A connective that isn't in the text goes in `inserted`." if field == "connective" else _MISFIT
         )
         raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
-    for begin, end in extents:
-        if not 0 <= begin < end <= len(document.text):
-            raise Fault(
-                f"`{field}_spans` has [{begin}, {end}], which is no stretch of the "
-                f"{len(document.text):,} characters of {path}. {_MISFIT}"
-            )
+    check_extents(f"{field}_spans", extents, document.text, path, _MISFIT)
     span, text = document.span(extents), " ".join(text.split())
     if normalize("NFC", span.text) != normalize("NFC", text):
-        alike = sum(takewhile(bool, map(eq, text, span.text)))
-        start = max(0, alike - QUOTED // 2)
-        given, found = (it[start : start + QUOTED] for it in (text, span.text))
+        given, found = _where_they_part(text, span.text)
         raise Fault(f"`{field}` has {given!r} where `{field}_spans` find {found!r} in {path}. {_MISFIT}")
     return span
 
@@ -78,18 +118,15 @@ class Documents(JsonPairs):
     format = "documents"
 
     texts: Path
-    opening: bytes  # new each time, so that a text which has changed since is read again
+    opening: bytes
 
     def relation(self, text: str, predicted: bool) -> Relation:
         line = json_object(text)
         row = {field_of(key): value for key, value in line.items()}
         # The spans alone say what the connective is, so none is looked for in Arg2.
         pair = json_pair(line if "connective" in row else line | {"connective": ""}, predicted)
-        name = Path(f"{pair.doc}.txt")
-        if not pair.doc or "\0" in pair.doc or name.is_absolute() or ".." in name.parts:
-            raise Fault(f"`doc` is {pair.doc!r}. Name a file in {self.texts}, without its .txt.")
-        path = self.texts / name
-        document = _document(path, self.encoding, self.opening)
+        path = text_path(self.texts, pair.doc)
+        document = document_at(path, self.encoding, self.opening)
         arg1, arg2, connective = (
             _span(field, getattr(pair, field).text, row.get(f"{field}spans"), document, path)
             for field in ("arg1", "arg2", "connective")
@@ -119,4 +156,4 @@ def recognises(line: str) -> bool:
 
 def read(text: InputText) -> tuple[Documents, Iterator[Record]]:
     texts = Path(text.name).absolute().parent / TEXTS
-    return Documents(text.name, text.encoding, texts, os.urandom(8)), json_records(text)
+    return Documents(text.name, text.encoding, texts, opening()), json_records(text)

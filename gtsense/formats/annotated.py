@@ -1,0 +1,103 @@
+"""Whole texts with their gold relations: a documents corpus, or a CoNLL folder with raw/."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from gtsense.errors import GtsenseError
+from gtsense.formats import FOLDER_FILES, documents, input_file
+from gtsense.formats.conll import Conll
+from gtsense.formats.conll_raw import RAW, RawConll
+from gtsense.formats.json_records import json_records
+from gtsense.formats.jsonl import JsonPairs
+from gtsense.formats.protocol import Record
+from gtsense.formats.records import Fault, Origin
+from gtsense.formats.text import open_text
+from gtsense.relation import Relation
+
+
+class Annotated(NamedTuple):
+    """A document. Each span of its relations is a `DocumentSpan`, whose extents point into `text`."""
+
+    doc: str
+    text: str
+    relations: list[Relation]
+
+
+@dataclass(frozen=True)
+class Texts:
+    """The file of each document of a corpus, by its name."""
+
+    folder: Path
+    files: dict[str, Path]
+    encoding: str
+
+    def read(self, doc: str) -> str:
+        try:
+            return documents.read_text(self.files[doc], self.encoding)
+        except Fault as fault:
+            raise GtsenseError(f"Document {doc!r}: {fault}") from None
+
+
+def _folder(relations: Path) -> Path | None:
+    raw = relations.parent / RAW
+    conll = relations.name.removesuffix(".gz") in FOLDER_FILES and raw.is_dir()
+    return raw if conll else documents.texts_of(relations)
+
+
+def has_texts(path: Path) -> bool:
+    """Whether this folder, or the one whose file of relations it is, has its documents' texts."""
+    try:
+        return _folder(input_file(path)) is not None
+    except GtsenseError:
+        return False
+
+
+def corpus_texts(path: Path, encoding: str) -> Texts:
+    relations = input_file(path)
+    if not (folder := _folder(relations)):
+        raise GtsenseError(
+            f"{path} has no texts. Name a documents corpus, which has {documents.RELATIONS} and "
+            f"{documents.TEXTS}/, or a CoNLL folder with {RAW}/."
+        )
+    if folder.name == RAW:
+        files = {it.name: it for it in sorted(folder.iterdir()) if it.is_file() and it.name[0] != "."}
+    else:
+        files = {
+            it.relative_to(folder).with_suffix("").as_posix(): it for it in documents.text_files(relations)
+        }
+    return Texts(folder, files, encoding)
+
+
+def read_annotated(path: Path, encoding: str) -> Iterator[Annotated]:
+    """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
+    texts, file = corpus_texts(path, encoding), input_file(path)
+    conll = texts.folder.name == RAW
+    codec = (RawConll if conll else documents.Documents)(
+        str(file), encoding, texts.folder, documents.opening()
+    )
+    unread = dict.fromkeys(texts.files)
+    for doc, records in _by_document(file, (Conll if conll else JsonPairs)(str(file), encoding)):
+        relations = list(map(codec.decode, records))
+        if doc not in unread:
+            raise codec.error(records[0][0], f"no file in {texts.folder} has just the name {doc!r}. Mend it.")
+        del unread[doc]
+        yield Annotated(doc, texts.read(doc), relations)
+    for doc in unread:
+        yield Annotated(doc, texts.read(doc), [])
+
+
+def _by_document(file: Path, plain: Origin) -> Iterator[tuple[str, list[Record]]]:
+    """A first pass finds each document's last row, so that a sorted file is held one document at a time."""
+    with open_text(file, plain.encoding) as text:
+        names: dict[str, str] = {}
+        docs = [names.setdefault(doc := plain.decode(record).doc, doc) for record in json_records(text)]
+    last = {doc: number for number, doc in enumerate(docs)}
+    waiting: defaultdict[str, list[Record]] = defaultdict(list)
+    with open_text(file, plain.encoding) as text:
+        for number, (doc, record) in enumerate(zip(docs, json_records(text), strict=False)):
+            waiting[doc].append(record)
+            if number == last[doc]:
+                yield doc, waiting.pop(doc)
