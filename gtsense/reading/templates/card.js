@@ -71,9 +71,9 @@ function show(relation, mark = relation?.marks[0]) {
 
 // In a narrow window the card lies over the text, and must not hide the mark.
 function keepClear(mark) {
-  card.classList.remove("above");
   const [place, cover] = [mark.getBoundingClientRect(), card.getBoundingClientRect()];
-  card.classList.toggle("above", cover.left < place.right && cover.top < place.bottom);
+  const covered = cover.left < place.right && cover.top < place.bottom;
+  card.classList.toggle("above", covered && place.top > cover.height);
 }
 
 // A relation stays until another is pointed at. One that was clicked comes back, so its card can be reached.
