@@ -1,5 +1,6 @@
 """Match found relations with gold ones in a document, by the letters and digits that their spans cover."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from gtsense.layout.paragraphs import Extent
 
 PARTIAL = 0.7  # the least Dice overlap of each argument
 MEASURES = ("connectives", "arguments", "arguments_partial", "relations", "relations_partial")
+_BLOCK = 64  # characters
 
 
 class Placed(NamedTuple):
@@ -26,6 +28,12 @@ def _dice(one: frozenset[int], other: frozenset[int]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 
 
+def _blocks(relation: Placed, measure: str) -> set[int]:
+    """Relations that match share one of these parts of the text, so no others need comparing."""
+    places = relation.connective if measure == "connectives" else relation.arg2 or relation.arg1
+    return {at // _BLOCK for at in places}
+
+
 def match(
     gold: Sequence[Placed],
     found: Sequence[Placed],
@@ -33,17 +41,22 @@ def match(
     agrees: Callable[[Placed, Placed], bool] = lambda gold, found: found.senses[0] in gold.senses,
 ) -> dict[int, int]:
     """The number of the gold relation that each right one of `found` takes: one to one, best overlap first."""
+    near = defaultdict(list)
+    for gold_number, other in enumerate(gold):
+        for block in _blocks(other, measure):
+            near[block].append(gold_number)
     candidates = []
     for number, one in enumerate(found):
-        for gold_number, other in enumerate(gold):
+        for gold_number in {it for block in _blocks(one, measure) for it in near.get(block, ())}:
+            other = gold[gold_number]
             if measure == "connectives":
-                if one.connective and one.connective == other.connective:
+                if one.connective == other.connective:
                     candidates.append((-1.0, number, gold_number))
-            elif not one.arg2.isdisjoint(other.arg2):
-                overlaps = _dice(one.arg1, other.arg1), _dice(one.arg2, other.arg2)
-                enough = min(overlaps) >= (PARTIAL if measure.endswith("partial") else 1)
-                if enough and (measure.startswith("arguments") or agrees(other, one)):
-                    candidates.append((-sum(overlaps), number, gold_number))
+                continue
+            overlaps = _dice(one.arg1, other.arg1), _dice(one.arg2, other.arg2)
+            enough = min(overlaps) >= (PARTIAL if measure.endswith("partial") else 1)
+            if enough and (measure.startswith("arguments") or agrees(other, one)):
+                candidates.append((-sum(overlaps), number, gold_number))
     matched: dict[int, int] = {}
     taken = set()
     for _, number, gold_number in sorted(candidates):

@@ -91,6 +91,14 @@ class Scores:
         return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
 
 
+def counts_table(rows: dict[str, Counts]) -> str:
+    row = f"{{:<{max(map(len, rows))}}}  {{:>6}} {{:>6}} {{:>6}}  {{:>9}} {{:>9}} {{:>9}}".format
+    lines = [row("", "P", "R", "F1", "Right", "Found", "Gold")]
+    for title, it in rows.items():
+        lines.append(row(title, *_cells(it).split(), f"{it.right:,}", f"{it.predicted:,}", f"{it.gold:,}"))
+    return "\n".join(lines)
+
+
 def commonest_labels(confusion: Counter[tuple[str, str]]) -> list[str]:
     """Every label, the most frequent on either side first: a matrix of thousands shows only the first few."""
     totals: Counter[str] = Counter()
