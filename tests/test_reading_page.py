@@ -204,7 +204,7 @@ def test_the_keyboard_reaches_each_relation_that_is_not_hidden(visit):
             tab.keyboard.press("Tab")
             yield lit(tab)[-1]
 
-    tab = visit(html_of(walk("Far below.\n" * 2000)))
+    tab = visit(html_of(*[Shown("", "Above.\n" * 200, [])] * 45, walk("Far below.\n" * 2000)))
     assert list(stops()) == ["it rained", "it clears", "Ann won't"]
     tab.keyboard.press("Escape")
     assert lit(tab) == []
