@@ -47,6 +47,9 @@ class ListWords:
     def pick(self, names):
         return [name for name in names if name.endswith((".txt", "/"))]
 
+    def select(self, root, files, folder):
+        return files
+
     def shipment(self):
         return {"model": self.model}
 

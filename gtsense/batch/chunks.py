@@ -20,6 +20,7 @@ class Result(NamedTuple):
     rejects: bytes
     probabilities: bytes
     tally: Tally
+    notes: bytes = b""
 
 
 def chunk_size(task: Task) -> int:
@@ -32,7 +33,7 @@ def cut(job: Job, records: Iterable[Record]) -> Iterator[list[Record]]:
     try:
         for record in records:
             chunk.append(record)
-            if type(record[1]) is Oversized and not job.skip:
+            if isinstance(record[1], Oversized) and not job.skip:
                 break  # the job will fail here, and the rest of that line may be endless
             characters += len(record[1])
             if len(chunk) == size or characters > CHUNK_CHARACTERS or characters * cost > CHUNK_SECONDS:
@@ -55,6 +56,9 @@ def process(job: Job, input: Input, chunk: list[Record]) -> Result:
                 raise BadInput(f"{error}\n{remedy}") from None
             reason = str(error).encode(errors="backslashreplace").decode()  # a file's name may be any bytes
             rejects.append({"line": record[0], "reason": reason, "text": task.quote(input, record)})
-    output, counts, probabilities, masked, outside = task.process(input, decoded)
-    tally = Tally(dict(counts), len(rejects), sum(counts.values()) - (len(decoded) - masked), masked, outside)
-    return Result(output, msgspec.json.Encoder().encode_lines(rejects), probabilities, tally)
+    rows = task.process(input, decoded)
+    surplus = sum(rows.counts.values()) - (len(decoded) - rows.masked)
+    further = rows.masked, rows.outside, rows.parts, dict(rows.amounts), rows.suspect
+    tally = Tally(dict(rows.counts), len(rejects), surplus, *further)
+    rejected = msgspec.json.Encoder().encode_lines(rejects)
+    return Result(rows.output, rejected, rows.probabilities, tally, rows.notes)

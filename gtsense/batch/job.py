@@ -33,6 +33,10 @@ class Rows(NamedTuple):
     probabilities: bytes = b""  # for the file beside the output
     masked: int = 0  # records that keep their place in the output, but had no text to work on
     outside: int = 0  # rows whose best answer is not among those that were asked for
+    notes: bytes = b""  # for the job's `conclude`
+    parts: int = 0  # records that go on with the one before, and that messages don't count
+    amounts: Mapping[str, int] = {}  # whatever else adds up, by the names of its metrics
+    suspect: str = ""  # the first record that deserves a warning
 
 
 class Wording(NamedTuple):
@@ -42,6 +46,7 @@ class Wording(NamedTuple):
     noun: str  # relation: what a record is
     verb: str  # labelled
     counted: str  # senses
+    measure: str = ""  # the amount in which progress goes, where records differ much in size
 
 
 class Task(Protocol):
@@ -72,6 +77,9 @@ class Task(Protocol):
     def pick(self, names: list[str]) -> list[str]:
         """Which of a folder's entries Spark reads. A subfolder's name ends in a slash."""
 
+    def select(self, root: str, files: list[str], folder: bool) -> list[str]:
+        """Which of all the picked files Spark reads. They lie in `root`, which is IN if that is a `folder`."""
+
     def shipment(self) -> Mapping[str, Path]:
         """The folders that Spark's executors need, by their places in a shipment."""
 
@@ -79,8 +87,13 @@ class Task(Protocol):
         """On an executor, turn to the copies of those folders."""
 
 
+Notes = Callable[[], Iterator[bytes]]
+"""Gives the lines of all a job's notes in order, as often as it is called."""
+
+
 class Job(NamedTuple):
     input: str
     output: str
     task: Task
     skip: bool = False  # set bad records aside, and go on
+    conclude: Callable[[Notes], None] | None = None  # called once the output is in place

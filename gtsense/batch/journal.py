@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 JOURNAL_FORMAT = 1
 # In the order of writing.
-PARTS = OUTPUT, REJECTS, PROBABILITIES, JOURNAL = "output", "rejects", "probabilities", "journal"
+PARTS = "output", "rejects", "probabilities", "notes", "journal"
+OUTPUT, REJECTS, PROBABILITIES, NOTES, JOURNAL = PARTS
 
 
 class _Heading(msgspec.Struct):
@@ -41,6 +42,7 @@ class _Entry(msgspec.Struct, omit_defaults=True):
     checksum: int
     tally: Tally
     probabilities: int = 0
+    notes: int = 0
 
 
 class PartialOutput:
@@ -56,11 +58,11 @@ class PartialOutput:
             *files, journal = (stack.enter_context((self._folder / it).open("rb")) for it in PARTS)
             for line in journal if self._same_job(journal.readline(), fingerprint) else ():
                 entry = msgspec.json.decode(line, type=_Entry)
-                sizes = entry.output, entry.rejects, entry.probabilities
+                sizes = entry.output, entry.rejects, entry.probabilities, entry.notes
                 checksum = zlib.crc32(
                     b"".join(file.read(size) for file, size in zip(files, sizes, strict=True))
                 )
-                if checksum != entry.checksum or not line.endswith(b"\n") or not entry.tally.read:
+                if checksum != entry.checksum or not line.endswith(b"\n") or not entry.tally.records:
                     break
                 self.tally += entry.tally
                 ends = [file.tell() for file in (*files, journal)]
@@ -69,7 +71,7 @@ class PartialOutput:
         if self.tally.read:
             log.info("Resuming after %s that an earlier attempt finished.", self.amount())
         else:
-            self._append([b"", b"", b""], {"format": JOURNAL_FORMAT, "job": fingerprint})
+            self._append([b""] * (len(PARTS) - 1), {"format": JOURNAL_FORMAT, "job": fingerprint})
 
     def _same_job(self, line: bytes, fingerprint: dict[str, str]) -> bool:
         if not line:
@@ -93,15 +95,21 @@ class PartialOutput:
         return not changed
 
     def amount(self) -> str:
-        return f"{self.tally.read:,} {self._job.task.wording.noun}s"
+        return "{:,} {}".format(*self.tally.progress(self._job.task.wording))
+
+    def notes(self) -> Iterator[bytes]:
+        with (self._folder / NOTES).open("rb") as file:
+            yield from file
 
     def write(self, result: Result) -> None:
-        output, rejects, probabilities, tally = result
+        output, rejects, probabilities, tally, notes = result
         if self._job.output.lower().endswith(".gz"):
             output = gzip.compress(output, compresslevel=1, mtime=0)  # members may follow one another
-        contents = [output, rejects, probabilities]
+        contents = [output, rejects, probabilities, notes]
         checksum = zlib.crc32(b"".join(contents))
-        self._append(contents, _Entry(len(output), len(rejects), checksum, tally, len(probabilities)))
+        self._append(
+            contents, _Entry(len(output), len(rejects), checksum, tally, len(probabilities), len(notes))
+        )
         self.tally += tally
 
     def _append(self, contents: list[bytes], line: object) -> None:
@@ -146,7 +154,11 @@ def open_partial(job: Job, fingerprint: dict[str, str], probabilities: bool) -> 
             else:
                 _discard(folder)
             raise
-        _discard(folder)
+        try:
+            if job.conclude:
+                job.conclude(partial.notes)
+        finally:
+            _discard(folder)
 
 
 def _discard(folder: Path) -> None:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from tqdm import tqdm
 
 from gtsense.batch.chunks import CHUNK_CHARACTERS, Result, chunk_size, cut, process
-from gtsense.batch.job import Input, Job, Source
+from gtsense.batch.job import Input, Job, Source, Wording
 from gtsense.batch.journal import PartialOutput, open_partial
 from gtsense.batch.outcome import NOTHING, Outcome, joint_digest
 from gtsense.batch.places import checksum, is_stream, probabilities_file
@@ -47,11 +47,11 @@ def run(job: Job, workers: int | None = None, *, digest: bool = False) -> Outcom
             if streaming
             else open_partial(job, _fingerprint(job, input, input_digest), input.probabilities_beside) as sink
         ):
-            resumed = sink.tally.read
-            for _ in islice(records, resumed):
+            earlier = sink.tally
+            for _ in islice(records, earlier.records):
                 pass
             with closing(_results(job, input, cut(job, records), workers)) as results:
-                for result in _with_progress(results, source, job.task.wording.noun):
+                for result in _with_progress(results, source, job.task.wording):
                     sink.write(
                         result if sink.tally.read else result._replace(output=input.header + result.output)
                     )
@@ -59,7 +59,7 @@ def run(job: Job, workers: int | None = None, *, digest: bool = False) -> Outcom
                 sink.write(Result(input.header, b"", b"", NOTHING))
     seconds, input_digest = time.perf_counter() - began, input_digest or piped.hexdigest()
     beside = str(probabilities_file(job.output)) if input.probabilities_beside else ""
-    return Outcome(job.task.wording, sink.tally, seconds, input_digest, sink.rejects, resumed, beside)
+    return Outcome(job.task.wording, sink.tally, seconds, input_digest, sink.rejects, earlier, beside)
 
 
 def _hashed(job: Job, source: Source, update: Callable[[bytes], None]) -> Iterator[Record]:
@@ -94,7 +94,7 @@ def _results(
     yield from map(work, chunks) if count == 1 else map_in_workers(work, chunks, count)
 
 
-def _with_progress(results: Iterator[Result], source: Source, noun: str) -> Iterator[Result]:
+def _with_progress(results: Iterator[Result], source: Source, wording: Wording) -> Iterator[Result]:
     """A bar, on a terminal only. Time left goes by the files' bytes, as records aren't counted in advance."""
     size = sum(file.stat().st_size for file in source.input.files) or None
     layout = "{percentage:3.0f}%|{bar}| {desc}, {remaining} left" if size else "{desc}, {elapsed}"
@@ -104,7 +104,8 @@ def _with_progress(results: Iterator[Result], source: Source, noun: str) -> Iter
     ) as bar:
         for result in results:
             yield result
-            count += result.tally.read
+            amount, unit = result.tally.progress(wording)
+            count += amount
             rate = count / (time.perf_counter() - began)
-            bar.set_description_str(f"{count:,} {noun}s, {rate:,.0f}/s", refresh=False)
+            bar.set_description_str(f"{count:,} {unit}, {rate:,.0f}/s", refresh=False)
             bar.update(source.position() - bar.n)

@@ -27,14 +27,27 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
     surplus: int = 0  # by which the counts exceed the records done, as a record may give any number of rows
     masked: int = 0
     outside: int = 0
+    parts: int = 0
+    amounts: dict[str, int] = {}
+    suspect: str = ""
 
     @property
     def done(self) -> int:
-        return sum(self.counts.values()) - self.surplus
+        return sum(self.counts.values()) - self.surplus - self.parts
 
     @property
     def read(self) -> int:
         return self.done + self.rejected + self.masked
+
+    @property
+    def records(self) -> int:
+        return self.read + self.parts
+
+    def progress(self, wording: Wording) -> tuple[int, str]:
+        """How far the job has come, and in what unit."""
+        if wording.measure:
+            return self.amounts.get(wording.measure, 0), wording.measure
+        return self.read, f"{wording.noun}s"
 
     def __add__(self, other: "Tally") -> "Tally":
         counts = Counter(self.counts) + Counter(other.counts)
@@ -44,6 +57,9 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
             self.surplus + other.surplus,
             self.masked + other.masked,
             self.outside + other.outside,
+            self.parts + other.parts,
+            Counter(self.amounts) + Counter(other.amounts),
+            self.suspect or other.suspect,
         )
 
     def check(self, wording: Wording, rejects: str) -> None:
@@ -69,12 +85,16 @@ class Outcome:
     seconds: float
     input_digest: str
     rejects: str  # where they went
-    resumed: int = 0  # records that an earlier attempt had read
+    earlier: Tally = NOTHING  # what an earlier attempt had done
     probabilities: str = ""  # where they went, if not into the output
 
     @property
+    def resumed(self) -> int:
+        return self.earlier.read
+
+    @property
     def rate(self) -> float:
-        return (self.tally.read - self.resumed) / self.seconds
+        return (self.tally.progress(self.wording)[0] - self.earlier.progress(self.wording)[0]) / self.seconds
 
     def __str__(self) -> str:
         notices = [self._counts()]
@@ -88,6 +108,9 @@ class Outcome:
     def _counts(self) -> str:
         tally, noun, verb = self.tally, self.wording.noun, self.wording.verb
         speed = f"in {self.seconds:,.1f} s ({self.rate:,.0f} a second)"
+        if self.wording.measure:
+            amount, unit = tally.progress(self.wording)
+            speed = f"of {amount:,} {unit} in {self.seconds:,.1f} s ({self.rate:,.0f} {unit} a second)"
         if not tally.read:
             return f"The input holds no {noun}s, and so neither does the output."
         if not tally.rejected:
@@ -107,7 +130,8 @@ class Outcome:
             **({"outside_view": self.tally.outside} if self.tally.outside else {}),
             "resumed": self.resumed,
             "seconds": self.seconds,
-            f"{self.wording.noun}s_per_second": self.rate,
+            f"{self.tally.progress(self.wording)[1]}_per_second": self.rate,
+            **self.tally.amounts,
         } | {f"{self.wording.counted}/{name}": count for name, count in self.tally.counts.items()}
         try:
             from gtsense.tracking.predictions import log_prediction

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from gtsense.errors import GtsenseError, UsageError, doing
-from gtsense.storage import file_digest
+from gtsense.storage import check_file, file_digest
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +61,24 @@ def check_places(source: str, output: str, inputs: list[Path]) -> None:
         raise GtsenseError(
             f"{output} can't be written. Check its rights and its folder's, or name another OUT."
         )
+
+
+def check_extras(extras: dict[str, str], source: str, output: str, inputs: list[Path]) -> None:
+    """The same for the files that are written after OUT, by their flags."""
+    places = [Path(source), Path(output), rejects_file(output)]
+    pipes = [number for number, name in enumerate((source, output)) if name == PIPE]
+    taken = {*map(_identity, pipes), *map(_identity, places + inputs)} - {None}
+    names = set(map(os.path.realpath, places))
+    for flag, name in extras.items():
+        if is_stream(name):
+            raise UsageError(f"{flag}: {name} is a pipe or a device. Name a file.")
+        target = os.path.realpath(name)
+        if target in names or _identity(Path(name)) in taken:
+            raise UsageError(
+                f"{flag}: {name} is an input or another output, which it would destroy. Name another."
+            )
+        check_file(Path(target), flag)
+        names.add(target)
 
 
 def _identity(place: Path | int) -> tuple[int, int] | None:

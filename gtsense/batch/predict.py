@@ -1,23 +1,21 @@
 """The task of `gtsense predict`: label each relation, and write it in the input's format."""
 
 import dataclasses
-import gc
 import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from gtsense.batch.job import Input, Rows, Source, Wording
+from gtsense.batch.model import Model
 from gtsense.batch.outcome import Tally
 from gtsense.batch.places import PIPE, checksum, is_stream
 from gtsense.bundle import bundle_digest
-from gtsense.cache import cache_root
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
 from gtsense.formats import FOLDER_FILES, input_file, open_source
@@ -44,10 +42,10 @@ class Predict:
 
     def __post_init__(self) -> None:
         self.record_cost = self.classifier.cost
-        self._model = (self.classifier.folder, self.classifier.encoder, self.classifier.cache)
         view, manifest = self.classifier.view, self.classifier.manifest
         chosen = (view.scheme.name, view.level)
         self._view = () if chosen == (manifest.view or manifest.scheme.name, None) else chosen
+        self._model = Model.of(self.classifier, *self._view)
         self._parses: dict[str, Parses] = {}  # by the input's name
 
     def __getstate__(self) -> dict[str, Any]:
@@ -104,7 +102,7 @@ class Predict:
         return input.codec.quote(record)
 
     def process(self, input: Input, decoded: list[tuple[Record, Relation | None]]) -> Rows:
-        classifier, codec = self.classifier or _load(*self._model, *self._view), input.codec
+        classifier, codec = self.classifier or self._model.load(), input.codec
         chunks = list(classifier.predict_chunks([relation for _, relation in decoded if relation]))
         predictions = [prediction for chunk, _ in chunks for prediction in chunk]
         in_turn, lines, beside = iter(predictions), [], []
@@ -141,14 +139,14 @@ class Predict:
             it for it in names if it[0] not in "_." and it[-1] != "/" and it not in PARSES_FILES
         ]
 
+    def select(self, root: str, files: list[str], folder: bool) -> list[str]:
+        return files
+
     def shipment(self) -> dict[str, Path]:
-        """The bundle, with the encoder's built graph laid out as a cache, so that no executor downloads it."""
-        root = self.classifier.cache or cache_root()
-        built = {f"cache/{folder.relative_to(root)}": folder for folder in self.classifier.prepare()}
-        return {"bundle": self.classifier.folder} | built
+        return self._model.shipment(self.classifier.prepare())
 
     def receive(self, shipment: Path) -> None:
-        self._model = (shipment / "bundle", None, shipment / "cache")
+        self._model = self._model.received(shipment)
 
 
 def _probabilities(line: int, relation: Relation | None, prediction: Prediction | None) -> dict[str, Any]:
@@ -162,18 +160,6 @@ def _probabilities(line: int, relation: Relation | None, prediction: Prediction 
         "confidence": prediction.confidence,
         "probabilities": prediction.probabilities,
     }
-
-
-@cache  # a worker or an executor's process is kept from chunk to chunk
-def _load(
-    folder: Path,
-    encoder: Path | None,
-    cache: Path | None,
-    senses: str | None = None,
-    level: int | None = None,
-) -> Classifier:
-    gc.set_threshold(50_000)  # a chunk makes many objects and no cycles: looking for them took 4% of the time
-    return Classifier(folder, threads=1, encoder=encoder, cache=cache, senses=senses, level=level)
 
 
 def _texts_digest(relations: Path) -> str:

@@ -49,7 +49,8 @@ def run(job: Job, master: str) -> Outcome:
 
     with scratch_folder() as scratch, _session(master, job.task.wording.command) as spark:
         context, files = spark.sparkContext, Files(spark.sparkContext)
-        names = files.inputs(job.input, job.task)
+        root, folder_named = files.root(job.input)
+        names = job.task.select(root, files.inputs(job.input, job.task), folder_named)
         rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))
         for folder in (job.output, rejects, probabilities):
             files.check_output(folder, names)
@@ -59,7 +60,7 @@ def run(job: Job, master: str) -> Outcome:
         context.addArchive(str(Path(scratch, ARCHIVE)))
         began = time.perf_counter()
 
-        chunks = _chunks(spark, job, names).persist(StorageLevel.DISK_ONLY)
+        chunks = _chunks(spark, job, names, files.empty).persist(StorageLevel.DISK_ONLY)
         surveys = chunks.groupBy("file", "digest", "input").count().orderBy("file").collect()
         inputs = [pickle.loads(survey.input) for survey in surveys]
         _check_alike(inputs)
@@ -84,13 +85,17 @@ def run(job: Job, master: str) -> Outcome:
                         _save(results.map(lambda result: result.probabilities), new_beside)
                     _save(results.map(lambda result: result.output), new_output)
         tally.check(job.task.wording, rejects)
+        if job.conclude:
+            job.conclude(results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)
         digest = joint_digest([survey.digest for survey in surveys])
-        return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects, 0, beside)
+        return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects, NOTHING, beside)
 
 
-def _chunks(spark: Any, job: Job, names: list[str]) -> Any:
+def _chunks(spark: Any, job: Job, names: list[str], empty: set[str]) -> Any:
     if is_uri(job.input):
         files = spark.read.format("binaryFile").load(list(map(escaped, names))).select("path", "content").rdd
+        if passed_over := [(name, b"") for name in names if name in empty]:  # by Spark's reader
+            files = files.filter(lambda file: file.content) + spark.sparkContext.parallelize(passed_over, 1)
     else:
         files = spark.sparkContext.parallelize([(name, None) for name in names], min(len(names), 1000))
     return spark.createDataFrame(files.flatMap(partial(read_chunks, job)), CHUNK_SCHEMA)

@@ -25,15 +25,28 @@ def escaped(name: str) -> str:
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", name)
 
 
+def _spelt(path: Any, like: str) -> str:
+    return path.toString() if is_uri(like) else path.toUri().getPath()
+
+
 class Files:
     def __init__(self, context: Any) -> None:
         self._path = context._jvm.org.apache.hadoop.fs.Path
         self._settings = context._jsc.hadoopConfiguration()
+        self.empty: set[str] = set()  # the URIs of the inputs that hold nothing
 
     def _locate(self, name: str, resolve: Callable[[str], str] = os.path.realpath) -> tuple[Any, Any]:
         # A bare path is this machine's, as in a local run, whatever the cluster's default file system.
         path = self._path(name if is_uri(name) else f"file:{resolve(name)}")
         return path.getFileSystem(self._settings), path
+
+    def root(self, name: str) -> tuple[str, bool]:
+        """The folder that holds what a name stands for, spelt as `inputs` spells it, and whether it is that."""
+        system, path = self._locate(name, os.path.abspath)
+        root = path
+        while root.getParent() is not None and not system.isDirectory(root):
+            root = root.getParent()
+        return _spelt(system.makeQualified(root), name), root.equals(path)
 
     def inputs(self, name: str, task: Task) -> list[str]:
         """The task's files among those that a file, a folder or a glob names, in the order of their names."""
@@ -41,6 +54,8 @@ class Files:
 
         def walk(status: Any) -> list[Any]:
             if not status.isDirectory():
+                if not status.getLen():
+                    self.empty.add(status.getPath().toString())
                 return [status.getPath()]
             listing = system.listStatus(status.getPath())
             entries = {it.getPath().getName() + "/" * it.isDirectory(): it for it in listing}
@@ -53,7 +68,7 @@ class Files:
         if not found:
             remedy = "Check the path, and put a glob in quotes."
             raise GtsenseError(f"{name} names no file of {task.wording.noun}s. {remedy}")
-        return sorted({one.toString() if is_uri(name) else one.toUri().getPath() for one in found})
+        return sorted({_spelt(one, name) for one in found})
 
     def check_output(self, name: str, inputs: list[str]) -> None:
         system, path = self._locate(name)

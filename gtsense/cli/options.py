@@ -66,6 +66,43 @@ registration_options = _together(
 )
 
 
+def job_options(done: str, senses: str, formats: str) -> Decorator:
+    """The arguments and options of a command that runs a batch job: the fields of `cli.job.Request`."""
+    return _together(
+        click.argument("source", metavar="IN"),
+        click.argument("target", metavar="OUT"),
+        click.option(
+            "--model",
+            help="builtin:fast, builtin:accurate, a bundle's folder or an MLflow URI.  "
+            "[default: $GTSENSE_MODEL, else the store's champion, else builtin:accurate]",
+        ),
+        click.option(
+            "--senses", type=click.Choice(SCHEME_NAMES), help=f"The sense scheme.  [default: {senses}]"
+        ),
+        level_option,
+        click.option("--probabilities", is_flag=True, help="Also write the probability of every sense."),
+        click.option(
+            "--workers", type=click.IntRange(min=1), help="Cores to use.  [default: all that are allowed]"
+        ),
+        click.option(
+            "--on-error",
+            type=click.Choice(["fail", "skip"]),
+            default="fail",
+            show_default=True,
+            help=f"With skip, what is bad goes to OUT.rejects.jsonl and the rest is {done}.",
+        ),
+        click.option("--no-track", is_flag=True, help="Log no run, even where a tracking store exists."),
+        click.option(
+            "--spark", metavar="MASTER", help="Run on Spark. IN may then be a glob, and OUT is a folder."
+        ),
+        encoding_option,
+        click.option("--format", help=formats),
+        click.option(
+            "--encoder", metavar="FOLDER", help="The model's pretrained encoder, instead of a download."
+        ),
+    )
+
+
 def expect_a_kill() -> None:
     """SIGTERM acts as Ctrl-C, which closes the open runs. Libraries' temporary files go into a scratch folder,
     which the next run removes after SIGKILL."""

@@ -1,0 +1,95 @@
+"""What `parse` and `predict` do alike, on the way from their options to a finished job."""
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gtsense.errors import UsageError
+from gtsense.processes import ONE_THREAD
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gtsense.batch.job import Notes, Task
+    from gtsense.batch.outcome import Outcome
+    from gtsense.classifier import Classifier
+    from gtsense.loading import Choice
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Request:
+    source: str
+    target: str
+    model: str | None
+    senses: str | None
+    level: int | None
+    probabilities: bool
+    workers: int | None
+    on_error: str
+    no_track: bool
+    spark: str | None
+    encoding: str
+    format: str | None
+    encoder: str | None
+
+    def __post_init__(self) -> None:
+        os.environ.update(ONE_THREAD)  # before numpy is imported
+
+    def check(self, inputs: list[Path]) -> None:
+        from gtsense.batch import places
+
+        if self.spark is None:
+            places.check_places(self.source, self.target, inputs)
+        elif self.workers:
+            raise UsageError("--workers has no meaning with --spark, where MASTER decides. Leave it out.")
+        else:
+            from gtsense.batch import spark
+
+            spark.check(self.source, self.target)
+
+    def load(self, choice: "Choice", threads: int = 1) -> "Classifier":
+        log.info("Model: %s", choice)
+        encoder = Path(self.encoder) if self.encoder else None
+        return choice.load(threads=threads, encoder=encoder, senses=self.senses, level=self.level)
+
+    def run(
+        self,
+        task: "Task",
+        choice: "Choice",
+        params: dict[str, object],
+        conclude: "Callable[[Notes], None] | None" = None,
+    ) -> "Outcome | None":
+        """Run the job and log it. There is no outcome if a pipe's reader, such as `head`, has left."""
+        from gtsense.batch import local
+        from gtsense.batch.job import Job
+        from gtsense.bundle import bundle_digest
+        from gtsense.tracking import store_exists
+
+        job = Job(self.source, self.target, task, self.on_error == "skip", conclude)
+        track = not self.no_track and store_exists()
+        try:
+            if self.spark is None:
+                outcome = local.run(job, self.workers, digest=track)
+            else:
+                from gtsense.batch import spark
+
+                outcome = spark.run(job, self.spark)
+        except BrokenPipeError:
+            return None
+        log.info("%s", outcome)
+        if track:
+            shared = {
+                "model": Path(choice.name).name if Path(choice.name).expanduser().is_dir() else choice.name,
+                "model_digest": bundle_digest(choice.folder),
+                **({"level": self.level} if self.level else {}),
+                # A folder may say more than its owner wants to share.
+                "input": Path(self.source).name or self.source,
+                "on_error": self.on_error,
+                "engine": "local" if self.spark is None else "spark",
+            }
+            outcome.log_run(shared | params)
+        return outcome
