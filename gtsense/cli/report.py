@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gtsense.cli.options import encoding_option, level_option, senses_option
-from gtsense.cli.score import FILE, mode_option
+from gtsense.cli.score import FILE, mode_option, output_of_option
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.storage import whole_file
 
@@ -18,13 +18,16 @@ log = logging.getLogger(__name__)
 @click.argument("out", metavar="OUT.html", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--track", is_flag=True, help="Also log the page, with its corpus text, to the tracking store.")
 @mode_option
+@output_of_option
 @senses_option
 @level_option
 @encoding_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
-    """Write an error analysis as one HTML page."""
+    """Write an error analysis of predictions, or of parsed documents, as one HTML page."""
     from gtsense.formats import input_file
-    from gtsense.scoring.files import evaluate_files
+    from gtsense.scoring.files import evaluate_outputs
+    from gtsense.scoring.parsed_files import ParseEvaluation
+    from gtsense.scoring.parsed_report import parsed_page
     from gtsense.scoring.report import report_page
 
     for source in map(input_file, (gold, predicted)):
@@ -32,9 +35,13 @@ def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) 
             raise UsageError(f"{out} is an input, and the page would replace it. Name another OUT.html.")
     if not out.parent.is_dir():
         raise GtsenseError(f"{out}: there is no folder {out.parent}. Create it, or name another OUT.html.")
-    (evaluation,) = evaluate_files(gold, [predicted], quoted=True, **reading)
+    evaluation = evaluate_outputs(gold, [predicted], quoted=True, **reading)[0]
+    if isinstance(evaluation, ParseEvaluation):
+        pieces = parsed_page(evaluation, gold.name, predicted.name)
+    else:
+        pieces = report_page(evaluation, gold.name, predicted.name)
     with whole_file(out) as draft, draft.open("w", encoding="utf-8", errors="replace") as page:
-        page.writelines(report_page(evaluation, gold.name, predicted.name))
+        page.writelines(pieces)
     log.info("Wrote %s.", out)
     if track:
         from gtsense.tracking.runs import log_report

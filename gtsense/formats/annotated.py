@@ -1,5 +1,6 @@
 """Whole texts with their gold relations: a documents corpus, or a CoNLL folder with raw/."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from gtsense.formats.conll_raw import RAW, RawConll
 from gtsense.formats.json_records import json_records
 from gtsense.formats.jsonl import JsonPairs
 from gtsense.formats.protocol import Record
-from gtsense.formats.records import Fault, Origin
+from gtsense.formats.records import Fault
 from gtsense.formats.text import open_text
 from gtsense.relation import Relation
 
@@ -43,8 +44,7 @@ class Texts:
 
 def _folder(relations: Path) -> Path | None:
     raw = relations.parent / RAW
-    conll = relations.name.removesuffix(".gz") in FOLDER_FILES and raw.is_dir()
-    return raw if conll else documents.texts_of(relations)
+    return raw if is_conll(relations) and raw.is_dir() else documents.texts_of(relations)
 
 
 def has_texts(path: Path) -> bool:
@@ -71,15 +71,26 @@ def corpus_texts(path: Path, encoding: str) -> Texts:
     return Texts(folder, files, encoding)
 
 
+def read_labels(path: Path, encoding: str) -> Iterator[Relation]:
+    """The corpus's relations without a look at its texts, and so without their places."""
+    file = input_file(path)
+    codec = (Conll if is_conll(path) else JsonPairs)(str(file), encoding)
+    with open_text(file, encoding) as text:
+        yield from map(codec.decode, json_records(text))
+
+
+def is_conll(path: Path) -> bool:
+    return input_file(path).name.removesuffix(".gz") in FOLDER_FILES
+
+
 def read_annotated(path: Path, encoding: str) -> Iterator[Annotated]:
     """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
     texts, file = corpus_texts(path, encoding), input_file(path)
-    conll = texts.folder.name == RAW
-    codec = (RawConll if conll else documents.Documents)(
+    codec = (RawConll if is_conll(path) else documents.Documents)(
         str(file), encoding, texts.folder, documents.opening()
     )
     unread = dict.fromkeys(texts.files)
-    for doc, records in _by_document(file, (Conll if conll else JsonPairs)(str(file), encoding)):
+    for doc, records in _by_document(file, encoding):
         relations = list(map(codec.decode, records))
         if doc not in unread:
             raise codec.error(records[0][0], f"no file in {texts.folder} has just the name {doc!r}. Mend it.")
@@ -89,14 +100,12 @@ def read_annotated(path: Path, encoding: str) -> Iterator[Annotated]:
         yield Annotated(doc, texts.read(doc), [])
 
 
-def _by_document(file: Path, plain: Origin) -> Iterator[tuple[str, list[Record]]]:
+def _by_document(file: Path, encoding: str) -> Iterator[tuple[str, list[Record]]]:
     """A first pass finds each document's last row, so that a sorted file is held one document at a time."""
-    with open_text(file, plain.encoding) as text:
-        names: dict[str, str] = {}
-        docs = [names.setdefault(doc := plain.decode(record).doc, doc) for record in json_records(text)]
+    docs = [sys.intern(relation.doc) for relation in read_labels(file, encoding)]
     last = {doc: number for number, doc in enumerate(docs)}
     waiting: defaultdict[str, list[Record]] = defaultdict(list)
-    with open_text(file, plain.encoding) as text:
+    with open_text(file, encoding) as text:
         for number, (doc, record) in enumerate(zip(docs, json_records(text), strict=False)):
             waiting[doc].append(record)
             if number == last[doc]:

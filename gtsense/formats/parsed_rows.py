@@ -2,22 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from gtsense.document import Extent
-from gtsense.formats import open_source
 from gtsense.formats.annotated import Texts
 from gtsense.formats.conll import PDTB_TYPES
 from gtsense.formats.documents import TEXTS_KEPT, check_extents, check_letters, extents_of
-from gtsense.formats.jsonl import JsonPairs, json_object
+from gtsense.formats.jsonl import json_object
 from gtsense.formats.pairs import Columns, field_of
 from gtsense.formats.protocol import Record, Source
 from gtsense.formats.records import TOO_DEEP, Fault, Origin
@@ -28,6 +26,7 @@ from gtsense.found import Extents
 SPANS = ("arg1", "connective", "arg2")
 _MISFIT = "Parse the corpus's own texts, and give both commands the same --encoding."
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
+_columns = lru_cache(maxsize=64)(Columns)
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -40,47 +39,6 @@ class ParsedRow(Struct, frozen=True, gc=False):
     arg1_spans: Extents
     connective_spans: Extents
     arg2_spans: Extents
-
-
-class Output(NamedTuple):
-    """An open file of some system's answers."""
-
-    source: Source
-    names: list[str] | None  # of its columns, or of its first row's fields; None if it holds nothing
-
-    @property
-    def in_parse_order(self) -> bool:
-        """`parse` writes the sense before the spans, and `predict` adds it after all that it was given."""
-        fields, sense = list(map(field_of, self.names or [])), _sense_place(self.names or [])
-        return sense is not None and "arg1spans" in fields[sense:]
-
-    @property
-    def parsed(self) -> bool:
-        """In any other order, rows with a gold `sense`, or without a `type`, are those of `predict`."""
-        fields = set(map(field_of, self.names or []))
-        return self.in_parse_order or (fields >= {"arg1spans", "type"} and "sense" not in fields)
-
-
-def _sense_place(names: list[str]) -> int | None:
-    with suppress(Fault):
-        return Columns(names).predicted
-    return None
-
-
-@contextmanager
-def open_output(path: Path) -> Iterator[Output]:
-    """Looks at the first row and leaves it unread, since a pipe can't be opened twice."""
-    empty = path.is_file() and not path.stat().st_size
-    with open_source(path, format="jsonl" if empty else None) as source:  # UTF-8, whatever the command read
-        codec, records = source.codec, source.records()
-        first = list(islice(records, 1))
-        names: list[str] | None = [] if first else None
-        if isinstance(codec, Table):
-            names = list(map(codec.dialect.value, codec.names))
-        elif first and isinstance(codec, JsonPairs):
-            with suppress(Fault, RecursionError):  # whichever reader follows will name the fault
-                names = list(json_object(codec.text(first[0])))
-        yield Output(source._replace(records=lambda: chain(first, records)), names)
 
 
 def read_parsed(source: Source, texts: Texts) -> dict[str, list[ParsedRow]]:
@@ -110,7 +68,11 @@ def _fields(codec: Origin, record: Record) -> dict[str, Any]:
 
 
 def _by_field(row: dict[str, Any]) -> dict[str, Any]:
-    return {field_of(name): value for name, value in reversed(row.items())}  # copied columns come last
+    """The sense and confidence are the latest, if `predict` has labelled the rows anew."""
+    columns, values = _columns(tuple(row)), list(row.values())
+    latest = {"predictedsense": columns.predicted, "confidence": columns.confidence}
+    fields = {field_of(name): value for name, value in row.items()}
+    return fields | {field: values[place] for field, place in latest.items() if place is not None}
 
 
 def _row(fields: dict[str, Any], texts: Texts, text_of: Callable[[str], str]) -> tuple[str, ParsedRow]:

@@ -14,6 +14,15 @@ from gtsense.relation import Prediction, Relation
 _PUNCTUATION = re.compile(r"\W+")
 
 
+class Spans(Struct, frozen=True, gc=False):
+    """What the main track's figures need of a CoNLL relation."""
+
+    arg1: bytes  # a digest of the tokens
+    arg2: bytes
+    connective: tuple[int, ...]
+    words: str  # of the connective
+
+
 class Entry(Struct, frozen=True, gc=False):
     """A gold relation or a system's answer. Its size doesn't depend on the length of the arguments."""
 
@@ -28,6 +37,7 @@ class Entry(Struct, frozen=True, gc=False):
     confidence: float | None = None
     packed: bytes = b""  # an Excerpt, if a report is to quote it
     in_document: bool = False  # a row of a documents corpus, which pairs by its text
+    spans: Spans | None = None
 
 
 class Excerpt(Struct, array_like=True, gc=False):
@@ -46,7 +56,11 @@ def is_explicit(relation: Relation) -> bool:
 
 
 def read_entries(
-    relations: Iterable[Relation | Prediction], *, rows: bool = False, quoted: bool = False
+    relations: Iterable[Relation | Prediction],
+    *,
+    rows: bool = False,
+    quoted: bool = False,
+    spans: bool = False,
 ) -> list[Entry]:
     """With `rows`, even a relation that has tokens can be paired by its text. `quoted` keeps that text."""
     shared = cache(lambda value: value)  # one copy of each label and document name
@@ -68,6 +82,7 @@ def read_entries(
             relation.confidence if isinstance(relation, Answer) else None,
             _pack(relation) if quoted else b"",
             in_document,
+            _spans(relation) if spans else None,
         )
 
     return list(map(entry, relations))
@@ -85,6 +100,11 @@ def format_of(gold: Sequence[Entry]) -> str:
 def _tokens(relation: Relation) -> bytes:
     spans = relation.arg1.tokens, relation.arg2.tokens
     return _digest(" ".join(map(str, tokens)) for tokens in spans) if any(spans) else b""
+
+
+def _spans(relation: Relation) -> Spans:
+    arg1, arg2 = (_digest(map(str, span.tokens)) for span in (relation.arg1, relation.arg2))
+    return Spans(arg1, arg2, relation.connective.tokens, relation.connective.text)
 
 
 def _words(relation: Relation) -> bytes:

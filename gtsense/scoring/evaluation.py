@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -21,7 +22,7 @@ from gtsense.scoring.pairing import (
     pair_by_text,
     pair_with_gold_types,
 )
-from gtsense.scoring.scores import Scores
+from gtsense.scoring.scores import Counts, Scores
 from gtsense.senses import Scheme, fold
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Evaluation:
     scheme: Scheme
     level: int | None = None
     partial: frozenset[str] = frozenset()
+    spans: dict[str, dict[str, Counts]] = field(default_factory=dict)  # the main track's figures, by subset
 
     @property
     def view_name(self) -> str:
@@ -84,6 +86,16 @@ def evaluate(gold: Gold, answers: Sequence[Entry], mode: str = MODES[0]) -> Eval
         pairing = pair_by_arguments(gold.entries, answers)
     _note_gaps(pairing)
     return Evaluation(pairing, gold.scheme, gold.level, gold.partial)
+
+
+@contextmanager
+def naming(files: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except GtsenseError as error:
+        raise GtsenseError(f"{files}: {error}") from None
 
 
 def _relabelled(answers: Sequence[Entry], seen: dict[str, str]) -> list[Entry]:

@@ -1,50 +1,78 @@
 """Evaluate files of predictions against a gold file."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from gtsense.corpora.converted import declared_scheme
-from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import input_file, numbered_relations, open_source
+from gtsense.formats.protocol import Source
 from gtsense.scoring.entries import read_entries
-from gtsense.scoring.evaluation import Evaluation, evaluate
+from gtsense.scoring.evaluation import Evaluation, evaluate, naming
 from gtsense.scoring.gold import Gold, check_gold
+from gtsense.scoring.main_track import score_spans
+from gtsense.scoring.outputs import are_parsed, open_output
+from gtsense.scoring.parsed_files import ParseEvaluation, evaluate_parsed
 
 
-def evaluate_files(
+def evaluate_outputs(
     gold: Path,
-    predicted: Sequence[Path],
+    paths: Sequence[Path],
+    *,
+    mode: str,
+    output_of: str | None,
+    spans: bool = False,
+    **reading: Any,
+) -> list[Evaluation] | list[ParseEvaluation]:
+    """An evaluation of each file, whichever command wrote them. Their rows show that, unless `output_of` says."""
+    input_file(gold)  # a folder that is no corpus is named first
+    with ExitStack() as stack:
+        outputs = [stack.enter_context(open_output(path)) for path in paths]
+        sources = [(output.path, output.source) for output in outputs]
+        if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
+            return evaluate_parsed(gold, sources, **reading)
+        return _evaluate_pairs(gold, sources, mode=mode, spans=spans, **reading)
+
+
+def evaluate_files(gold: Path, predicted: Sequence[Path], **reading: Any) -> list[Evaluation]:
+    """An evaluation of each file that `predict` wrote."""
+    with ExitStack() as stack:  # `predict` writes UTF-8, whatever it read
+        return _evaluate_pairs(
+            gold, [(it, stack.enter_context(open_source(it))) for it in predicted], **reading
+        )
+
+
+def _evaluate_pairs(
+    gold: Path,
+    predicted: Sequence[tuple[Path, Source]],
     *,
     mode: str,
     senses: str | None,
     encoding: str,
     level: int | None = None,
     quoted: bool = False,
+    spans: bool = False,
 ) -> list[Evaluation]:
-    """An evaluation of each predicted file. `senses` names the scheme; `quoted` keeps the text for a report."""
+    """`senses` names the scheme; `quoted` keeps the text for a report; `spans` adds the main track's figures."""
     with open_source(gold, encoding=encoding) as source:
-        entries = read_entries((relation for _, relation in numbered_relations(source)), quoted=quoted)
+        relations = (relation for _, relation in numbered_relations(source))
+        entries = read_entries(relations, quoted=quoted, spans=spans)
     declared = declared_scheme(input_file(gold))
-    with _naming(str(gold)):
+    with naming(str(gold)):
         checked = check_gold(entries, senses, source.codec.format, declared, level)
     del entries  # those that were spelt anew are copies
-    return [_evaluate_file(checked, path, mode, f"{path} against {gold}") for path in predicted]
+    return [_evaluate_file(checked, it, mode, spans, f"{path} against {gold}") for path, it in predicted]
 
 
-def _evaluate_file(gold: Gold, path: Path, mode: str, name: str) -> Evaluation:
-    with open_source(path) as source:  # `predict` writes UTF-8, whatever it read
-        relations = (relation for _, relation in numbered_relations(source, predicted=True))
-        answers = read_entries(relations, rows=gold.rows)
-    with _naming(name):
-        return evaluate(gold, answers, mode)
-
-
-@contextmanager
-def _naming(files: str) -> Iterator[None]:
-    try:
-        yield
-    except UsageError:
-        raise
-    except GtsenseError as error:
-        raise GtsenseError(f"{files}: {error}") from None
+def _evaluate_file(gold: Gold, source: Source, mode: str, spans: bool, name: str) -> Evaluation:
+    relations = (relation for _, relation in numbered_relations(source, predicted=True))
+    answers = read_entries(relations, rows=gold.rows, spans=spans)
+    with naming(name):
+        evaluation = evaluate(gold, answers, mode)
+    return (
+        replace(evaluation, spans=score_spans(gold.entries, answers))
+        if spans and not gold.rows
+        else evaluation
+    )

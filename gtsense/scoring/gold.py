@@ -40,6 +40,7 @@ class Gold:
     ]  # whose senses a prediction may have: `scheme`, or those that its own labels are from
     level: int | None  # to which predictions are cut
     partial: frozenset[str]  # the partial senses that count, and are met by any sense below them
+    mapped: Mapping[str, str | None]  # the counterpart of each label, if `--senses` names a coarser scheme
 
 
 def check_gold(
@@ -76,8 +77,8 @@ def check_gold(
     partial = partial_senses(labels, schemes, level, lenient)
     if partial and lenient and depth(labels) < (level or max(LEVELS)):
         level = depth(labels)
-    gold = Gold(entries, scheme, spelling, rows, schemes, level, partial)
-    _check_senses(gold, mapped)
+    gold = Gold(entries, scheme, spelling, rows, schemes, level, partial, mapped)
+    _check_senses(gold)
     return gold
 
 
@@ -127,13 +128,13 @@ def _require_view(labels: Counter[str], scheme: Scheme) -> None:
         )
 
 
-def _check_senses(gold: Gold, mapped: Mapping[str, str | None]) -> None:
+def _check_senses(gold: Gold) -> None:
     entries, scheme = gold.entries, gold.scheme
     unscored = (entry.senses for entry in entries if not is_scored(entry, scheme, gold.partial))
     skipped = Counter(senses[0] if senses else "no sense" for senses in unscored)
     if skipped.total() == len(entries):
         raise GtsenseError(f"No gold relation has a sense of the scheme {scheme.name}. Leave out --senses.")
-    lacking = {fold(label) for label, counterpart in mapped.items() if counterpart is None}
+    lacking = {fold(label) for label, counterpart in gold.mapped.items() if counterpart is None}
     if outside := Counter({label: count for label, count in skipped.items() if fold(label) in lacking}):
         skipped -= outside
         log.warning(

@@ -15,6 +15,7 @@ from gtsense.scoring.matching import MEASURES
 from gtsense.scoring.scores import Counts, counts_table
 from gtsense.senses import Scheme, Spelling
 
+DEFAULT_LEVEL = 2
 TITLES = dict(
     zip(
         MEASURES,
@@ -87,7 +88,10 @@ def _counts(side: Side | None, measure: str) -> bool:
 
 
 def score_documents(
-    gold: Iterable[Annotated], found: Iterable[Sequence[FoundRelation]], scheme: Scheme, level: int | None = 2
+    gold: Iterable[Annotated],
+    found: Iterable[Sequence[FoundRelation]],
+    scheme: Scheme,
+    level: int | None = DEFAULT_LEVEL,
 ) -> ParseScores:
     """Score each document's found relations, in order, without checks or notices: for use in training."""
     view, tally = SenseView(scheme, level, Spelling(scheme)), Tally()

@@ -12,6 +12,13 @@ from gtsense.scoring.metric import Verdict
 from gtsense.scoring.scores import NOTHING, SUBSETS, commonest_labels
 
 MOST_LABELS = 50  # of the matrix, which grows with their square
+TEMPLATES = Environment(
+    loader=PackageLoader("gtsense.scoring", "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> Iterator[str]:
@@ -23,14 +30,7 @@ def report_page(evaluation: Evaluation, gold_name: str, predicted_name: str) -> 
     for error in errors:
         mistakes[_connective_group(error)][error.gold, error.predicted] += 1
     labels = commonest_labels(scores.all.confusion)
-    templates = Environment(
-        loader=PackageLoader("gtsense.scoring", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("report.html").generate(
+    return TEMPLATES.get_template("report.html").generate(
         gold_name=gold_name,
         predicted_name=predicted_name,
         scheme=evaluation.scheme,

@@ -30,9 +30,12 @@ class Counts:
         total = self.precision + self.recall
         return 2 * self.precision * self.recall / total if total else 0.0
 
-    def as_dict(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, float]:
         figures = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
-        return {name: round(value, 4) for name, value in figures.items()} | {"relations": self.gold}
+        return {name: round(value, 4) for name, value in figures.items()}
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.figures() | {"relations": self.gold}
 
 
 @dataclass(frozen=True)
@@ -76,26 +79,36 @@ class Scores:
         """Precision, recall and F1 by sense, laid out as in Table 4 of the paper."""
         subsets = self.subsets().values()
         rows = [
-            ("", [title.center(21) for title in SUBSETS.values()]),
-            ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),
-            ("Micro-average", [_cells(subset) for subset in subsets]),
+            ("Micro-average", [figures_cell(subset) for subset in subsets]),
             (
                 "Macro-F1",
                 [f"{subset.macro_f1:20.4f} " if subset.gold else f"{'-':>20} " for subset in subsets],
             ),
         ]
         for sense in sorted({sense for subset in subsets for sense in subset.senses}):
-            rows.append((sense, [_cells(subset.senses.get(sense)) for subset in subsets]))
+            rows.append((sense, [figures_cell(subset.senses.get(sense)) for subset in subsets]))
         rows.append(("Relations", [f"{subset.gold:>20,} " for subset in subsets]))
-        width = max(len(name) for name, _ in rows)
-        return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
+        return subsets_table(rows)
+
+
+def subsets_table(rows: list[tuple[str, list[str]]]) -> str:
+    """Named rows with a cell for each subset, under their heading."""
+    rows = [
+        ("", [title.center(21) for title in SUBSETS.values()]),
+        ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),
+        *rows,
+    ]
+    width = max(len(name) for name, _ in rows)
+    return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
 
 
 def counts_table(rows: dict[str, Counts]) -> str:
     row = f"{{:<{max(map(len, rows))}}}  {{:>6}} {{:>6}} {{:>6}}  {{:>9}} {{:>9}} {{:>9}}".format
     lines = [row("", "P", "R", "F1", "Right", "Found", "Gold")]
     for title, it in rows.items():
-        lines.append(row(title, *_cells(it).split(), f"{it.right:,}", f"{it.predicted:,}", f"{it.gold:,}"))
+        lines.append(
+            row(title, *figures_cell(it).split(), f"{it.right:,}", f"{it.predicted:,}", f"{it.gold:,}")
+        )
     return "\n".join(lines)
 
 
@@ -107,7 +120,7 @@ def commonest_labels(confusion: Counter[tuple[str, str]]) -> list[str]:
     return sorted(totals, key=lambda label: (-totals[label], label))
 
 
-def _cells(counts: Counts | None) -> str:
+def figures_cell(counts: Counts | None) -> str:
     if counts is None or not (counts.gold or counts.predicted):
         return f"{'-':>6} " * 3
     return f"{counts.precision:.4f} {counts.recall:.4f} {counts.f1:.4f} "

@@ -1,5 +1,6 @@
 """Whether two systems differ in F1 by more than the luck of the test set: a paired bootstrap."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -8,10 +9,18 @@ from typing import Any
 import numpy as np
 
 from gtsense.scoring.evaluation import Evaluation
+from gtsense.scoring.matching import MEASURES
 from gtsense.scoring.metric import Verdict, tally
-from gtsense.scoring.scores import SUBSETS
+from gtsense.scoring.parsed import TITLES, Tally
+from gtsense.scoring.parsed_files import ParseEvaluation
+from gtsense.scoring.scores import SUBSETS, Counts
+
+log = logging.getLogger(__name__)
 
 LEVEL = 0.95
+FEWEST_UNITS = 20  # draws of fewer give an interval that is far too narrow
+UNITS = {"documents": 2**62, "passages": 1000, "relations": 1}  # the characters that each spans
+MOST_CELLS = 2**21  # of the draws that are held at once
 
 
 @dataclass(frozen=True)
@@ -31,22 +40,36 @@ class Comparison:
     subsets: dict[str, Difference]
     resamples: int
     seed: int
+    unit: str = ""  # what is drawn from parsed documents
+    units: int = 0
 
     def as_dict(self) -> dict[str, Any]:
         subsets = {name: asdict(difference) for name, difference in self.subsets.items()}
-        return subsets | {"level": LEVEL, "resamples": self.resamples, "seed": self.seed}
+        drawn = {"unit": self.unit, "units": self.units} if self.unit else {}
+        return subsets | {"level": LEVEL, "resamples": self.resamples, "seed": self.seed} | drawn
 
     def table(self) -> str:
-        row = "{:<12} {:>10} {:>8} {:>8} {:>8} {:>20} {:>8}".format
+        titles = {name: (SUBSETS | TITLES)[name] for name in self.subsets}
+        row = (f"{{:<{max(map(len, titles.values()))}}} " + "{:>10} {:>8} {:>8} {:>8} {:>20} {:>8}").format
         lines = [row("", "Relations", "F1 of A", "F1 of B", "B - A", f"{LEVEL:.0%} interval", "p")]
         for name, result in self.subsets.items():
             figures = [f"{result.f1_a:.4f}", f"{result.f1_b:.4f}", f"{result.difference:+.4f}"]
             figures += ["[{:+.4f}, {:+.4f}]".format(*result.interval), f"{max(result.p_value, 0.0001):.4f}"]
             lines.append(
-                row(SUBSETS[name], f"{result.relations:,}", *(figures if result.relations else "-----"))
+                row(titles[name], f"{result.relations:,}", *(figures if result.relations else "-----"))
             )
-        lines.append(f"Paired bootstrap, two-sided, {self.resamples:,} resamples, seed {self.seed}.")
+        drawn = f" over {self.units:,} {self.unit}" if self.unit else ""
+        lines.append(f"Paired bootstrap{drawn}, two-sided, {self.resamples:,} resamples, seed {self.seed}.")
         return "\n".join(lines)
+
+
+def compare_systems(
+    a: Evaluation | ParseEvaluation, b: Evaluation | ParseEvaluation, **draws: int
+) -> Comparison:
+    if isinstance(a, ParseEvaluation) and isinstance(b, ParseEvaluation):
+        return document_bootstrap(a.tally, b.tally, **draws)
+    assert isinstance(a, Evaluation) and isinstance(b, Evaluation)
+    return paired_bootstrap(a, b, **draws)
 
 
 def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
@@ -55,14 +78,44 @@ def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, s
     return Comparison(subsets, resamples, seed)
 
 
+def document_bootstrap(a: Tally, b: Tally, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
+    """Compare two parsers of one corpus. Errors cluster, so the units are the largest that are many enough."""
+    places = np.concatenate([a.places, b.places])
+    for unit, characters in UNITS.items():  # noqa: B007
+        units, numbers = np.unique(places // (1, characters), axis=0, return_inverse=True)
+        if len(units) >= FEWEST_UNITS:
+            break
+    else:
+        log.warning("There are only %d relations to draw from, so the intervals are too narrow.", len(units))
+    counts = np.zeros((len(units), 2, len(MEASURES), 3))
+    systems = np.repeat([0, 1], [len(a.places), len(b.places)])
+    np.add.at(counts, (numbers.ravel(), systems), np.concatenate([a.adds, b.adds]))
+    f1 = _f1(*np.moveaxis(_sums_of_draws(counts, resamples, seed), -1, 0))
+    scores_a, scores_b = a.scores().measures, b.scores().measures
+    differences = {
+        name: _tested(scores_a[name], scores_b[name], f1[:, 1, at] - f1[:, 0, at])
+        for at, name in enumerate(MEASURES)
+    }
+    return Comparison(differences, resamples, seed, unit, len(units))
+
+
+def _sums_of_draws(counts: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    random, units = np.random.default_rng(seed), len(counts)
+    shares, step = np.full(units, 1 / units), max(1, MOST_CELLS // units)
+    sizes = (min(step, resamples - done) for done in range(0, resamples, step))
+    return np.concatenate([np.tensordot(random.multinomial(units, shares, it), counts, 1) for it in sizes])
+
+
 def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> Difference:
-    scores_a, scores_b = tally(a), tally(b)
+    return _tested(tally(a), tally(b), _resampled(a, b, resamples, seed))
+
+
+def _tested(scores_a: Counts, scores_b: Counts, resampled: np.ndarray) -> Difference:
     observed = scores_b.f1 - scores_a.f1
-    resampled = _resampled(a, b, resamples, seed)
     low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     # Moved to a mean of zero, the resamples show how far two equal systems would drift apart.
     as_extreme = int((np.abs(resampled - observed) >= abs(observed) - 1e-12).sum())
-    p_value = (as_extreme + 1) / (resamples + 1)
+    p_value = (as_extreme + 1) / (len(resampled) + 1)
     return Difference(scores_a.gold, scores_a.f1, scores_b.f1, observed, (float(low), float(high)), p_value)
 
 
