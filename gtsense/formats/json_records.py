@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gtsense.formats.protocol import Oversized, Record
-from gtsense.formats.records import MAX_BYTES, Fault, Origin
+from gtsense.formats.records import Fault, Origin
 from gtsense.formats.text import BOM, InputText
 
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
@@ -85,7 +85,7 @@ class Scanner:
         return self._take(length)
 
 
-def json_records(text: InputText) -> Iterator[Record]:
+def json_records(text: InputText, noun: str = "relation") -> Iterator[Record]:
     lines = filter(None, map(str.strip, text.ahead()))
     first = next(lines, "")
     if first == "{":
@@ -96,7 +96,7 @@ def json_records(text: InputText) -> Iterator[Record]:
         indented = bool(_ARRAY.match(first + second)) and not bad_first_line
     else:
         indented = False
-    return _indented(text) if indented else _one_a_line(text)
+    return _indented(text, noun) if indented else _one_a_line(text)
 
 
 def _one_a_line(text: InputText) -> Iterator[Record]:
@@ -108,7 +108,7 @@ def _one_a_line(text: InputText) -> Iterator[Record]:
             yield number, line
 
 
-def _indented(text: InputText) -> Iterator[Record]:
+def _indented(text: InputText, noun: str) -> Iterator[Record]:
     """The objects of an array, or one after another. Past a broken one the next can't be found."""
     scanner = Scanner(text.pieces())
     open_arrays = 0
@@ -119,10 +119,10 @@ def _indented(text: InputText) -> Iterator[Record]:
             if not (character := scanner.next_character()):
                 break
             if open_arrays > 1:
-                raise Fault("arrays are nested here. Give one array of objects, one for each relation.")
+                raise Fault(f"arrays are nested here. Give one array of objects, one for each {noun}.")
             if character != "{":
-                raise Fault(f"found {character!r} where a relation should begin with '{{'. Mend the JSON.")
-            yield scanner.line, scanner.take_object("relation", MAX_BYTES)
+                raise Fault(f"found {character!r} where a {noun} should begin with '{{'. Mend the JSON.")
+            yield scanner.line, scanner.take_object(noun, text.limit)
         if open_arrays:
             raise Fault("the array's brackets don't match: the file may be cut short. Copy it again.")
     except Fault as fault:

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -18,24 +18,30 @@ from gtsense.relation import Prediction, Relation
 
 _TEXT_KEY = re.compile(r'"\s*arg[ _-]?[12]\s*"\s*:\s*"', re.IGNORECASE)
 _INDENTATION = re.compile(r"[\r\n]\s*")
-# Numbers stay as they were spelt.
-_decode = msgspec.json.Decoder(float_hook=str).decode
-_decode_leniently = json.JSONDecoder(parse_constant=lambda _: None, parse_float=str).decode
+_SHAPE = "Give each pair as an object with `arg1` and `arg2`."
 _columns = lru_cache(maxsize=64)(Columns)
 
 
-def json_object(text: str) -> dict[str, Any]:
+@cache
+def _decoders(number: type) -> tuple[Callable[[str], Any], Callable[[str], Any]]:
+    lenient = json.JSONDecoder(parse_constant=lambda _: None, parse_float=number)
+    return msgspec.json.Decoder(float_hook=number).decode, lenient.decode
+
+
+def json_object(text: str, shape: str = _SHAPE, number: type = str) -> dict[str, Any]:
+    """A fraction becomes a `number`, by default the string as it was spelt."""
+    decode, decode_leniently = _decoders(number)
     try:
-        line = _decode(text)
+        line = decode(text)
     except msgspec.DecodeError:  # msgspec refuses Python's NaN and half a surrogate pair, even in unread keys
         try:
-            line = _decode_leniently(text)
+            line = decode_leniently(text)
         except json.JSONDecodeError as error:
             raise Fault(NOT_JSON.format(f"{error.msg}: character {error.pos + 1}")) from None
         except ValueError as error:
             raise Fault(NOT_JSON.format(error)) from None
     if type(line) is not dict:
-        raise Fault("not a JSON object. Give each pair as an object with `arg1` and `arg2`.")
+        raise Fault(f"not a JSON object. {shape}")
     return line
 
 

@@ -81,6 +81,27 @@ class Parses:
             ) from None
         return msgspec.structs.replace(relation, parse=sentences)
 
+    def check_text(self, doc: str, text: str) -> None:
+        """Raises Fault unless the document's tokens point into this text."""
+        remedy = "Use the parses.json that was made from these texts, with their line ends and --encoding."
+        if doc not in self._places:
+            raise Fault(f"{self.path} has no document {doc!r}. {remedy}")
+        words = (word for sentence in self._document(doc)[0] for word in sentence.words)
+        # A parser respells brackets and quotes, and may respell a word.
+        alike = [
+            text[begin:end] == it
+            for it, begin, end in zip(words, *self.offsets(doc), strict=True)
+            if it.isalnum()
+        ]
+        if 2 * sum(alike) < len(alike):
+            raise Fault(f"most of its words in {self.path} are not where their offsets say. {remedy}")
+
+    @lru_cache(KEPT_DOCUMENTS)  # noqa: B019
+    def offsets(self, doc: str) -> tuple[list[int], list[int]]:
+        """Where each of the document's tokens begins, and where each ends."""
+        tokens = [facts for sentence in self._document(doc)[1] for _, facts in sentence]
+        return [it.CharacterOffsetBegin or 0 for it in tokens], [it.CharacterOffsetEnd or 0 for it in tokens]
+
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         with open_bytes(self._location) as disk, naming_damage(self.path):

@@ -1,6 +1,7 @@
 """What every format asks of a record: the limits, decodable text, and faults that name their place."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from gtsense.errors import GtsenseError
 from gtsense.formats.protocol import Oversized, Record
@@ -8,7 +9,6 @@ from gtsense.relation import Relation
 
 MAX_BYTES = 10 * 2**20
 MAX_WORDS = 10_000
-TOO_LARGE = f"the relation is over the limit of {MAX_BYTES >> 20} MB"
 NOT_JSON = "not a whole JSON object ({}). The line may be cut short: mend or remove it."
 TOO_DEEP = "the JSON is nested too deeply. Remove the deeply nested value."
 MASKED = "the text is masked with underscores, as DISRPT ships licensed corpora"
@@ -43,6 +43,9 @@ class Origin:
     name: str
     encoding: str
 
+    noun: ClassVar[str] = "relation"  # what a record is
+    limit: ClassVar[int] = MAX_BYTES
+
     def relation(self, text: str, predicted: bool) -> Relation:
         """A record's relation, with its gold senses or its predicted one. Raises Fault."""
         raise NotImplementedError
@@ -68,7 +71,9 @@ class Origin:
         """The record's text, if it is within the limit and all its bytes decoded."""
         text = record[1]
         if isinstance(text, Oversized):
-            raise Fault(text.reason or f"{TOO_LARGE}. Shorten it, or put each relation on its own line.")
+            raise Fault(
+                text.reason or f"{self.too_large()}. Shorten it, or put each {self.noun} on its own line."
+            )
         if text.isascii():
             return text
         try:
@@ -76,9 +81,12 @@ class Origin:
         except UnicodeEncodeError as error:  # the reader kept each bad byte as a surrogate
             byte = f"byte 0x{ord(text[error.start]) & 0xFF:02X} at character {error.start + 1}"
             raise Fault(undecodable(self.encoding, byte)) from None
-        if size > MAX_BYTES:
-            raise Fault(f"{TOO_LARGE}. Shorten it.")
+        if size > self.limit:
+            raise Fault(f"{self.too_large()}. Shorten it.")
         return text
+
+    def too_large(self) -> str:
+        return f"the {self.noun} is over the limit of {self.limit >> 20} MB"
 
     def quote(self, record: Record) -> str:
         text = record[1].start + "..." if isinstance(record[1], Oversized) else record[1].rstrip("\r\n")

@@ -14,7 +14,7 @@ from gtsense.formats.text import LINE_ENDS, OVERSIZED_START
 
 TAB = "\t"
 MAX_ROW_LINES = 50_000
-MAX_SEARCHED_LINES = 10 * MAX_ROW_LINES  # so that the lines of a row over the limit aren't taken for rows
+SEARCHED = 10  # times the limit of lines, so that those of a row over it aren't taken for rows
 
 _INSIDE = r'[^"]*+(?:""[^"]*+)*+'
 _FORMULA = re.compile(r'"*[=+\-@\t\r]')
@@ -24,8 +24,8 @@ _NUMBER = re.compile(r"[+-](?:[0-9]++(?:[.,][0-9]*+)?|[.,][0-9]++)(?:[eE][+-]?[0
 class Dialect:
     """RFC 4180 with one delimiter. With tabs, quoting is optional: a quote that quotes no cell is text."""
 
-    def __init__(self, delimiter: str) -> None:
-        self.delimiter = delimiter
+    def __init__(self, delimiter: str, max_bytes: int = MAX_BYTES, max_lines: int = MAX_ROW_LINES) -> None:
+        self.delimiter, self._max_bytes, self._max_lines = delimiter, max_bytes, max_lines
         between = re.escape(delimiter)
         pad = "" if delimiter == TAB else " *+"
         cell = rf'(?>{pad}"{_INSIDE}"{pad}(?={between}|\Z)|[^{between}]*+)'
@@ -44,8 +44,10 @@ class Dialect:
                 taken: list[Record] = []
                 if not self._closes(line, width, unread, lines, taken):
                     unread.extendleft(reversed(taken))
-                elif len(taken) > MAX_ROW_LINES:
-                    reason = f"the row is over the limit of {MAX_ROW_LINES:,} lines. Shorten its quoted cell."
+                elif len(taken) > self._max_lines:
+                    reason = (
+                        f"the row is over the limit of {self._max_lines:,} lines. Shorten its quoted cell."
+                    )
                     line = Oversized(line[:OVERSIZED_START], reason)
                 else:
                     line += "".join(more for _, more in taken)
@@ -56,7 +58,7 @@ class Dialect:
     ) -> bool:
         size, open_cells = len(line), 1
         whole = self._fills(line, width)
-        while size <= MAX_BYTES and len(taken) < MAX_SEARCHED_LINES and open_cells <= width:
+        while size <= self._max_bytes and len(taken) < SEARCHED * self._max_lines and open_cells <= width:
             if not (record := unread.popleft() if unread else next(lines, None)):
                 break
             taken.append(record)
@@ -73,8 +75,8 @@ class Dialect:
         return False
 
     def _fills(self, line: str, width: int) -> bool:
-        """Whether the line is a whole row of an unquoted TSV."""
-        return self.delimiter == TAB and line.count(TAB) == width - 1
+        """Whether the line is a whole row of an unquoted TSV. With one column, no line shows that."""
+        return self.delimiter == TAB and line.count(TAB) == width - 1 > 0
 
     def cells(self, row: str, width: int = 0) -> list[str]:
         """Each cell as it is spelt, with its quotes."""
@@ -89,8 +91,8 @@ class Dialect:
             if cell.startswith('"') and not self._quoted.fullmatch(cell):
                 raise Fault(
                     f"the quote that opens cell {number} doesn't close at the cell's end, within a row's limits "
-                    f"of {MAX_BYTES >> 20} MB and {MAX_ROW_LINES:,} lines. Put the whole cell in quotes, and double "
-                    "each quote inside it."
+                    f"of {self._max_bytes >> 20} MB and {self._max_lines:,} lines. Put the whole cell in quotes, "
+                    "and double each quote inside it."
                 )
         return cells
 

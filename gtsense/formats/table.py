@@ -1,7 +1,7 @@
 """Text pairs as CSV or TSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile, islice
@@ -32,23 +32,7 @@ class Table(Origin):
         return "tsv" if self.dialect.delimiter == TAB else "csv"
 
     def _cells(self, text: str) -> list[str]:
-        width = len(self.names)
-        cells = self.dialect.cells(text, width)
-        if len(cells) > width:
-            raise Fault(
-                f"the row has {len(cells)} cells, but the header has {width}. Put quotes around a cell that "
-                f"holds {self.dialect.delimiter!r}, or name the further column in the header."
-            )
-        if len(cells) < width:
-            # People leave out empty cells at the end of a row, but a cut file looks the same.
-            lacks = [field for field in ARGUMENTS if self.columns.places[field] >= len(cells)]
-            if lacks or text[-1] not in LINE_ENDS:
-                cause = f"`{lacks[0]}` is missing" if lacks else "the file may be cut short"
-                raise Fault(
-                    f"{cause}: the row has {len(cells)} of the header's {width} cells. Complete or remove it."
-                )
-            cells += [""] * (width - len(cells))
-        return cells
+        return row_cells(text, self.dialect, len(self.names), self.columns.places, ARGUMENTS)
 
     def relation(self, text: str, predicted: bool) -> Relation:
         places, cells = self.columns.fields(predicted), self._cells(text)
@@ -76,49 +60,71 @@ class Table(Origin):
         return self.dialect.line([*self._cells(record[1]), *map(self.dialect.spell, added)])
 
 
-def _is_header(row: str, dialect: Dialect) -> bool:
-    if "arg" in row.casefold():
+def row_cells(
+    text: str, dialect: Dialect, width: int, places: Mapping[str, int], needed: Sequence[str]
+) -> list[str]:
+    """A row's cells as they are spelt, one for each of the header's."""
+    cells = dialect.cells(text, width)
+    if len(cells) > width:
+        raise Fault(
+            f"the row has {len(cells)} cells, but the header has {width}. Put quotes around a cell that "
+            f"holds {dialect.delimiter!r}, or name the further column in the header."
+        )
+    if len(cells) < width:
+        # People leave out empty cells at the end of a row, but a cut file looks the same.
+        lacks = [field for field in needed if places[field] >= len(cells)]
+        if lacks or text[-1] not in LINE_ENDS:
+            cause = f"`{lacks[0]}` is missing" if lacks else "the file may be cut short"
+            raise Fault(
+                f"{cause}: the row has {len(cells)} of the header's {width} cells. Complete or remove it."
+            )
+        cells += [""] * (width - len(cells))
+    return cells
+
+
+def _is_header(row: str, dialect: Dialect, needed: Sequence[str]) -> bool:
+    if needed[0][:3] in row.casefold():
         with suppress(Fault):
-            return {field_of(dialect.value(cell)) for cell in dialect.cells(row)}.issuperset(ARGUMENTS)
+            return {field_of(dialect.value(cell)) for cell in dialect.cells(row)}.issuperset(needed)
     return False
 
 
-def _find_header(text: InputText) -> tuple[Dialect, Record]:
-    """The first row that names both arguments, which also shows the delimiter."""
-    for dialect in map(Dialect, DELIMITERS):
+def find_header(
+    text: InputText, dialects: Iterable[Dialect], needed: Sequence[str], remedy: str
+) -> tuple[Dialect, Record]:
+    """The first row that names the needed fields, which also shows the delimiter."""
+    for dialect in dialects:
         for record in islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1):
-            if _is_header(record[1], dialect):
+            if _is_header(record[1], dialect, needed):
+                check_header(text, record[0])
                 return dialect, record
-    raise no_header(
-        text, "Name two columns arg1 and arg2, with commas, semicolons or tabs between the cells."
-    )
+    raise no_header(text, f"{remedy}, with commas, semicolons or tabs between the cells.")
 
 
-def _rows(lines: Iterator[Record], dialect: Dialect, header: str, width: int) -> Iterator[Record]:
+def rows_below(text: InputText, dialect: Dialect, header: Record, width: int) -> Iterator[Record]:
     """All but the empty rows, and the header where joined files repeat it."""
-    empty = re.compile(rf'(?:[\s{re.escape(dialect.delimiter)}]|"\s*+"(?!"))*+')
-    header = header.rstrip(LINE_ENDS)
-    for record in dialect.rows(lines, width):
+    # In a single column, "" is how programs write a row whose cell is empty.
+    empty = re.compile(rf'(?:[\s{re.escape(dialect.delimiter)}]|"\s*+"(?!"))*+' if width > 1 else r"\s*+")
+    body, names = header[0] + len(header[1].encode().splitlines()), header[1].rstrip(LINE_ENDS)
+    for record in dialect.rows(dropwhile(lambda line: line[0] < body, text.lines()), width):
         row = record[1]
         if isinstance(row, Oversized) or not (
-            empty.fullmatch(row) or row.removeprefix(BOM).rstrip(LINE_ENDS) == header
+            empty.fullmatch(row) or row.removeprefix(BOM).rstrip(LINE_ENDS) == names
         ):
             yield record
 
 
 def recognises(line: str, delimiters: str = DELIMITERS) -> bool:
-    return any(_is_header(line, Dialect(delimiter)) for delimiter in delimiters)
+    return any(_is_header(line, Dialect(delimiter), ARGUMENTS) for delimiter in delimiters)
 
 
 def read(text: InputText) -> tuple[Table, Iterator[Record]]:
     origin = Origin(text.name, text.encoding)
-    dialect, (first, header) = _find_header(text)
-    check_header(text, first)
+    dialect, header = find_header(text, map(Dialect, DELIMITERS), ARGUMENTS, "Name two columns arg1 and arg2")
     try:
-        names = dialect.cells(origin.text((first, header)))
+        names = dialect.cells(origin.text(header))
         columns = Columns(map(dialect.value, names))
     except Fault as fault:
-        raise origin.error(first, fault) from None
-    body = first + len(header.encode().splitlines())
-    lines = dropwhile(lambda record: record[0] < body, text.lines())
-    return Table(text.name, text.encoding, dialect, names, columns), _rows(lines, dialect, header, len(names))
+        raise origin.error(header[0], fault) from None
+    rows = rows_below(text, dialect, header, len(names))
+    return Table(text.name, text.encoding, dialect, names, columns), rows

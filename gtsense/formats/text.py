@@ -25,20 +25,31 @@ OVERSIZED_START = 200
 class InputText:
     """An open input, read once, whose beginning can be looked at first."""
 
-    def __init__(self, name: str, encoding: str, stream: IO[str], disk: IO[bytes]) -> None:
+    def __init__(self, name: str, encoding: str, stream: IO[str], disk: IO[bytes], limit: int) -> None:
         self.name = name
         self.encoding = encoding
-        self._disk = disk
-        self._unread = self._read(stream)
+        self.limit = limit  # of a record
+        self._stream, self._disk = stream, disk
+        self._unread = self._read()
         self._ahead: deque[str] = deque()
 
-    def _read(self, stream: IO[str]) -> Iterator[str]:
+    def _read(self) -> Iterator[str]:
+        with self._decoding():
+            piece = self._stream.readline(PIECE).removeprefix(BOM)
+            while piece:
+                yield piece
+                piece = self._stream.readline(PIECE)
+
+    def whole(self) -> str:
+        """The input as one record, instead of pieces. Reading stops just past the limit."""
+        with self._decoding():
+            return self._stream.read(self.limit + 2).removeprefix(BOM)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
             with naming_damage(self.name):
-                piece = stream.readline(PIECE).removeprefix(BOM)
-                while piece:
-                    yield piece
-                    piece = stream.readline(PIECE)
+                yield
         except UnicodeError as error:  # UTF-16 and its kin can't carry on past a bad byte
             place = f"{self.name}, within its first {self.position():,} bytes"
             raise GtsenseError(f"{place}: {undecodable(self.encoding)}") from error
@@ -66,10 +77,10 @@ class InputText:
                 yield number, piece
                 continue
             line = piece
-            while piece and piece[-1] not in LINE_ENDS and len(line) <= MAX_BYTES:
+            while piece and piece[-1] not in LINE_ENDS and len(line) <= self.limit:
                 piece = next(pieces, "")
                 line += piece
-            yield number, line if len(line) <= MAX_BYTES else Oversized(line[:OVERSIZED_START])
+            yield number, line if len(line) <= self.limit else Oversized(line[:OVERSIZED_START])
             while piece and piece[-1] not in LINE_ENDS:
                 piece = next(pieces, "")
 
@@ -104,7 +115,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 @contextmanager
-def open_text(path: Path | str, encoding: str) -> Iterator[InputText]:
+def open_text(path: Path | str, encoding: str, limit: int = MAX_BYTES) -> Iterator[InputText]:
     piped = str(path) == STDIN
     name = "standard input" if piped else str(path)
     with nullcontext(sys.stdin.buffer) if piped else open_bytes(Path(path)) as disk:
@@ -118,7 +129,7 @@ def open_text(path: Path | str, encoding: str) -> Iterator[InputText]:
                 f"--encoding: {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
             ) from None
         try:
-            yield InputText(name, encoding, stream, disk)
+            yield InputText(name, encoding, stream, disk, limit)
         finally:
             if not disk.closed:
                 stream.detach()  # standard input is not ours to close

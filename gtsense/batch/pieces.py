@@ -1,0 +1,70 @@
+"""Documents as records: a short one whole, and a long one a passage at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from gtsense.formats.plain import Refused, Text
+from gtsense.formats.protocol import Record
+from gtsense.layout.passages import Passage, passages
+
+LONG = 20_000  # characters. Cutting all documents here would leave many workers waiting for one reader.
+
+
+class Piece(Struct):
+    doc: str
+    columns: dict[str, Any]
+    content: str | Passage
+    markdown: bool
+    first: bool
+    shown_end: int  # how much of the document the page has room for
+    shown: str | None  # that much of its text, in its first piece
+    length: int  # of the document
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else self.content.text
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def passages(self) -> Iterable[Passage]:
+        return passages(self.content, self.markdown) if isinstance(self.content, str) else [self.content]
+
+
+class Pieces:
+    """The first documents, up to `room` characters, bring their text along: a pipe can't be read again."""
+
+    def __init__(self, texts: Iterator[Record], position: Callable[[], int], room: int) -> None:
+        self._texts, self._read, self._room, self._position = texts, position, room, 0
+
+    def position(self) -> int:
+        """In the files' bytes, also within a document that has been read whole."""
+        return self._position
+
+    def __iter__(self) -> Iterator[Record]:
+        before, used = 0, 0
+        for line, text in self._texts:
+            after = self._read()
+            if isinstance(text, Refused):
+                yield line, text
+            else:
+                size = len(text.text)
+                fits = self._room and (not used or used + size <= self._room)
+                shown, used = text.text[: self._room] if fits else None, used + max(size, 1)
+                for number, (content, share) in enumerate(_cut(text)):
+                    self._position = before + round((after - before) * share)
+                    page = len(shown or ""), None if number else shown, size
+                    yield line, Piece(text.name, text.columns, content, text.markdown, not number, *page)
+            before = after
+
+
+def _cut(text: Text) -> Iterator[tuple[str | Passage, float]]:
+    """Each with the share of the document that it completes."""
+    passage = None
+    if len(text.text) > LONG:
+        for passage in passages(text.text, text.markdown):
+            yield passage, passage.ends[-1] / len(text.text)
+    if passage is None:
+        yield text.text if len(text.text) <= LONG else "", 1
