@@ -13,6 +13,7 @@ from gtsense.storage import file_digest, whole_folder
 
 BUNDLE_FORMAT = 2
 MANIFEST = "manifest.json"
+BUILTIN = Path(__file__).parent / "builtin"
 NETWORK_GRAPH, NETWORK_KERAS, TABLES, ENCODER = "network.onnx", "network.keras", "tables.npz", "encoder"
 
 
@@ -26,7 +27,7 @@ class EncoderPlace(msgspec.Struct, frozen=True):
 class Component(msgspec.Struct, frozen=True, omit_defaults=True):
     """A trained part of a model, in the folder of its name."""
 
-    kind: Literal["senses"]
+    kind: Literal["senses", "finder"]
     encoder: EncoderPlace | None = None
 
 

@@ -1,17 +1,15 @@
-"""Label relations with a bundle. Nothing here imports TensorFlow."""
+"""Label relations with a bundle, and parse texts with it. Nothing here imports TensorFlow."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from gtsense.bundle import NETWORK_GRAPH, TABLES, read_manifest, verify
+from gtsense.bundle import BUILTIN, NETWORK_GRAPH, TABLES, read_manifest, verify
 from gtsense.features.encoders import encoder_of
 from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.examples import Examples, Surface, Tables
@@ -20,18 +18,26 @@ from gtsense.features.groups import groups_on, needs
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words, normaliser
 from gtsense.features.transformer.weights import EncoderFiles
-from gtsense.relation import Prediction, Relation
+from gtsense.parsing.pairs import Reading, read_pair
+from gtsense.parsing.parsed import ParsedDocument
+from gtsense.parsing.parser import Parser, StoredFinder
+from gtsense.processes import threaded_map
+from gtsense.relation import Prediction, Relation, Unmarked
+from gtsense.senses import OWN
 from gtsense.senses.view import View
-from gtsense.settings import NETWORKS, NetworkSettings
+from gtsense.settings import FINDER, NETWORKS, NetworkSettings
 
 _CHUNK = 1024  # relations read ahead: enough to find arguments of like length
 _BATCH = 64
+
+log = logging.getLogger(__name__)
 
 
 class Classifier:
     """A loaded model. `gtsense.load` makes one.
 
-    The folder `encoder` stands in for a transformer on the hub. `senses` and `level` pick the view.
+    The folder `encoder` stands in for a transformer on the hub. `senses` and `level` pick the view. `finder` is
+    the bundle whose finder it parses with, if it has none.
     """
 
     def __init__(
@@ -43,19 +49,31 @@ class Classifier:
         cache: Path | None = None,
         senses: str | None = None,
         level: int | None = None,
+        finder: Path | None = None,
     ) -> None:
         self.folder, self.encoder, self.cache, self._threads = folder, encoder, cache, threads
         self.manifest = manifest = read_manifest(folder)
         self.view = View(manifest.scheme, senses or manifest.view, level)
         self.senses = self.view.senses
         verify(folder, manifest)
-        self._normalise, resources = normaliser(manifest.text), Resources.load(folder)
-        self._networks: list[_Network] = []
-        loaded: dict[str, Encoder] = {}  # networks that read the same states share one copy
-        for name in NETWORKS:
-            settings = manifest.settings.network(name)
-            built = encoder_of(settings)(settings, resources, folder / name, self._pretrained(name), cache)
-            self._networks.append(_Network(folder / name, settings, loaded.setdefault(built.key, built)))
+        self._normalise, self._resources = normaliser(manifest.text), Resources.load(folder)
+        self._encoders: dict[str, Encoder] = {}
+        self._networks = [
+            _Network(folder / name, manifest.settings.network(name), self._encoder(name)) for name in NETWORKS
+        ]
+        self._finder = (
+            StoredFinder(folder / FINDER, self._encoder(FINDER)) if FINDER in manifest.components else None
+        )
+        self._asked, self._lender = (senses, level), finder
+        self.stand_in: Callable[[], Classifier] | None = None  # loads the model that parses in its place
+
+    def _encoder(self, component: str) -> Encoder:
+        """Components that read the same states share one copy."""
+        settings, pretrained = self.manifest.settings.encoding(component), self._pretrained(component)
+        built = encoder_of(settings)(
+            settings, self._resources, self.folder / component, pretrained, self.cache
+        )
+        return self._encoders.setdefault(built.key, built)
 
     def _pretrained(self, component: str) -> EncoderFiles | None:
         place = self.manifest.components[component].encoder
@@ -74,7 +92,7 @@ class Classifier:
 
     def prepare(self) -> list[Path]:
         """Download and build what the first prediction would, and return those folders of the cache."""
-        return sorted({folder for network in self._networks for folder in network.encoder.prepare()})
+        return sorted({folder for encoder in self._encoders.values() for folder in encoder.prepare()})
 
     def predict(self, relations: Iterable[Relation]) -> Iterator[Prediction]:
         """Yield a prediction for each relation, in order. The relations may be a stream of any length."""
@@ -85,13 +103,77 @@ class Classifier:
         """Runs of predictions, each with the number of its relations whose best sense the view lacks."""
         stream = iter(relations)
         while chunk := list(islice(stream, _CHUNK)):
+            swapped = self._find_connectives(chunk)
             learnt = self._probabilities(chunk)
-            yield self._predictions(self.view.add_up(learnt)), int(self.view.outside(learnt).sum())
+            if swapped:
+                learnt[swapped] = learnt[swapped][:, self._opposites]
+            yield self._predictions(chunk, self.view.add_up(learnt)), int(self.view.outside(learnt).sum())
 
-    def _predictions(self, probabilities: np.ndarray) -> Iterator[Prediction]:
-        senses = self.senses
-        for best, row in zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
-            yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
+    def _find_connectives(self, relations: list[Relation]) -> list[int]:
+        """Put the finder's reading in the place of each unmarked pair, and say in which the arguments swapped."""
+        if not self._finder or not (
+            rows := [row for row, it in enumerate(relations) if type(it) is Unmarked]
+        ):
+            return []
+        # A corpus's own labels have no known opposites.
+        read = partial(read_pair, self._finder, may_swap=self.manifest.scheme.name != OWN)
+        with threaded_map(self._threads if self._finder.encoder.needs else 1) as spread:
+            readings: list[Reading] = list(spread(read, [relations[row] for row in rows]))
+        for row, reading in zip(rows, readings, strict=True):
+            relations[row] = reading.relation
+        return [row for row, reading in zip(rows, readings, strict=True) if reading.swapped]
+
+    @cached_property
+    def _opposites(self) -> list[int]:
+        scheme = self.manifest.scheme
+        return [scheme.senses.index(scheme.opposite(sense)) for sense in scheme.senses]
+
+    def _predictions(self, relations: list[Relation], probabilities: np.ndarray) -> Iterator[Prediction]:
+        senses, bests = self.senses, probabilities.argmax(axis=1).tolist()
+        for relation, best, row in zip(relations, bests, probabilities.tolist(), strict=True):
+            yield Prediction(
+                senses[best], row[best], dict(zip(senses, row, strict=True)), relation.connective.text
+            )
+
+    @overload
+    def parse(self, text: str, *, min_confidence: float = 0.0, markdown: bool = False) -> ParsedDocument: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def parse(
+        self, text: Iterable[str], *, min_confidence: float = 0.0, markdown: bool = False
+    ) -> Iterator[ParsedDocument]: ...
+
+    def parse(self, text: Any, *, min_confidence: float = 0.0, markdown: bool = False) -> Any:
+        """A text's relations, in order. For several texts, which may be a stream, it yields those of each.
+
+        With `markdown`, indented blocks are code, and are passed over as fenced ones always are.
+        """
+        parse = partial(
+            ParsedDocument.of, parser=self.parser, min_confidence=min_confidence, markdown=markdown
+        )
+        return (
+            map(parse, text)
+            if isinstance(text, Iterable) and not isinstance(text, str | bytes)
+            else parse(text)
+        )
+
+    @cached_property
+    def parser(self) -> Parser:
+        if self.stand_in:
+            return self.stand_in().parser
+        scheme, finder = self.manifest.scheme, self._finder or self._borrowed()
+        view = View(scheme, *self._asked)
+        return Parser(finder, scheme, view, self._probabilities, self.prepare, self.cost, self._threads)
+
+    def _borrowed(self) -> StoredFinder:
+        """A model that needs no download keeps needing none."""
+        name = "accurate" if any(it.encoder for it in self.manifest.components.values()) else "fast"
+        if not self._lender:
+            log.info("This model has no finder, so it borrows the English one of builtin:%s.", name)
+        lender = Classifier(self._lender or BUILTIN / name, encoder=self.encoder, cache=self.cache)
+        assert lender._finder
+        encoder = self._encoders.get(lender._finder.encoder.key, lender._finder.encoder)
+        return StoredFinder(lender._finder.folder, encoder)
 
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
         explicit = np.array([relation.explicit for relation in relations])
@@ -121,14 +203,3 @@ class _Network:
             inputs = surface.batch(rows) | ({} if encoded is None else {"encoded": encoded[rows]})
             batches.append(self._session.run(None, inputs)[0])
         return np.concatenate(batches)
-
-
-@contextmanager
-def threaded_map(threads: int | None = None) -> Iterator[Map]:
-    """A `map` over that many threads, or over all the cores that the process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if (threads or cores) == 1:
-        yield map
-    else:
-        with ThreadPoolExecutor(threads or cores) as pool:
-            yield pool.map

@@ -2,21 +2,23 @@
 
 import logging
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gtsense.bundle import MANIFEST
+from gtsense.bundle import BUILTIN, MANIFEST, read_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.errors import GtsenseError
+from gtsense.settings import FINDER
 from gtsense.tracking import BUNDLE_IN_MODEL, store_exists
 
 log = logging.getLogger(__name__)
 
-BUILTIN = Path(__file__).parent / "builtin"
 BUILTIN_MODELS = ("builtin:fast", "builtin:accurate")
 DEFAULT_MODEL = "builtin:accurate"
 MODEL_VARIABLE = "GTSENSE_MODEL"
+CHAMPION = "the store's champion"
 
 
 class Choice(NamedTuple):
@@ -55,10 +57,29 @@ def load(
     Without a name: $GTSENSE_MODEL, else the tracking store's champion, else `builtin:accurate`.
     `senses` and `level` pick the scheme and depth of its predictions, as `--senses` and `--level` do.
     """
-    return choose(model).load(senses=senses, level=level)
+    choice = choose(model)
+    classifier = choice.load(senses=senses, level=level)
+    if choice.reason == CHAMPION and FINDER not in classifier.manifest.components:
+        classifier.stand_in = partial(_stand_in, choice, senses, level)
+    return classifier
 
 
-def choose(model: str | os.PathLike[str] | None = None) -> Choice:
+def _stand_in(champion: Choice, senses: str | None, level: int | None) -> Classifier:
+    return _for_parsing(champion).load(senses=senses, level=level)
+
+
+def _for_parsing(champion: Choice) -> Choice:
+    if FINDER in read_manifest(champion.folder).components:
+        return champion
+    log.info(
+        "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
+        champion.name,
+        DEFAULT_MODEL,
+    )
+    return Choice(*_find(DEFAULT_MODEL), "the default")
+
+
+def choose(model: str | os.PathLike[str] | None = None, parsing: bool = False) -> Choice:
     if model is not None:
         return Choice(*_find(os.fspath(model)))
     if named := os.environ.get(MODEL_VARIABLE):
@@ -74,7 +95,8 @@ def choose(model: str | os.PathLike[str] | None = None) -> Choice:
         except GtsenseError as error:
             raise GtsenseError(f"{error}\nOr name a model: --model {DEFAULT_MODEL}.") from error
         if champion:
-            return Choice(*_find(champion), "the store's champion")
+            choice = Choice(*_find(champion), CHAMPION)
+            return _for_parsing(choice) if parsing else choice
     return Choice(*_find(DEFAULT_MODEL), "the default")
 
 

@@ -12,7 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
@@ -150,3 +150,13 @@ def cores() -> int:
     from loky import cpu_count  # it heeds a container's quota as well as affinity
 
     return cpu_count()
+
+
+@contextmanager
+def threaded_map(threads: int | None = None) -> Iterator[Callable[..., Any]]:
+    """A `map` over that many threads, or over all the cores that the process may use."""
+    if (threads or cores()) == 1:
+        yield map
+    else:
+        with ThreadPoolExecutor(threads or cores()) as pool:
+            yield pool.map

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class Span(Struct, frozen=True, gc=False):
@@ -48,9 +48,31 @@ class Relation(Struct, frozen=True, gc=False):
         return bool(self.connective.tokens or self.connective.text)
 
 
-class Prediction(Struct, frozen=True, gc=False):
+class Unmarked(Relation, frozen=True, gc=False):
+    """A pair from a table without a `connective` field. One that opens its Arg2 has been split off by rule.
+
+    A model with a finder goes back to `given`, the whole of Arg2. To all else it is a plain relation.
+    """
+
+    given: str = ""
+
+    def plain(self) -> Relation:
+        return Relation(*structs.astuple(self)[:-1])
+
+    def __eq__(self, other: object) -> bool:
+        return self.plain() == (other.plain() if isinstance(other, Unmarked) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.plain())
+
+
+class Prediction(Struct, frozen=True, gc=False, omit_defaults=True):
     """The likeliest sense, its probability, and the probability of every sense."""
 
     sense: str
     confidence: float
     probabilities: dict[str, float]
+    connective: str = ""  # that the model went by: the given one, or the one that it found

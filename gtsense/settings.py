@@ -13,7 +13,9 @@ from gtsense.errors import GtsenseError, UsageError
 PRESET_FORMAT = 1
 PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESET = "paper"
-NETWORKS = ("explicit", "non_explicit")
+NETWORKS = ("explicit", "non_explicit")  # that label senses
+FINDER = "finder"
+COMPONENTS = (*NETWORKS, FINDER)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
 PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated")  # settings that only that scheme can use
 
@@ -84,6 +86,27 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
         return {key: value for key, value in values.items() if value or key not in PDTB3_KEYS}
 
 
+class FinderSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The finder's shape and training. It reads the explicit network's encoder, frozen, if that is a transformer."""
+
+    fitted: bool | None = None  # by default, only on a documents corpus
+    embedding: Size = 64
+    width: Size = 128
+    lstm: Count = 0
+    depth: Size = 5
+    argument_lstm: Size = 64
+    dropout: Fraction = 0.25
+    encoder_dropout: Fraction = 0.2
+    word_dropout: Fraction = 0.05
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.003
+    decay: Weight = 0.05
+    batch_size: Size = 8
+    epochs: Size = 12
+    patience: Size = 12
+
+    search: dict[str, Range] = {}
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that decides a model, but for its data."""
 
@@ -95,12 +118,25 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     transformer: str = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
     explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
     non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
+    finder: FinderSettings = msgspec.field(default_factory=FinderSettings)
 
     def network(self, name: str) -> NetworkSettings:
         return getattr(self, name)
 
+    def component(self, name: str) -> NetworkSettings | FinderSettings:
+        return getattr(self, name)
+
+    def encoding(self, component: str) -> NetworkSettings:
+        """The settings that decide a component's encoder."""
+        if component == FINDER:
+            return msgspec.structs.replace(self.explicit, trained_layers=0)
+        return self.network(component)
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A validated copy. A network's key without `explicit.` or `non_explicit.` changes both."""
+        """A validated copy. A network's key without `explicit.` or `non_explicit.` changes both.
+
+        The finder's keys begin with `finder.`, and `finder` alone switches it on or off.
+        """
         tree = msgspec.to_builtins(self)
         for key, value in changes.items():
             _assign(tree, key, value)
@@ -123,7 +159,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return self.changed({key: path.name for key, path in self.files().items()})
 
     def identity(self) -> dict[str, Any]:
-        return msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
+        values = msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
+        return {
+            key: value for key, value in values.items() if key != FINDER
+        }  # not every corpus has a use for it
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""
@@ -132,13 +171,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
-    first, _, rest = key.partition(".")
-    if first in tree and first not in NETWORKS and not rest:
+    first, _, rest = (f"{FINDER}.fitted" if key == FINDER else key).partition(".")
+    if first in tree and first not in COMPONENTS and not rest:
         tree[first] = value
         return
-    networks, key = ([first], rest) if first in NETWORKS else (list(NETWORKS), key)
+    networks, key = ([first], rest) if first in COMPONENTS else (list(NETWORKS), key)
     field, _, entry = key.partition(".")
-    if field not in NetworkSettings.__struct_fields__ or (entry and field not in ("features", "search")):
+    if first == FINDER and (field not in tree[FINDER] or (entry and field != "search")):
+        raise UsageError(f"Unknown setting {rest!r} of the finder. Choose from {', '.join(tree[FINDER])}.")
+    if field not in tree[networks[0]] or (entry and field not in ("features", "search")):
         known = [name for name in (*tree, *NetworkSettings.__struct_fields__) if name not in NETWORKS]
         raise UsageError(
             f"Unknown setting {key!r}. Choose from {', '.join(known)}; a feature group is features.NAME."
@@ -190,7 +231,7 @@ def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
         raise GtsenseError(f"{path}: `extends` must be one of {', '.join(packaged)}, not {base!r}.")
     changes = {"preset": path.stem}
     # A network's own section wins over the keys that apply to both.
-    for key in sorted(tree, key=lambda key: key in NETWORKS):
+    for key in sorted(tree, key=lambda key: key in COMPONENTS):
         changes |= _dotted(key, tree[key])
     try:
         return (load_preset(base) if base else Settings()).changed(changes)
@@ -199,6 +240,6 @@ def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
 
 
 def _dotted(key: str, value: Any) -> dict[str, Any]:
-    if isinstance(value, dict) and key.rpartition(".")[2] in (*NETWORKS, "features", "search"):
+    if isinstance(value, dict) and key.rpartition(".")[2] in (*COMPONENTS, "features", "search"):
         return {path: leaf for name in value for path, leaf in _dotted(f"{key}.{name}", value[name]).items()}
     return {key: value}

@@ -3,14 +3,15 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import expect_a_kill, experiment_options, network_option
+from gtsense.cli.options import expect_a_kill, experiment_options, option
+from gtsense.settings import NETWORKS
 from gtsense.storage import check_file, whole_file
 from gtsense.workflows.options import Options
 
 
 @click.command()
 @experiment_options
-@network_option
+@option("network", "Which to study.", type=click.Choice([*NETWORKS, "both"]))
 @click.option("--output", type=Path, metavar="FILE", help="Also write the Markdown table to this file.")
 def ablate(output: Path | None, **flags: Any) -> None:
     """Add the feature groups one at a time, and tabulate the scores on dev."""

@@ -5,17 +5,18 @@ import click
 from gtsense.cli.options import (
     expect_a_kill,
     experiment_options,
-    network_option,
     option,
     registration_options,
 )
-from gtsense.workflows.options import Objective
+from gtsense.workflows.options import Networks, Objective
 
 
 @click.command()
 @experiment_options
 @option("trials", "For each network.", type=click.IntRange(1))
-@network_option
+@option(
+    "network", "Which to search: both means the two that label senses.", type=click.Choice(get_args(Networks))
+)
 @option("objective", "Cross-entropy or F1.", type=click.Choice(get_args(Objective)))
 @option("folds", "Cross-validate on train, by document, and not on dev.", type=click.IntRange(2))
 @click.option("--resume", metavar="RUN_ID", help="Go on with a sweep, which remembers its other options.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
-from gtsense.relation import Relation
+from gtsense.relation import Relation, Unmarked
 from gtsense.senses import PDTB3, choose_scheme
 
 GDTB = "gdtb"
@@ -37,7 +37,8 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     elif data == GDTB:
         from gtsense.corpora.gdtb import gdtb_folder
 
-        found = read_parts(gdtb_folder("documents" if senses == PDTB3.name else "conll"), "utf-8")
+        encoding = "utf-8"
+        found = read_parts(gdtb_folder("documents" if senses == PDTB3.name else "conll"), encoding)
     else:
         path = Path(data).expanduser()
         if not data or not path.exists():
@@ -57,7 +58,8 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
         parts = {"train": train, "dev": dev} | parts
     digests = {part: _digest(relations, found.get(part, first).format) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
-    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest())
+    files = {} if data == SAMPLE else {part: Path(found.get(part, first).source).absolute() for part in parts}
+    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest(), files, encoding)
 
 
 def _digest(relations: list[Relation], format: str) -> str:
@@ -65,6 +67,7 @@ def _digest(relations: list[Relation], format: str) -> str:
     digest = hashlib.sha256()
     parses: dict[int, bytes] = {}
     for relation in relations:
+        relation = relation.plain() if isinstance(relation, Unmarked) else relation
         # Sweeps resume by the digest, so it stays as released: without DISRPT's types, which no model reads.
         kind = "" if format == "rels" else relation.type
         stored = replace(relation, parse=None, type=kind)

@@ -1,6 +1,7 @@
 """A corpus in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from gtsense.relation import Relation
 from gtsense.senses import Scheme
@@ -17,3 +18,5 @@ class Corpus:
     parts: dict[str, list[Relation]]
     digests: dict[str, str]  # by part, over its relations and parses
     digest: str  # over the scheme, train and dev: all that a model learns from
+    files: dict[str, Path] = field(default_factory=dict)  # by part, beside which its texts may lie
+    encoding: str = "utf-8"

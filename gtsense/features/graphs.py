@@ -10,12 +10,15 @@ _CONTRIB = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
 
 class Graph:
-    """An ONNX graph under construction. `op` takes the names of values, or arrays as constants."""
+    """An ONNX graph under construction. `op` takes the names of values, or arrays as constants.
 
-    def __init__(self) -> None:
+    With `half`, matrices are stored in 16 bits, which halves the file. They are widened as it is opened.
+    """
+
+    def __init__(self, half: bool = False) -> None:
         import onnx
 
-        self._onnx = onnx
+        self._onnx, self._half = onnx, half
         self._graph = onnx.GraphProto(name="gtsense")
 
     def input(self, name: str, dtype: type, shape: list[int | None]) -> str:
@@ -26,9 +29,8 @@ class Graph:
 
     def op(self, kind: str, *inputs: str | np.ndarray | list[int], output: int = 0, **attributes: Any) -> str:
         """Add a node, and return the name of its output of that number."""
-        name = f"{kind}{len(self._graph.node)}"
-        domain = "com.microsoft" if kind in _CONTRIB else ""
         names = [self._name(value) for value in inputs]
+        name, domain = f"{kind}{len(self._graph.node)}", "com.microsoft" if kind in _CONTRIB else ""
         self._graph.node.append(
             self._onnx.helper.make_node(kind, names, [""] * output + [name], domain=domain, **attributes)
         )
@@ -37,14 +39,17 @@ class Graph:
     def _name(self, value: str | np.ndarray | list[int]) -> str:
         if isinstance(value, str):
             return value
-        name = f"constant{len(self._graph.initializer)}"
         array = np.array(value, np.int64) if isinstance(value, list) else value
+        if self._half and array.dtype == np.float32 and array.ndim > 1:
+            return self.op("Cast", array.astype(np.float16), to=self._onnx.TensorProto.FLOAT)
+        name = f"constant{len(self._graph.initializer)}"
         self._graph.initializer.append(self._onnx.numpy_helper.from_array(array, name))
         return name
 
-    def save(self, output: str, path: Path) -> None:
+    def save(self, outputs: str | list[str], path: Path) -> None:
         helper = self._onnx.helper
-        self._graph.output.append(helper.make_tensor_value_info(output, self._onnx.TensorProto.FLOAT, None))
+        for name in [outputs] if isinstance(outputs, str) else outputs:
+            self._graph.output.append(helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, None))
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         self._onnx.save(helper.make_model(self._graph, opset_imports=opsets, ir_version=9), path)
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
 from gtsense.formats.records import Fault, check_words
-from gtsense.relation import Relation, Span
+from gtsense.relation import Relation, Span, Unmarked
 
 ARGUMENTS = ("arg1", "arg2")
 FIELDS = (*ARGUMENTS, "connective", "id", "doc", "sense")
@@ -69,6 +69,7 @@ def pair(
     """A relation of bare text. Where the file has no `connective` field (None), Arg2 may open with one."""
     check_words("arg1", arg1)
     check_words("arg2", arg2)
+    given = arg2.strip() if connective is None else None
     if connective is None:
         connective, arg2 = split_connective(arg2)
     check_words("connective", connective)
@@ -86,4 +87,4 @@ def pair(
         with suppress(ValueError):
             if 0 <= (chance := float(str(confidence))) <= 1:
                 return Answer(**asdict(relation), confidence=chance)
-    return relation
+    return relation if given is None else Unmarked(*(*astuple(relation), given))

@@ -89,7 +89,7 @@ def _at_space(words: list[Word], at: int) -> int:
 def sentences(text: str, markdown: bool = False) -> Iterator[list[Word]]:
     """The memory that this takes depends on neither the text's length nor a paragraph's."""
     for begin, end in paragraphs(text, markdown):
-        stream, rest = _words(text, begin, end), []
+        stream, rest = _words(text, begin, end), list[Word]()
         while words := rest + list(islice(stream, AT_ONCE - len(rest))):
             found = list(_split(words))
             rest = found.pop() if len(words) == AT_ONCE else []  # it may go on

@@ -25,3 +25,8 @@ non_explicit:
   bag_scale: 1.6
   unrelated: 0.3
   features: {edges: on, clauses: on, structure: on, words: on, direction: on, question: on}
+finder:
+  search:
+    learning_rate: {low: 0.0005, high: 0.01, log: true}
+    dropout: {low: 0.05, high: 0.5}
+    word_dropout: {low: 0.0, high: 0.3}

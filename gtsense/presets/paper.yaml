@@ -50,3 +50,9 @@ non_explicit:
     adverb_pairs: on
     inquirer_pairs: on
     rule_pairs: on
+
+# The paper has no finder: this is `fast`'s.
+finder:
+  search:
+    learning_rate: {low: 0.0005, high: 0.01, log: true}
+    dropout: {low: 0.05, high: 0.5}

@@ -38,3 +38,7 @@ class View:
     def outside(self, probabilities: np.ndarray) -> np.ndarray:
         """For each row, whether the view lacks the best of the learnt senses."""
         return self._outside[probabilities.argmax(axis=1)]
+
+    def share(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each row, the probability of the senses that the view has."""
+        return probabilities[:, ~self._outside].sum(axis=1)

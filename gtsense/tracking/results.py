@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import mlflow
+import msgspec
 
 from gtsense.features.encoders import settings_in_use
+from gtsense.scoring.parsed import ParseScores
 from gtsense.scoring.scores import Scores
-from gtsense.settings import NETWORKS, Settings
+from gtsense.settings import FINDER, NETWORKS, Settings
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params
 from gtsense.training.dataset import Dataset, needs_of
@@ -34,14 +36,26 @@ def describe(*paragraphs: str) -> None:
 
 def name_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
     """A network's relations are those with a connective, AltLex too. The scorer's explicit ones go by type."""
+    if network == FINDER:
+        return dict(metrics)
     name = f"dev_f1_{'with' if network == 'explicit' else 'without'}_connective"
     return {name if key == "dev_f1" else key: value for key, value in metrics.items()}
 
 
-def log_settings(settings: Settings) -> None:
-    """Both networks', under the keys that `--set` takes."""
-    for name in NETWORKS:
-        log_params({f"{name}.{key}": value for key, value in settings_in_use(settings.network(name)).items()})
+def values_in_use(settings: Settings, component: str) -> dict[str, object]:
+    if component != FINDER:
+        return settings_in_use(settings.network(component))
+    return {
+        key: it
+        for key, it in msgspec.structs.asdict(settings.finder).items()
+        if key not in ("search", "fitted")
+    }
+
+
+def log_settings(settings: Settings, components: Sequence[str] = NETWORKS) -> None:
+    """Under the keys that `--set` takes."""
+    for name in components:
+        log_params({f"{name}.{key}": value for key, value in values_in_use(settings, name).items()})
 
 
 def log_epoch(prefix: str, number: int, metrics: Mapping[str, float]) -> None:
@@ -67,3 +81,11 @@ def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:
     mlflow.log_dict(scores.as_dict(), f"scores/{part}.json")
     mlflow.log_text(scores.table() + "\n", f"scores/{part}.txt")
     mlflow.log_figure(confusion_plot(scores.all.confusion, f"{corpus}, {part}"), f"confusion/{part}.png")
+
+
+def log_parse_scores(part: str, scores: ParseScores) -> None:
+    metrics = {f"{part}_parse_f1/{measure}": counts.f1 for measure, counts in scores.measures.items()}
+    if scores.calibration_error is not None:
+        metrics[f"{part}_parse_calibration_error"] = scores.calibration_error
+    log_metrics(metrics)
+    mlflow.log_dict(scores.as_dict(), f"scores/{part}-parse.json")

@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from skopt.space import Dimension
 
 from gtsense.errors import GtsenseError, doing
-from gtsense.features.encoders import settings_in_use
 from gtsense.settings import Settings
 from gtsense.tracking import internals, runs
 from gtsense.tracking.plots import convergence_plot, effects_plot
+from gtsense.tracking.results import values_in_use
 from gtsense.tracking.store import store
 from gtsense.training.search import Trial, winner
 
@@ -35,7 +35,7 @@ def network_run(name: str, network: str, settings: Settings, trial: Trial | None
     with runs.nested_run(
         name, {"network": network} | ({TRIAL_TAG: _encoded(trial)} if trial else {})
     ) as run_id:
-        runs.log_params({"network": network} | settings_in_use(settings.network(network)))
+        runs.log_params({"network": network} | values_in_use(settings, network))
         yield run_id
 
 

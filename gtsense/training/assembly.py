@@ -8,7 +8,7 @@ from gtsense.bundle import ENCODER, Component, EncoderPlace, Manifest, write_man
 from gtsense.features.encoders import encoder_of
 from gtsense.features.resources import Resources
 from gtsense.features.transformer.weights import FILES, EncoderFiles
-from gtsense.settings import NETWORKS, Settings
+from gtsense.settings import FINDER, Settings
 from gtsense.training.dataset import Dataset
 
 LANGUAGE = "en"
@@ -20,7 +20,7 @@ FitComponent = Callable[[str, Settings, Path], Settings | None]
 def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
     folder.mkdir(parents=True)
     corpus, settings = dataset.corpus, dataset.settings
-    for name in NETWORKS:
+    for name in dataset.components:
         settings = fit(name, settings, folder / name) or settings
     Resources.load(dataset.folder).save(folder)
     manifest = Manifest(
@@ -30,7 +30,10 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
         data=corpus.name,
         data_digest=corpus.digest,
         settings=settings.portable(),
-        components={name: Component("senses", _place_encoder(dataset, name, folder)) for name in NETWORKS},
+        components={
+            name: Component("finder" if name == FINDER else "senses", _place_encoder(dataset, name, folder))
+            for name in dataset.components
+        },
     )
     write_manifest(folder, manifest)
 
@@ -39,7 +42,7 @@ def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | 
     """A trained transformer is in the bundle already, a user's own is copied in, and the hub's is only named."""
     if (trained := bundle / name / ENCODER).is_dir():
         return EncoderPlace(EncoderFiles.in_folder(trained).digest, f"{name}/{ENCODER}")
-    if not dataset.pretrained or encoder_of(dataset.settings.network(name)).needs != "transformer":
+    if not dataset.pretrained or encoder_of(dataset.settings.encoding(name)).needs != "transformer":
         return None
     if not Path(dataset.settings.transformer).is_dir():
         return EncoderPlace(dataset.pretrained.digest)

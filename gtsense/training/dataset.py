@@ -1,31 +1,32 @@
 """`featurize`: everything about train and dev that can be computed before training, cached on disk."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import numpy as np
-from tqdm import tqdm
 
 from gtsense.cache import cached_folder
-from gtsense.classifier import threaded_map
 from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.texts import annotated, is_documents, with_texts
+from gtsense.errors import GtsenseError
 from gtsense.features.encoders import encoder_of
-from gtsense.features.encoders.base import FROZEN, Encoder
+from gtsense.features.encoders.base import FROZEN
 from gtsense.features.examples import Examples
 from gtsense.features.groups import GROUPS, groups_on, needs
 from gtsense.features.inquirer import read_inquirer
 from gtsense.features.resources import Resources
-from gtsense.features.text import VERSIONS, Words, normaliser
+from gtsense.features.text import VERSIONS, normaliser
 from gtsense.features.transformer.weights import EncoderFiles, pinned
 from gtsense.features.vectors import build_vocabulary, vector_file
 from gtsense.features.vocabulary import Vocabulary
+from gtsense.formats.annotated import Annotated
 from gtsense.relation import Relation
 from gtsense.senses import PDTB3, Scheme
-from gtsense.settings import NETWORKS, PDTB3_KEYS, Settings
+from gtsense.settings import COMPONENTS, FINDER, NETWORKS, PDTB3_KEYS, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
+from gtsense.training.finder.data import Documents
+from gtsense.training.states import cached_states
 from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
@@ -54,6 +55,11 @@ class Dataset:
     splits: dict[str, Split]
     states: dict[str, Path]  # a frozen encoder's output for each relation of a split
     pretrained: EncoderFiles | None
+    documents: dict[str, Documents]  # train and dev, where a finder is fitted
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        return COMPONENTS if self.documents else NETWORKS
 
     def examples(self, network: str) -> Examples:
         return Examples.load(self.folder / f"{network}.npz")
@@ -64,7 +70,7 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     settings, text = _servable(corpus, settings), text or max(VERSIONS)
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
     splits = {name: _split(corpus, name, settings) for name in NETWORKS}
-    needed = needs_of(settings)
+    needed, whole = needs_of(settings), _finder_texts(corpus, settings)
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
     built = []
@@ -108,12 +114,24 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     for name, network in networks.items():
         encoder = encoder_of(network)(network, Resources.load(folder), pretrained=pretrained)
         if encoder.trains_as == FROZEN:
-            states[name] = _states(encoder, [*map(normalise, splits[name].relations)], built.append)
+            states[name] = cached_states(
+                encoder, encoder.read([*map(normalise, splits[name].relations)]), built.append
+            )
+    reading = settings.encoding(FINDER)
+    encoder = encoder_of(reading)(reading, Resources.load(folder), pretrained=pretrained)
+    documents = {part: Documents.encoded(texts, encoder, built.append) for part, texts in whole.items()}
 
     chosen = [[getattr(network, key) for key in FEATURIZE_KEYS] for network in networks.values()]
     coverage = msgspec.json.decode((folder / "coverage.json").read_bytes())
-    key = digest_of(inputs, chosen, pretrained.digest if pretrained else "")
-    return Dataset(corpus, settings, text, key, not built, coverage, folder, splits, states, pretrained)
+    key = digest_of(
+        inputs,
+        chosen,
+        pretrained.digest if pretrained else "",
+        *(it.text for part in whole.values() for it in part),
+    )
+    return Dataset(
+        corpus, settings, text, key, not built, coverage, folder, splits, states, pretrained, documents
+    )
 
 
 def needs_of(settings: Settings) -> set[str]:
@@ -169,17 +187,14 @@ def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
     return Split(parts[0] + parts[1], len(parts[0]))
 
 
-def _states(encoder: Encoder, texts: list[Words], on_build: Callable[[Path], None]) -> Path:
-    """Keyed by the encoder's very input, so that no other change of settings runs it again."""
-    inputs = encoder.read(texts)
-
-    def build(folder: Path) -> None:
-        on_build(folder)
-        log.info("Running the encoder over %d relations.", len(inputs))
-        with threaded_map() as spread:
-            states = encoder.encode(
-                inputs, lambda run, rows: tqdm(spread(run, rows), total=len(rows), leave=False, disable=None)
-            )
-        np.save(folder / "states.npy", np.asarray(states))
-
-    return cached_folder(f"states/{digest_of(encoder.key, inputs)}", build) / "states.npy"
+def _finder_texts(corpus: Corpus, settings: Settings) -> dict[str, list[Annotated]]:
+    """Train and dev, if a finder is to be fitted."""
+    wanted = settings.finder.fitted
+    if not (is_documents(corpus) if wanted is None else wanted):
+        return {}
+    if lacking := [part for part in ("train", "dev") if not with_texts(corpus, part)]:
+        raise GtsenseError(
+            f"A finder learns from whole texts, and the {lacking[0]} part of {corpus.name} has none. Give a "
+            "documents corpus or CoNLL folders with raw/, or go without a finder: --set finder=off."
+        )
+    return {part: annotated(corpus, part) for part in ("train", "dev")}

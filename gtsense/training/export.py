@@ -16,16 +16,19 @@ def export_lstms(stack: Sequence[keras.layers.Bidirectional], path: Path) -> Non
     states = graph.op("Cast", graph.input("words", np.float16, [None, None, width]), to=1)
     lengths = graph.input("lengths", np.int32, [None])
     for layer in stack:
-        directions = (layer.forward_layer.get_weights(), layer.backward_layer.get_weights())
-        kernel, recurrent, bias = (
-            np.stack([*map(_onnx_gates, both)]) for both in zip(*directions, strict=True)
-        )
-        size, last = layer.forward_layer.units, layer is stack[-1]
-        inputs = (states, kernel, recurrent, np.hstack([bias, np.zeros_like(bias)]), lengths)
-        states = graph.op("LSTM", *inputs, output=int(last), direction="bidirectional", hidden_size=size)
-        order, shape = ([1, 0, 2], [0, -1]) if last else ([0, 2, 1, 3], [0, 0, -1])
-        states = graph.op("Reshape", graph.op("Transpose", states, perm=order), shape)
+        states = bidirectional(graph, layer, states, lengths)
     graph.save(states, path)
+
+
+def bidirectional(graph: Graph, layer: keras.layers.Bidirectional, states: str, lengths: str = "") -> str:
+    """The layer over `states` (time, batch, width)."""
+    directions = (layer.forward_layer.get_weights(), layer.backward_layer.get_weights())
+    kernel, recurrent, bias = (np.stack([*map(_onnx_gates, both)]) for both in zip(*directions, strict=True))
+    size, last = layer.forward_layer.units, not layer.return_sequences
+    inputs = (states, kernel, recurrent, np.hstack([bias, np.zeros_like(bias)]), lengths)
+    states = graph.op("LSTM", *inputs, output=int(last), direction="bidirectional", hidden_size=size)
+    order, shape = ([1, 0, 2], [0, -1]) if last else ([0, 2, 1, 3], [0, 0, -1])
+    return graph.op("Reshape", graph.op("Transpose", states, perm=order), shape)
 
 
 def _onnx_gates(weights: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Train one network, stopping early on dev."""
 
 import gc
-import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,30 +11,33 @@ import numpy as np
 from tqdm import tqdm
 
 from gtsense.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
-from gtsense.errors import GtsenseError
 from gtsense.features.encoders import encoder_of
 from gtsense.features.examples import Surface, Tables
 from gtsense.features.groups import GROUPS
 from gtsense.features.resources import Resources
 from gtsense.features.text import normaliser
 from gtsense.scoring import score_labels
-from gtsense.settings import Settings
+from gtsense.settings import FINDER, Settings
 from gtsense.training.backend import keras
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import Dataset, for_scheme
 from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
+from gtsense.training.finder.fitting import fit_finder
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
-from gtsense.training.progress import Epoch, Fit, Progress, checkpoint_path, load_checkpoint, save_checkpoint
+from gtsense.training.progress import (
+    Diverged,
+    Epoch,
+    Fit,
+    Progress,
+    checkpoint_path,
+    load_checkpoint,
+    report_epoch,
+    save_checkpoint,
+)
 from gtsense.training.unrelated import real_odds
-
-log = logging.getLogger(__name__)
-
-
-class Diverged(GtsenseError):
-    """Training reached numbers that are not finite."""
 
 
 class Training:
@@ -140,6 +142,10 @@ def fit_network(
 
     With `keep_checkpoint`, the caller deletes the last checkpoint once the network is safe elsewhere.
     """
+    if network == FINDER:
+        return fit_finder(
+            dataset.documents["train"], dataset.documents["dev"], settings, folder, on_epoch, fold
+        )
     training = Training(dataset, network, settings, fold)
     epochs, patience = training.settings.epochs, training.settings.patience
     learner, progress = training.learner, Progress()
@@ -163,10 +169,7 @@ def fit_network(
                 progress.best_weights = values_of(learner.weights)
         if checkpoint:
             save_checkpoint(checkpoint, progress, values_of(learner.state))
-        if (seconds := time.monotonic() - start) > 5:
-            left = tqdm.format_interval(seconds * (epochs - number))
-            scores = "dev loss {dev_loss:.3f}, dev F1 {dev_f1:.3f}".format(**metrics)
-            log.info("%s epoch %d: %s; at most %s left.", network, number, scores, left)
+        report_epoch(network, epoch, epochs, time.monotonic() - start)
         stop = bool(on_epoch and on_epoch(epoch))
 
     best = progress.best

@@ -14,11 +14,11 @@ MAX_GRADIENT_NORM = 5.0
 
 
 def _optimizer(settings: NetworkSettings, rate: float, steps: int) -> keras.Optimizer:
-    schedule = _Triangle(rate, max(1, steps // 16), steps) if settings.schedule == "linear" else rate
+    schedule = Triangle(rate, max(1, steps // 16), steps) if settings.schedule == "linear" else rate
     return keras.optimizers.SGD(schedule) if settings.optimizer == "sgd" else FusedAdam(schedule)
 
 
-class _Triangle(keras.optimizers.schedules.LearningRateSchedule):
+class Triangle(keras.optimizers.schedules.LearningRateSchedule):
     def __init__(self, peak: float, warm_up: int, steps: int) -> None:
         self.peak, self.warm_up, self.steps = peak, warm_up, steps
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from tqdm import tqdm
 
 from gtsense.cache import cache_root
+from gtsense.errors import GtsenseError
 from gtsense.settings import Settings
 from gtsense.storage import digest_of, whole_file
 from gtsense.training.dataset import Dataset
@@ -16,6 +18,10 @@ from gtsense.training.dataset import Dataset
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
 
 log = logging.getLogger(__name__)
+
+
+class Diverged(GtsenseError):
+    """Training reached numbers that are not finite."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,13 @@ class Progress:
 
     def stalled(self, patience: int) -> bool:
         return bool(self.history) and len(self.history) - self.best.number >= patience
+
+
+def report_epoch(network: str, epoch: Epoch, epochs: int, seconds: float) -> None:
+    if seconds > 5:
+        left = tqdm.format_interval(seconds * (epochs - epoch.number))
+        scores = "dev loss {dev_loss:.3f}, dev F1 {dev_f1:.3f}".format(**epoch.metrics)
+        log.info("%s epoch %d: %s; at most %s left.", network, epoch.number, scores, left)
 
 
 def checkpoint_path(

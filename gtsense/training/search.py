@@ -14,7 +14,7 @@ from skopt.space import Dimension, Integer, Real
 from threadpoolctl import threadpool_limits
 
 from gtsense.errors import UsageError
-from gtsense.settings import NetworkSettings, Settings
+from gtsense.settings import Settings
 from gtsense.training.dataset import FEATURIZE_KEYS
 
 Point = dict[str, int | float]
@@ -55,11 +55,11 @@ def search_space(settings: Settings, network: str) -> list[Dimension]:
     """The preset's ranges as dimensions, after checking that every value in them can be trained."""
     kinds = {
         name: type(value)
-        for name, value in msgspec.structs.asdict(NetworkSettings()).items()
+        for name, value in msgspec.structs.asdict(Settings().component(network)).items()
         if type(value) in (int, float) and name not in (*FEATURIZE_KEYS, "unrelated")
     }
     space = []
-    for name, span in settings.network(network).search.items():
+    for name, span in settings.component(network).search.items():
         key = f"{network}.search.{name}"
         if name not in kinds:
             raise UsageError(f"{key}: a search can change only {', '.join(kinds)}.")
@@ -76,13 +76,13 @@ def search_space(settings: Settings, network: str) -> list[Dimension]:
     if not space:
         raise UsageError(
             f"The preset has no search space for the {network} network. "
-            "Add a `search` section, or --set 'search.learning_rate={low: 0.001, high: 0.5, log: true}'."
+            f"Add a `search` section, or --set '{network}.search.learning_rate={{low: 0.001, high: 0.5, log: true}}'."
         )
     return space
 
 
 def default_point(settings: Settings, network: str) -> Point:
-    return {name: getattr(settings.network(network), name) for name in settings.network(network).search}
+    return {name: getattr(settings.component(network), name) for name in settings.component(network).search}
 
 
 def at_point(settings: Settings, network: str, point: Point) -> Settings:

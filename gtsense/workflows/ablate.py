@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.features.groups import groups_on
-from gtsense.settings import NETWORKS, Settings
+from gtsense.settings import FINDER, NETWORKS, Settings
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
 from gtsense.tracking.trials import network_run
@@ -46,7 +46,7 @@ def ablate(
     corpus: Corpus, settings: Settings, networks: Sequence[str] = NETWORKS, *, reuse: bool = False
 ) -> Ablation:
     """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
-    prepared = prepare(corpus, settings)
+    prepared = prepare(corpus, settings.changed({FINDER: False}))
     settings = prepared.dataset.settings
     inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
     if reuse and (ablation := runs.finished_result(inputs, Ablation)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.summary import Summary, summarise
 from gtsense.errors import GtsenseError
-from gtsense.settings import Settings
+from gtsense.settings import FINDER, Settings
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store
@@ -31,7 +31,13 @@ class Prepared:
 
     def identity(self) -> tuple[object, ...]:
         """What a run's fingerprint takes from its input."""
-        return self.dataset.corpus.digest, self.dataset.key, self.dataset.settings.portable().identity()
+        dataset, settings = self.dataset, self.dataset.settings.portable()
+        return (
+            dataset.corpus.digest,
+            dataset.key,
+            settings.identity(),
+            *[settings.finder] * bool(dataset.documents),
+        )
 
     def run_name(self, command: str) -> str:
         return f"{command} {self.dataset.settings.preset} on {self.dataset.corpus.name}"
@@ -40,7 +46,8 @@ class Prepared:
         """Those of the networks that have relations to train on and to be judged by."""
         parts = self.dataset.corpus.parts
         train, dev = (
-            {"explicit" if r.explicit else "non_explicit" for r in parts[p]} for p in ("train", "dev")
+            {"explicit" if r.explicit else "non_explicit" for r in parts[p]} | {FINDER}
+            for p in ("train", "dev")
         )
         for network in set(networks) - (train & dev):
             log.info("Train or dev has no relation for the %s network, so it is not studied.", network)

@@ -11,12 +11,12 @@ from msgspec import Meta, Struct
 from gtsense.corpora import GDTB, load_corpus
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import UsageError
-from gtsense.settings import DEFAULT_PRESET, NETWORKS, Settings, load_preset, packaged_presets
+from gtsense.settings import DEFAULT_PRESET, FINDER, NETWORKS, Settings, load_preset, packaged_presets
 from gtsense.tracking import DEFAULT_NAME
 
 Promote = Literal["auto", "always", "never"]
 Objective = Literal["loss", "f1"]
-Networks = Literal["explicit", "non_explicit", "both"]
+Networks = Literal["explicit", "non_explicit", "both", "finder"]
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,6 +54,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     def experiment(self, base: Settings | None = None) -> tuple[Corpus, Settings]:
         """`base` stands in for the preset."""
         flags = {key: value for key in ("vectors", "seed") if (value := getattr(self, key)) is not None}
+        flags |= {FINDER: True} if self.network == FINDER else {}
         settings = (base or load_preset(self.preset)).changed(self.set | flags)
         return load_corpus(self.data, senses=self.senses, encoding=self.encoding), settings
 

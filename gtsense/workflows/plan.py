@@ -7,16 +7,16 @@ from msgspec.structs import asdict
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.settings import NETWORKS, Settings, parse_changes
-from gtsense.workflows.options import Objective
+from gtsense.settings import FINDER, NETWORKS, Settings, parse_changes
+from gtsense.workflows.options import Objective, Options
 
 
 class Plan(Struct, frozen=True):
     """How to search. `trials` counts for each network; `folds` cross-validates on train."""
 
-    trials: int = 6
+    trials: int = Options().trials
     networks: tuple[str, ...] = NETWORKS
-    objective: Objective = "loss"
+    objective: Objective = Options().objective
     folds: int | None = None
 
     def check(self, corpus: Corpus) -> None:
@@ -35,6 +35,7 @@ class Start(Struct, frozen=True):
     options: dict[str, Any]
     text: int = 1  # the version of text handling
     code: str = ""  # gtsense's digest
+    components: tuple[str, ...] = NETWORKS
 
     def remembered(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that it began with, under those that are given now."""
@@ -63,9 +64,10 @@ class Start(Struct, frozen=True):
 
     def _values(self) -> dict[str, Any]:
         values = asdict(self.settings) | asdict(self.plan)
-        del values["trials"], values["preset"]
-        for network in NETWORKS:
-            values |= {f"{network}.{key}": value for key, value in asdict(values.pop(network)).items()}
+        del values["trials"], values["preset"], values[FINDER]
+        for network in self.components:
+            values.pop(network, None)
+            values |= {f"{network}.{key}": it for key, it in asdict(self.settings.component(network)).items()}
             values |= {f"{network}.search.{k}": v for k, v in values.pop(f"{network}.search").items()}
         return values
 

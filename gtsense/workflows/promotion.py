@@ -10,6 +10,7 @@ from gtsense.errors import GtsenseError
 from gtsense.scoring import score_labels
 from gtsense.tracking import registry
 from gtsense.workflows.options import Promote
+from gtsense.workflows.parse_scores import deciding_f1, parse_scores
 
 
 class Verdict(NamedTuple):
@@ -18,12 +19,12 @@ class Verdict(NamedTuple):
     rival_f1: float = math.inf  # where the rival stays for another reason than its score
 
 
-def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float) -> Verdict:
+def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float, parse_f1: float = -1.0) -> Verdict:
     """Make a registered model the champion if it earns that, with that F1 on the corpus's dev part."""
     name = model.split("/")[1]
     with registry.promoting() as alone:
         seen = {model, *(uri for uri, state in registry.claims(name).items() if state == "settled")}
-        verdict = decide(registry.champion_uri(name), promote, corpus, dev_f1)
+        verdict = decide(registry.champion_uri(name), promote, corpus, dev_f1, parse_f1)
         if not verdict.promoted:
             return verdict
         if alone:
@@ -37,7 +38,7 @@ def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float) -> Verd
             while rivals := sorted(registry.claims(name).keys() - seen):
                 seen.update(rivals)
                 for rival in rivals:
-                    against = decide(rival, promote, corpus, dev_f1)
+                    against = decide(rival, promote, corpus, dev_f1, parse_f1)
                     if against.promoted:
                         registry.set_claim(rival, "settled")  # it has lost, even if its run is dead
                     elif leader == model or against.rival_f1 > verdict.rival_f1:
@@ -49,7 +50,9 @@ def contend(model: str, promote: Promote, corpus: Corpus, dev_f1: float) -> Verd
     return verdict
 
 
-def decide(uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float) -> Verdict:
+def decide(
+    uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float, parse_f1: float = -1.0
+) -> Verdict:
     """Whether the new model displaces the one at the URI, and why."""
     if promote != "auto":
         return Verdict(promote == "always", f"--promote is {promote}")
@@ -66,13 +69,13 @@ def decide(uri: str | None, promote: Promote, corpus: Corpus, dev_f1: float) -> 
             reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
             return Verdict(False, f"{reason}. Register it under another --name, or use --promote always")
         dev = corpus.parts["dev"]
-        senses = [
-            prediction.sense for prediction in Classifier(folder, senses=corpus.scheme.name).predict(dev)
-        ]
+        classifier = Classifier(folder, senses=corpus.scheme.name)
+        rival = score_labels(dev, [it.sense for it in classifier.predict(dev)], corpus.scheme).all.f1
+        if rival == dev_f1 and parse_f1 > deciding_f1(parse_scores(classifier, corpus, "dev")):
+            return Verdict(True, f"it labels this dev set as well as {uri}, and parses it better")
     except GtsenseError as error:
         # The new model is trained and registered: a bad champion must not fail its run.
         return Verdict(False, f"{uri} could not be scored ({error}). Use --promote always to replace it")
-    rival = score_labels(dev, senses, corpus.scheme).all.f1
     verb = "beats" if dev_f1 > rival else "does not beat"
     return Verdict(
         dev_f1 > rival, f"its F1 of {dev_f1:.4f} on this dev set {verb} the {rival:.4f} of {uri}", rival

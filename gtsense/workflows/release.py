@@ -18,14 +18,16 @@ from gtsense.formats.conll import Conll
 from gtsense.relation import Prediction, Relation
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
+from gtsense.scoring.parsed import ParseScores
 from gtsense.storage import check_file, check_writable, scratch_folder, whole_file
 from gtsense.tracking import DEFAULT_NAME, registry, runs
 from gtsense.tracking.pyfunc import log_model
-from gtsense.tracking.results import log_scores
+from gtsense.tracking.results import log_parse_scores, log_scores
 from gtsense.tracking.store import one_message
 from gtsense.training.assembly import FitComponent, build_bundle
 from gtsense.training.dataset import Dataset
 from gtsense.workflows.options import Options, Promote
+from gtsense.workflows.parse_scores import deciding_f1, parse_scores
 from gtsense.workflows.promotion import contend
 
 log = logging.getLogger(__name__)
@@ -98,13 +100,16 @@ def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run
             with one_message(), doing("store the model"):
                 classifier = Classifier(bundle)
                 labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
+                parsed = {"dev": _parse(classifier, corpus, "dev")}
                 model = registry.register(log_model(bundle), release.name, corpus.name)
         except Exception as error:  # a cloud's artifact store raises its own client's errors
             kept = copied or _rescue(bundle, run_id)
             kind = FileError if isinstance(error, OSError) else GtsenseError
             raise kind(f"{error}\nThe trained model is safe. Use it with --model {kept}") from error
 
-        promoted, reason, _ = contend(model, release.promote, corpus, scores["dev"].all.f1)
+        promoted, reason, _ = contend(
+            model, release.promote, corpus, scores["dev"].all.f1, deciding_f1(parsed["dev"])
+        )
         decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
         runs.set_tags({"model": model, "promotion": decision})
 
@@ -112,14 +117,18 @@ def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run
         for part in ("test", "blind") if release.test else ():
             if part in corpus.parts and all(relation.senses for relation in corpus.parts[part]):
                 labels[part], scores[part] = _score(classifier, corpus, part)
+                parsed[part] = _parse(classifier, corpus, part)
     if release.predictions:
         part = "test" if "test" in labels else "dev"
         _write_conll(corpus.parts[part], labels[part], release.predictions)
         log.info("Wrote the labels of %s to %s.", part, release.predictions)
     tables = {part: scored.table() for part, scored in scores.items()}
-    return Released(
-        run_id, model, promoted, decision, {part: it.as_dict() for part, it in scores.items()}, tables
-    )
+    figures = {part: scored.as_dict() for part, scored in scores.items()}
+    for part, found in parsed.items():
+        if found:
+            figures[part]["parse"] = found.as_dict()
+            tables[f"{part}, parsed from its texts"] = found.table()
+    return Released(run_id, model, promoted, decision, figures, tables)
 
 
 def _rescue(bundle: Path, run_id: str) -> Path:
@@ -141,6 +150,12 @@ def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Pred
     lookup = score_labels(gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme)
     log_scores(corpus.name, part, scores, lookup)
     return predictions, scores
+
+
+def _parse(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:
+    if scores := parse_scores(classifier, corpus, part):
+        log_parse_scores(part, scores)
+    return scores
 
 
 def _write_conll(relations: list[Relation], predictions: list[Prediction], path: Path) -> None:

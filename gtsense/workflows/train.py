@@ -1,4 +1,4 @@
-"""Train both networks once, as one run."""
+"""Train each network once, as one run."""
 
 import time
 from contextlib import suppress
@@ -27,7 +27,7 @@ def train(corpus: Corpus, settings: Settings, release: Release, *, reuse: bool =
 
     with runs.command_run("train", prepared.run_name("train"), create=True) as run_id:
         prepared.log()
-        log_settings(settings)
+        log_settings(settings, dataset.components)
         runs.log_text(settings.portable().to_yaml(), "settings.yaml")
         released = build_and_release(dataset, partial(_fit, dataset), release, run_id)
         runs.log_result(released, inputs)

@@ -74,7 +74,7 @@ class Trials:
             curve.append(value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"]))
             # The UI's Compare page starts with the metric that was logged first.
             runs.log_metrics({"objective": min(curve), **metrics}, number)
-            abandoned = number < settings.network(self.network).epochs and hopeless(curve, past)
+            abandoned = number < settings.component(self.network).epochs and hopeless(curve, past)
             return abandoned
 
         # With folds, the first stands for the trial in the curves and in the verdict on its hopes.

@@ -14,7 +14,7 @@ from skopt.space import Dimension
 from gtsense.cache import cache_root
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError
-from gtsense.settings import NETWORKS, Settings, packaged_presets
+from gtsense.settings import Settings, packaged_presets
 from gtsense.storage import code_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
@@ -100,7 +100,14 @@ def tune(
     dataset, spaces = prepared.dataset, {name: spaces[name] for name in prepared.learnable(plan.networks)}
     portable = dataset.settings.portable()
     start = Start(
-        plan, corpus.digest, dataset.key, portable, dict(options or {}), dataset.text, code_digest()
+        plan,
+        corpus.digest,
+        dataset.key,
+        portable,
+        dict(options or {}),
+        dataset.text,
+        code_digest(),
+        dataset.components,
     )
     inputs = runs.fingerprint("tune", prepared.identity(), plan, release.identity(corpus))
     if reuse and not resume:
@@ -159,8 +166,9 @@ class _Sweep:
         self._defaults, self._plan, self._spaces, self._worker = dataset.settings, plan, spaces, worker
         self._past = {
             network: records.recover_trials(run_id, network, partial(value_of, plan.objective))
-            for network in NETWORKS
+            for network in dataset.components
         }
+        self._last = dataset.components[-1]
         self.searches: dict[str, Search] = {}
         self.objective = OBJECTIVES[plan.objective] + (
             f" over {plan.folds} folds" if plan.folds else " on dev"
@@ -191,7 +199,7 @@ class _Sweep:
                 log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
         else:
             records.download_weights(best, folder)
-        if network == NETWORKS[-1]:
+        if network == self._last:
             self._worker.close()  # scoring needs its memory
             # Not the portable copy: `train --preset` must find the vectors and the lexicon.
             runs.log_text(tuned.to_yaml(), BEST_PRESET)

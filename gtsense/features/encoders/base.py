@@ -10,6 +10,7 @@ import numpy as np
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words
 from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.layout.passages import Passage
 from gtsense.settings import NetworkSettings
 
 Map = Callable[..., Any]
@@ -56,4 +57,12 @@ class Encoder:
 
     def encode(self, inputs: Sequence[Any], spread: Map = map) -> np.ndarray | None:
         """A row for each input."""
+        return None
+
+    def read_words(self, passage: Passage) -> Sequence[Any]:
+        """The inputs for a finder, as plain values. An encoder that is of no use to one has none."""
+        return ()
+
+    def encode_words(self, inputs: Sequence[Any], spread: Map = map) -> np.ndarray | None:
+        """A row for each word."""
         return None

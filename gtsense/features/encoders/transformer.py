@@ -1,4 +1,4 @@
-"""A pretrained transformer, read at the slot. Its graph, word embeddings and tokenizer are cached."""
+"""A pretrained transformer, read at the slot or at every word. Its graph, word embeddings and tokenizer are cached."""
 
 import logging
 import shutil
@@ -17,9 +17,11 @@ from gtsense.features.transformer.graph import build_graph
 from gtsense.features.transformer.roberta import WORDS, Roberta
 from gtsense.features.transformer.tokenizer import Slotted, Tokenizer
 from gtsense.features.transformer.weights import TOKENIZER, EncoderFiles, read_config, read_weights
+from gtsense.features.transformer.windows import Window, windows
+from gtsense.layout.passages import Passage
 from gtsense.relation import Relation
 
-GRAPH_FORMAT = 1  # raise it when a change to the builder must reach cached graphs
+GRAPH_FORMAT = 2  # raise it when a change to the builder must reach cached graphs
 
 _PROBES = (
     ("The ferry was cancelled at 9 a.m. on Monday, so we waited", "Nobody had told the harbour office why"),
@@ -69,7 +71,9 @@ class Transformer(Encoder):
         tokenizer = Tokenizer(source / TOKENIZER)
         probes = (v1.normalise(Relation.from_text(*probe)).slotted(tokenizer) for probe in _PROBES)
         build_graph(
-            roberta, [_feed(roberta.weights[WORDS], probe) for probe in probes], target / "encoder.onnx"
+            roberta,
+            [_feed(roberta.weights[WORDS], ids, [slot]) for ids, slot in probes],
+            target / "encoder.onnx",
         )
 
     @cached_property
@@ -86,12 +90,15 @@ class Transformer(Encoder):
         return [text.slotted(self.tokenizer) for text in texts]
 
     def encode(self, inputs: Sequence[Slotted], spread: Map = map) -> np.ndarray:
+        return self.encode_words([(ids, [slot]) for ids, slot in inputs], spread)
+
+    def read_words(self, passage: Passage) -> list[Window]:
+        return list(windows(passage, self.tokenizer))
+
+    def encode_words(self, inputs: Sequence[Window], spread: Map = map) -> np.ndarray:
         session, embeddings = self._runtime
-        return np.stack(
-            list(spread(lambda slotted: session.run(None, _feed(embeddings, slotted))[0], inputs))
-        )
+        return np.concatenate(list(spread(lambda it: session.run(None, _feed(embeddings, *it))[0], inputs)))
 
 
-def _feed(embeddings: np.ndarray, slotted: Slotted) -> dict[str, np.ndarray]:
-    ids, slot = slotted
-    return {"words": np.asarray(embeddings[ids])[None], "slot": np.array([slot], np.int64)}
+def _feed(embeddings: np.ndarray, ids: list[int], places: list[int]) -> dict[str, np.ndarray]:
+    return {"words": np.asarray(embeddings[ids])[None], "slot": np.array(places, np.int64)}

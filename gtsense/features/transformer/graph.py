@@ -1,6 +1,6 @@
 """Build a transformer's inference graph straight from its weights.
 
-The graph reads one relation a call. It therefore has no padding, and its 8-bit activations, which are
+The graph reads one relation or window a call. It therefore has no padding, and its 8-bit activations, which are
 scaled over the whole input, never depend on another relation.
 """
 
@@ -14,14 +14,14 @@ from gtsense.features.transformer.roberta import Roberta
 
 
 def build_graph(roberta: Roberta, probes: Sequence[dict[str, np.ndarray]], path: Path) -> None:
-    """Write a graph from `words` (1, length, width), their embeddings, and `slot` (1) to the slot's states.
+    """Write a graph from `words` (1, length, width), their embeddings, and `slot`, some places, to the states there.
 
     `probes` are a few such inputs, which show an 8-bit graph where its activations run large.
     """
     graph = (
         _Int8(roberta, _Watched(roberta).peaks(probes, path)) if roberta.settings.int8 else Float32(roberta)
     )
-    graph.save(graph.op("Reshape", graph.op("Concat", *graph.encoder(), axis=2), [-1]), path)
+    graph.save(graph.op("Squeeze", graph.op("Concat", *graph.encoder(), axis=2), [0]), path)
 
 
 class Float32(Graph):
@@ -31,7 +31,7 @@ class Float32(Graph):
 
     def encoder(self) -> list[str]:
         words = self.input("words", np.float32, [1, None, self.config.hidden_size])
-        self.input("slot", np.int64, [1])
+        self.input("slot", np.int64, [None])
         return self.roberta.slot_states(self, words)
 
     def place(self, words: str, places: np.ndarray) -> str:

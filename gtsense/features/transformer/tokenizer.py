@@ -1,5 +1,6 @@
 """A transformer's subwords."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from gtsense.errors import GtsenseError
@@ -24,6 +25,7 @@ class Tokenizer:
         if len(special) < 3:
             raise GtsenseError(f"{path} lacks <s>, <mask> or </s>. Use an encoder of RoBERTa's kind.")
         self.start, self.mask, self.end = special
+        self.word = lru_cache(maxsize=2**14)(self.subwords)
 
     def subwords(self, text: str) -> list[int]:
         # A `<mask>` in a user's text stays text.

@@ -1,0 +1,35 @@
+"""A corpus's whole documents, for training and scoring a finder."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from gtsense.corpora.corpus import Corpus
+from gtsense.document import DocumentSpan
+from gtsense.formats.annotated import Annotated, has_texts, read_annotated
+
+
+def is_documents(corpus: Corpus) -> bool:
+    return isinstance(corpus.parts["train"][0].arg1, DocumentSpan)
+
+
+def with_texts(corpus: Corpus, part: str) -> bool:
+    return part in corpus.files and has_texts(corpus.files[part])
+
+
+def annotated(corpus: Corpus, part: str) -> list[Annotated]:
+    """By name, with the corpus's senses. A text that no relation names may just not be labelled, and is left out."""
+    wanted, relations = {relation.doc for relation in corpus.parts[part]}, defaultdict(list)
+    for other, file in corpus.files.items():
+        # The only document of a file has relations in train and in dev.
+        for relation in corpus.parts[other] if file == corpus.files[part] else ():
+            relations[relation.doc].append(relation)
+    documents = []
+    for doc, text, placed in read_annotated(corpus.files[part], corpus.encoding):
+        kept = relations[doc]
+        if kept and not isinstance(kept[0].arg1, DocumentSpan):
+            senses = {relation.id: relation.senses for relation in kept}
+            kept = [replace(it, senses=senses[it.id]) for it in placed if it.id in senses]
+        if doc in wanted:
+            documents.append(Annotated(doc, text, kept))
+    return sorted(documents, key=lambda document: document.doc)

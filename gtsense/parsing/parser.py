@@ -1,0 +1,117 @@
+"""From a text to its relations: the finder's links, with the sense networks' labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from gtsense.features.encoders.base import Encoder, Map
+from gtsense.found import FoundRelation
+from gtsense.layout.passages import Passage
+from gtsense.layout.scripts import letters_by_script
+from gtsense.parsing.finder import Finder, Link, Tagged
+from gtsense.parsing.spans import Spans
+from gtsense.processes import threaded_map
+from gtsense.relation import Prediction, Relation
+from gtsense.senses import Scheme
+from gtsense.senses.view import View
+
+NO_RELATION = "NoRel"
+OWN_TYPES = ("EntRel", "Hypophora")  # senses that are a type too
+CHARACTERS_A_RELATION = 85
+SECONDS_A_CHARACTER = 8e-6  # without an encoder
+
+
+@dataclass
+class StoredFinder:
+    """A bundle's finder, with the encoder that it reads."""
+
+    folder: Path
+    encoder: Encoder
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder.load(self.folder)
+
+    def tag(self, passage: Passage, spread: Map = map) -> Tagged:
+        return self.finder.tag(passage, self.encoder.encode_words(self.encoder.read_words(passage), spread))
+
+
+@dataclass
+class Parser:
+    stored: StoredFinder
+    learnt: Scheme
+    view: View
+    label: Callable[[Sequence[Relation]], np.ndarray]  # gives the probabilities of the learnt senses
+    prepare_senses: Callable[[], list[Path]]
+    relation_cost: float
+    threads: int | None
+
+    @property
+    def folder(self) -> Path:
+        """The bundle whose finder this is."""
+        return self.stored.folder.parent
+
+    @property
+    def senses(self) -> tuple[str, ...]:
+        return tuple(sense for sense in self.view.senses if sense != NO_RELATION)
+
+    @property
+    def character_cost(self) -> float:
+        """Roughly, in CPU seconds."""
+        return (
+            SECONDS_A_CHARACTER
+            + (self.stored.encoder.seconds / 2 + self.relation_cost) / CHARACTERS_A_RELATION
+        )
+
+    @property
+    def learnt_punctuation(self) -> bool:
+        return self.stored.finder.card.punctuation
+
+    def prepare(self) -> list[Path]:
+        return sorted({*self.prepare_senses(), *self.stored.encoder.prepare()})
+
+    def reads(self, passage: Passage) -> bool:
+        """Whether at least half of its letters are in a script that the finder has learnt from."""
+        letters = letters_by_script(passage.forms)
+        return 2 * sum(letters[script] for script in self.stored.finder.card.scripts) >= letters.total()
+
+    def parse_passage(self, passage: Passage, punctuation: bool = False) -> tuple[list[FoundRelation], int]:
+        """Its own relations in order, and how many more it has whose best sense the view lacks."""
+        finder, spans = self.stored.finder, Spans(passage)
+        with threaded_map(self.threads) as spread:
+            links = list(filter(finder.believes, finder.links(self.stored.tag(passage, spread))))
+        if not links:
+            return [], 0
+        learnt = self.label(
+            [Relation(spans.span(it.arg1), spans.span(it.arg2), spans.span(it.connective)) for it in links]
+        )
+        learnt = _given_a_relation(learnt, self.learnt, np.array([bool(link.connective) for link in links]))
+        presence = np.array([finder.presence(link) for link in links]) * self.view.share(learnt)
+        shown = [self.view.senses.index(sense) for sense in self.senses]
+        chances = (self.view.add_up(learnt)[:, shown] * presence[:, None]).tolist()
+        outside = self.view.outside(learnt)
+        rows = zip(links, chances, outside, strict=True)
+        return [self._found(link, row, spans, punctuation) for link, row, out in rows if not out], int(
+            outside.sum()
+        )
+
+    def _found(self, link: Link, chances: list[float], spans: Spans, punctuation: bool) -> FoundRelation:
+        probabilities = dict(zip(self.senses, chances, strict=True))
+        sense = max(probabilities, key=probabilities.__getitem__)
+        arg1, arg2 = (spans.argument(words, punctuation) for words in (link.arg1, link.arg2))
+        extents = spans.extents(arg1), spans.extents(link.connective), spans.extents(arg2)
+        kind = link.type or (sense if sense in OWN_TYPES else "Implicit")
+        first, connective, second = map(spans.text, extents)
+        prediction = Prediction(sense, probabilities[sense], probabilities, connective)
+        return FoundRelation(kind, prediction, first, connective, second, *extents)
+
+
+def _given_a_relation(probabilities: np.ndarray, scheme: Scheme, marked: np.ndarray) -> np.ndarray:
+    """Whether there is one is the finder's to say. With a connective, it is no EntRel."""
+    senses = np.array(scheme.senses)
+    barred = (senses == NO_RELATION) | (marked[:, None] & (senses == "EntRel"))
+    kept = np.where(barred, 0, probabilities + 1e-30)
+    return kept / np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)

@@ -1,0 +1,1 @@
+"""Train a finder of connectives and arguments."""

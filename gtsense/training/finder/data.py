@@ -1,0 +1,38 @@
+"""The documents that a finder learns from, with the encoder's states of their words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gtsense.features.encoders.base import Encoder
+from gtsense.formats.annotated import Annotated
+from gtsense.layout.passages import Passage, passages
+from gtsense.training.states import cached_states
+
+
+@dataclass(frozen=True)
+class Documents:
+    """One part of a corpus."""
+
+    annotated: Sequence[Annotated]
+    states: Path | None
+
+    @classmethod
+    def encoded(
+        cls, annotated: Sequence[Annotated], encoder: Encoder, on_build: Callable[[Path], None]
+    ) -> "Documents":
+        windows = [
+            it for one in annotated for passage in passages(one.text) for it in encoder.read_words(passage)
+        ]
+        states = cached_states(encoder, windows, on_build, words=True) if windows else None
+        return cls(annotated, states)
+
+    def passages(self) -> Iterator[tuple[Annotated, Passage, np.ndarray | None]]:
+        states, start = np.load(self.states, mmap_mode="r") if self.states else None, 0
+        for document in self.annotated:
+            for passage in passages(document.text):
+                end = start + len(passage.forms)
+                yield document, passage, None if states is None else states[start:end]
+                start = end

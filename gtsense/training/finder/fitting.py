@@ -1,0 +1,156 @@
+"""Train a finder, and keep the epoch that finds most on dev."""
+
+import gc
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import numpy as np
+from tqdm import tqdm
+
+from gtsense.errors import GtsenseError
+from gtsense.features.usual_senses import usual_senses
+from gtsense.features.word_features import Lexicon, word_hashes
+from gtsense.layout.scripts import scripts_of
+from gtsense.parsing.finder import CARD, Card, Finder
+from gtsense.settings import FINDER, Settings
+from gtsense.training.backend import keras
+from gtsense.training.finder.data import Documents
+from gtsense.training.finder.judging import judge
+from gtsense.training.finder.learner import Learner
+from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson
+from gtsense.training.finder.network import Networks
+from gtsense.training.learner import assign, values_of
+from gtsense.training.progress import Diverged, Epoch, Fit, report_epoch
+
+MIN_COUNT, MOST_FEATURES = 2, 50_000
+RARE = 1.0  # a word seen this often is hidden half of the time, so that unknown words are learnt too
+
+
+class Training:
+    """A finder with its data, ready to learn."""
+
+    def __init__(
+        self, train: Documents, dev: Documents, settings: Settings, fold: tuple[int, int] | None = None
+    ) -> None:
+        keras.utils.clear_session()
+        gc.collect()
+        keras.utils.set_random_seed(settings.seed)
+        self.settings, self._seed = settings.finder, settings.seed
+        learnt, held = list(train.passages()), list(dev.passages())
+        if fold:
+            out = {document.doc for document in train.annotated[fold[0] :: fold[1]]}
+            learnt, held = ([it for it in learnt if (it[0].doc in out) == side] for side in (False, True))
+        if not (learnt and held):
+            raise GtsenseError(
+                "The finder needs documents with words to learn from, and others to be judged by."
+            )
+
+        connectives = sorted(usual_senses())
+        lexicon = Lexicon(connectives)
+        hashes, counts = np.unique(
+            np.vstack([word_hashes(it[1], lexicon) for it in learnt]), return_counts=True
+        )
+        kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, (counts >= MIN_COUNT).sum())])
+        self._hidden = np.r_[0, np.maximum(RARE / (RARE + counts[kept]), self.settings.word_dropout)]
+        ends = Counter(it.arg2.text[-1:].isalnum() for document, *_ in learnt for it in document.relations)
+        scripts = scripts_of(form for _, passage, _ in learnt for form in passage.forms)
+        self.card = Card([0, *hashes[kept].tolist()], connectives, scripts, ends[False] > ends[True])
+
+        reader = Finder(self.card, list, list)
+        self._train, held_lessons = (
+            [
+                lesson(document, passage, reader.features(passage), states)
+                for document, passage, states in part
+            ]
+            for part in (learnt, held)
+        )
+        by_document = groupby(zip(held, held_lessons, strict=True), lambda it: it[0][0])
+        self._dev = [(document, [one for _, one in group]) for document, group in by_document]
+        self.networks = Networks(self.settings, len(self.card.features), *_standard(self._train))
+        random = np.random.default_rng(0)
+        groups = self._groups(self._train, random)
+        self.learner = Learner(
+            self.networks, self.settings, batch(groups[0], random), len(groups) * self.settings.epochs
+        )
+
+    def _groups(self, lessons: Sequence[Lesson], random: np.random.Generator) -> list[list[Crop]]:
+        size, found = self.settings.batch_size, list(crops(lessons, random))
+        found.sort(key=lambda it: (it.words.stop - it.words.start) * random.uniform(0.85, 1.15))
+        return [found[at : at + size] for at in random.permutation(range(0, len(found), size))]
+
+    def learn(self, epoch: int) -> float:
+        """One pass over train; returns its cross-entropy a word."""
+        random, total = np.random.default_rng([self._seed, epoch]), 0.0
+        for group in tqdm(
+            self._groups(self._train, random),
+            f"finder epoch {epoch}",
+            unit="batch",
+            leave=False,
+            delay=1,
+            disable=None,
+        ):
+            inputs = batch(group, random)
+            features = inputs["features"]
+            features[random.random(features.shape) < self._hidden[features]] = 0
+            loss, edges = self.learner.step(inputs)
+            for crop, row, length in zip(group, edges.numpy(), inputs["words"], strict=True):
+                crop.lesson.edges[crop.words] = row[:length]
+            if not np.isfinite(total := total + float(loss)):
+                raise Diverged(
+                    f"The finder diverged at learning rate {self.settings.learning_rate:g}. "
+                    "Lower it with --set finder.learning_rate=…"
+                )
+        return total / _words(self._train)
+
+    def validate(self) -> tuple[dict[str, float], Card]:
+        scores, finder = judge(self.learner.finder(self.card), self._dev)
+        lessons, random = [one for _, group in self._dev for one in group], np.random.default_rng(0)
+        loss = sum(float(self.learner.losses(batch(it, random))[0]) for it in self._groups(lessons, random))
+        metrics = {"dev_loss": loss / _words(lessons), "dev_f1": fmean(scores.values())}
+        return metrics | {f"dev_f1_{measure}": f1 for measure, f1 in scores.items()}, finder.card
+
+
+def _words(lessons: Sequence[Lesson]) -> int:
+    return sum(len(range(*one.passage.own)) for one in lessons)
+
+
+def _standard(lessons: Sequence[Lesson]) -> tuple[np.ndarray | None, np.ndarray | None]:
+    if not (states := [one.encoded[::7] for one in lessons if one.encoded is not None]):
+        return None, None
+    sample = np.concatenate(states, dtype=np.float32)
+    return sample.mean(axis=0), 1 / np.sqrt(sample.var(axis=0) + 1e-4)
+
+
+def fit_finder(
+    train: Documents,
+    dev: Documents,
+    settings: Settings,
+    folder: Path | None,
+    on_epoch: Callable[[Epoch], bool | None] | None = None,
+    fold: tuple[int, int] | None = None,
+) -> Fit:
+    """As `fit_network`, but the best epoch goes by F1, which keeps rising after the loss has turned."""
+    training = Training(train, dev, settings, fold)
+    epochs, weights = settings.finder.epochs, training.learner.weights
+    best = None
+    for number in range(1, epochs + 1):
+        start, train_loss = time.monotonic(), training.learn(number)
+        metrics, card = training.validate()
+        epoch = Epoch(number, {"train_loss": train_loss, **metrics}, 1.0)
+        if best is None or metrics["dev_f1"] >= best.metrics["dev_f1"]:
+            best, best_card, best_weights = epoch, card, values_of(weights)
+        report_epoch(FINDER, epoch, epochs, time.monotonic() - start)
+        if (on_epoch and on_epoch(epoch)) or number - best.number >= settings.finder.patience:
+            break
+    assert best is not None
+    if folder is not None:
+        folder.mkdir(parents=True, exist_ok=True)
+        assign(weights, best_weights)
+        training.networks.export(folder)
+        (folder / CARD).write_bytes(msgspec.json.encode(best_card))
+    return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], number, best.number)

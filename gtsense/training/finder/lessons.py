@@ -1,0 +1,149 @@
+"""Annotated documents as what the finder's networks learn from: tagged words, and each anchor's arguments."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gtsense.formats.annotated import Annotated
+from gtsense.layout.passages import Passage
+from gtsense.layout.sentences import SENTENCE
+from gtsense.parsing.arguments import FIRST, LAST, possible
+from gtsense.parsing.finder import (
+    ALTLEX,
+    EDGE,
+    EXPLICIT,
+    IMPLICIT,
+    INSIDE,
+    LIKELY_EDGE,
+    SECOND_PART,
+    word_sizes,
+)
+from gtsense.parsing.units import openings, surroundings
+from gtsense.relation import Relation, Span
+
+CROP_WORDS = 200
+STRAY_CUTS = 0.015  # so that a cut where no edge is likely gives nothing away
+ANCHOR, MARKED, ARG1, ARG2 = 0, 1, slice(2, 4), slice(4, 6)
+
+
+class Lesson(NamedTuple):
+    """A passage with its gold."""
+
+    passage: Passage
+    features: np.ndarray
+    encoded: np.ndarray | None
+    lettered: np.ndarray
+    opening: np.ndarray
+    tags: np.ndarray  # words by tags, 0 or 1
+    links: (
+        np.ndarray
+    )  # a row each: the anchor, whether it is a connective, each argument's first and last word
+    edges: np.ndarray  # the chances that the tagger last gave
+
+
+def is_real(relation: Relation) -> bool:
+    return relation.type != "NoRel" and relation.senses != ("NoRel",)
+
+
+def lesson(document: Annotated, passage: Passage, features: np.ndarray, encoded: np.ndarray | None) -> Lesson:
+    lettered, begins, ends = word_sizes(passage) > 0, np.array(passage.begins), np.array(passage.ends)
+    following = np.r_[np.flatnonzero(lettered), len(lettered)]
+
+    def words(span: Span, every: bool = False) -> list[int]:
+        runs = (
+            range(np.searchsorted(ends, begin, "right"), np.searchsorted(begins, end))
+            for begin, end in getattr(span, "extents", ())
+        )
+        return sorted({at for run in runs for at in run if every or lettered[at]})
+
+    def after(word: int) -> int:
+        return following[np.searchsorted(following, word, "right")]
+
+    tags, links = np.zeros((len(lettered) + 1, IMPLICIT + 1), np.float32), []
+    for relation in document.relations:
+        arg1, arg2 = words(relation.arg1), words(relation.arg2)
+        connective = words(relation.connective) or words(relation.connective, every=True)
+        for before, at in zip([None, *connective], connective, strict=False):
+            first = ALTLEX if relation.type == "AltLex" else EXPLICIT
+            role = first if before is None else INSIDE if after(before) == at else SECOND_PART
+            tags[at, :EDGE] = np.arange(EDGE) == role
+        if not (arg1 and arg2):
+            continue
+        if not connective and arg2[0] < arg1[0]:
+            arg1, arg2 = arg2, arg1
+        # A connective at an argument's edge is in its unit.
+        runs: list[int] = []
+        for argument, other in ((arg2, arg1), (arg1, arg2)):
+            first, last = argument[0], argument[-1]
+            taken = range(runs[0], runs[1] + 1) if runs else other
+            for at in reversed(connective):
+                first = at if after(at) == first and at not in taken else first
+            for at in connective:
+                last = at if after(last) == at and at not in taken else last
+            runs += [first, last]
+            tags[[first, after(last)], EDGE] = 1
+        if is_real(relation):
+            tags[arg2[0], IMPLICIT] += not connective
+            links.append([(connective or arg2)[0], bool(connective), *runs[2:], *runs[:2]])
+    tags = np.minimum(tags[:-1], 1)
+    tags[:, 0] = 1 - tags[:, 1:EDGE].sum(axis=1)
+    opening, rows = openings(lettered, np.array(passage.gaps)), np.array(links, int).reshape(-1, 6)
+    return Lesson(passage, features, encoded, lettered, opening, tags, rows, np.zeros(len(tags), np.float32))
+
+
+class Crop(NamedTuple):
+    lesson: Lesson
+    words: slice
+
+
+def crops(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[Crop]:
+    """Every own word once, in runs of whole sentences that begin elsewhere each time."""
+    for one in lessons:
+        (first, last), room = one.passage.own, int(random.integers(CROP_WORDS // 4, CROP_WORDS))
+        starts = np.r_[np.flatnonzero(np.array(one.passage.gaps[:last]) >= SENTENCE), last]
+        while first < last:
+            later = starts[starts > first]
+            end = later[max(np.searchsorted(later, first + room, "right") - 1, 0)]
+            yield Crop(one, slice(first, end))
+            first, room = end, CROP_WORDS
+
+
+def batch(group: Sequence[Crop], random: np.random.Generator) -> dict[str, np.ndarray]:
+    """The crops padded, and their links with the words of all crops numbered in a row."""
+    lengths = np.array([crop.words.stop - crop.words.start for crop in group], np.int32)
+    width = lengths.max()
+
+    def padded(name: str) -> np.ndarray:
+        like = getattr(group[0].lesson, name)
+        values = np.zeros((len(group), width, *like.shape[1:]), like.dtype)
+        for row, crop in enumerate(group):
+            values[row, : lengths[row]] = getattr(crop.lesson, name)[crop.words]
+        return values
+
+    names = ["features", "tags", "lettered", *["encoded"] * (group[0].lesson.encoded is not None)]
+    parts = [_links(crop, row * width, random) for row, crop in enumerate(group)]
+    links = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return {name: padded(name) for name in names} | {"words": lengths} | links
+
+
+def _links(crop: Crop, offset: int, random: np.random.Generator) -> dict[str, np.ndarray]:
+    one, words = crop
+    places = one.links[:, [ANCHOR, 2, 3, 4, 5]]
+    links = one.links[((places >= words.start) & (places < words.stop)).all(axis=1)]
+    if not (offset or len(links)):  # the LSTM's gradient over an empty batch is whatever its memory held
+        links = np.array([[words.start, True, -1, -1, -1, -1]])
+    marked, links = links[:, MARKED] > 0, links - words.start
+    stray = random.random(words.stop - words.start) < STRAY_CUTS
+    cuts = (one.tags[words, EDGE] > 0) | (((one.edges[words] > LIKELY_EDGE) | stray) & one.lettered[words])
+    cuts[0] |= not one.opening[words].any()
+    around = surroundings(cuts, one.opening[words], links[:, ANCHOR], marked)
+    allowed, right = np.stack(possible(around, marked), axis=1), []
+    for argument in (ARG1, ARG2):
+        first, last = links[:, argument].T[:, :, None]
+        closes = (around.firsts <= last) & (last < around.ends)
+        right.append((around.firsts == first)[:, FIRST] & closes[:, LAST])
+    inputs = around.inputs()
+    for name in ("firsts", "lasts", "anchors"):
+        inputs[name] += offset
+    return inputs | {"allowed": allowed, "right": np.stack(right, axis=1) & allowed}

@@ -1,0 +1,179 @@
+"""The finder's two networks in Keras, and the same as ONNX graphs."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gtsense.features.graphs import Graph
+from gtsense.parsing.arguments import SCORES, run_matrix
+from gtsense.parsing.finder import IMPLICIT, LINKER, ROLES, TAGGER
+from gtsense.parsing.units import MARKS, REACH
+from gtsense.settings import FinderSettings
+from gtsense.training.backend import keras, tf
+from gtsense.training.export import bidirectional
+from gtsense.training.lstm import FusedBidirectional
+
+PLACES = ("firsts", "lasts", "anchors")  # the words whose states make up a unit
+
+
+DILATIONS = (1, 2, 4, 8)
+EPSILON = 1e-3
+
+
+class Block(keras.layers.Layer):
+    """A convolution over three words. On a processor it trains ten times as fast as an LSTM does."""
+
+    def __init__(self, width: int, dilation: int) -> None:
+        super().__init__()
+        self.norm = keras.layers.LayerNormalization(epsilon=EPSILON)
+        self.dense, self.dilation = keras.layers.Dense(width, "relu"), dilation
+
+    def call(self, states: Any, present: Any) -> Any:
+        states, step = self.norm(states) * present, self.dilation
+        padded = tf.pad(states, ((0, 0), (step, step), (0, 0)))
+        before, after = (tf.slice(padded, (0, start, 0), tf.shape(states)) for start in (0, 2 * step))
+        return self.dense(tf.concat([before, states, after], 2))
+
+    def export(self, graph: Graph, states: str) -> str:
+        states, step = _norm(graph, self.norm, states), self.dilation
+        padded = graph.op("Pad", states, [step, 0, step, 0])
+        before, after = (
+            graph.op("Slice", padded, [0], [-2 * step]),
+            graph.op("Slice", padded, [2 * step], [2**62]),
+        )
+        return graph.op("Relu", _dense(graph, self.dense, graph.op("Concat", before, states, after, axis=1)))
+
+
+class Networks(keras.layers.Layer):
+    """`mean` and `scale` standardise the encoder's states, if there are any."""
+
+    def __init__(
+        self, settings: FinderSettings, features: int, mean: np.ndarray | None, scale: np.ndarray | None
+    ) -> None:
+        super().__init__()
+        layers, self._mean, self._scale = keras.layers, mean, scale
+        small = keras.initializers.RandomNormal(0, 0.1)
+        self.embedding = layers.Embedding(features, settings.embedding, small)
+        self.widening = layers.Dense(settings.width)
+        self.projection = None if mean is None else layers.Dense(settings.width, use_bias=False)
+        self.blocks = [
+            Block(settings.width, DILATIONS[depth % len(DILATIONS)]) for depth in range(settings.depth)
+        ]
+        self.norm = layers.LayerNormalization(epsilon=EPSILON)
+        self.extra = _lstm(settings.lstm) if settings.lstm else None
+        self.down = layers.Dense(settings.lstm or 1)
+        self.up = layers.Dense(settings.width)
+        self.means = layers.Dense(settings.argument_lstm, use_bias=False)
+        self.tags = layers.Dense(IMPLICIT + 1)
+        self.places = [layers.Dense(settings.argument_lstm, use_bias=False) for _ in PLACES]
+        self.marks = layers.Embedding(
+            sum(MARKS), settings.argument_lstm, keras.initializers.RandomNormal(0, 0.2)
+        )
+        self.units = _lstm(settings.argument_lstm)
+        self.scores = layers.Dense(2 * SCORES)
+        self.dropout = layers.Dropout(settings.dropout)
+        self.light_dropout = layers.Dropout(settings.dropout / 2)
+        self.encoder_dropout = layers.Dropout(settings.encoder_dropout, noise_shape=(None, 1, None))
+        self.built = True
+
+    def tag(
+        self, features: Any, lengths: Any, encoded: Any = None, training: bool = False
+    ) -> tuple[Any, Any]:
+        """Each word's logits and state, for a batch of passages."""
+        states = self.widening(
+            self.dropout(tf.reduce_sum(self.embedding(features), axis=2), training=training)
+        )
+        if self.projection:
+            encoded = (tf.cast(encoded, tf.float32) - self._mean) * self._scale
+            states += self.projection(self.encoder_dropout(encoded, training=training))
+        present = tf.sequence_mask(lengths, tf.shape(features)[1], tf.float32)[..., None]
+        for block in self.blocks:
+            states += self.dropout(block(states, present), training=training)
+        if self.extra:
+            states += self.up(self.dropout(self.extra(self.down(states), lengths), training=training))
+        states = self.norm(states)
+        states = self.light_dropout(states, training=training)
+        return self.tags(states), states
+
+    def link(self, states: Any, around: dict[str, Any], training: bool = False) -> Any:
+        """Anchors by arguments by runs, from the states of all words in a row."""
+        units = tf.reduce_sum(self.marks(around["marks"]), axis=2)
+        for name, layer in zip(PLACES, self.places, strict=True):
+            units += tf.gather(layer(states), around[name])
+        sums = tf.cumsum(tf.pad(self.means(states), ((1, 0), (0, 0))))
+        firsts, ends = around["firsts"], around["lasts"] + 1
+        units += (tf.gather(sums, ends) - tf.gather(sums, firsts)) / tf.cast(ends - firsts, tf.float32)[
+            ..., None
+        ]
+        units = self.units(self.light_dropout(tf.tanh(units), training=training), around["lengths"])
+        scores = tf.reshape(self.scores(self.light_dropout(units, training=training)), (-1, REACH, 2, SCORES))
+        return tf.reshape(tf.transpose(scores, (0, 2, 1, 3)), (-1, 2, REACH * SCORES)) @ run_matrix()
+
+    def export(self, folder: Path) -> None:
+        self._export_tagger(folder / TAGGER)
+        self._export_linker(folder / LINKER)
+
+    def _export_tagger(self, path: Path) -> None:
+        graph = Graph(half=True)
+        states = _embed(graph, self.embedding, graph.input("features", np.int32, [None, None]), axis=1)
+        states = _dense(graph, self.widening, states)
+        if self._mean is not None and self._scale is not None:
+            encoded = graph.op("Sub", graph.input("encoded", np.float32, [None, None]), self._mean)
+            states = graph.op(
+                "Add", states, _dense(graph, self.projection, graph.op("Mul", encoded, self._scale))
+            )
+        for block in self.blocks:
+            states = graph.op("Add", states, block.export(graph, states))
+        if self.extra:
+            extra = bidirectional(
+                graph, self.extra, graph.op("Unsqueeze", _dense(graph, self.down, states), [1])
+            )
+            states = graph.op("Add", states, _dense(graph, self.up, graph.op("Squeeze", extra, [1])))
+        states = _norm(graph, self.norm, states)
+        logits = _dense(graph, self.tags, states)
+        roles = graph.op("Softmax", graph.op("Slice", logits, [0], [len(ROLES)], [1]))
+        others = graph.op("Sigmoid", graph.op("Slice", logits, [len(ROLES)], [IMPLICIT + 1], [1]))
+        graph.save([graph.op("Concat", roles, others, axis=1), states], path)
+
+    def _export_linker(self, path: Path) -> None:
+        graph = Graph(half=True)
+        states = graph.input("states", np.float32, [None, None])
+        units = _embed(graph, self.marks, graph.input("marks", np.int32, [None, REACH, len(MARKS)]), axis=2)
+        for name, layer in zip(PLACES, self.places, strict=True):
+            places = graph.input(name, np.int32, [None, None])
+            units = graph.op("Add", units, graph.op("Gather", _dense(graph, layer, states), places))
+        sums = graph.op(
+            "CumSum", graph.op("Pad", _dense(graph, self.means, states), [1, 0, 0, 0]), np.array(0)
+        )
+        ends = graph.op("Add", "lasts", np.array(1, np.int32))
+        counts = graph.op("Unsqueeze", graph.op("Cast", graph.op("Sub", ends, "firsts"), to=1), [2])
+        total = graph.op("Sub", graph.op("Gather", sums, ends), graph.op("Gather", sums, "firsts"))
+        units = graph.op("Add", units, graph.op("Div", total, counts))
+        units = graph.op("Transpose", graph.op("Tanh", units), perm=[1, 0, 2])
+        units = bidirectional(graph, self.units, units, graph.input("lengths", np.int32, [None]))
+        scores = graph.op("Reshape", _dense(graph, self.scores, units), [REACH, -1, 2, SCORES])
+        scores = graph.op("Reshape", graph.op("Transpose", scores, perm=[1, 2, 0, 3]), [0, 2, -1])
+        graph.save(graph.op("MatMul", scores, run_matrix()), path)
+
+
+def chances_of(logits: Any) -> Any:
+    return tf.concat([tf.nn.softmax(logits[..., : len(ROLES)]), tf.sigmoid(logits[..., len(ROLES) :])], -1)
+
+
+def _lstm(size: int) -> FusedBidirectional:
+    return FusedBidirectional(keras.layers.LSTM(size, return_sequences=True))
+
+
+def _embed(graph: Graph, layer: keras.layers.Embedding, numbers: str, axis: int) -> str:
+    return graph.op("ReduceSum", graph.op("Gather", layer.get_weights()[0], numbers), [axis], keepdims=0)
+
+
+def _norm(graph: Graph, layer: keras.layers.LayerNormalization, states: str) -> str:
+    return graph.op("LayerNormalization", states, *layer.get_weights(), epsilon=EPSILON)
+
+
+def _dense(graph: Graph, layer: keras.layers.Dense, states: str) -> str:
+    kernel, *bias = layer.get_weights()
+    product = graph.op("MatMul", states, kernel)
+    return graph.op("Add", product, *bias) if bias else product

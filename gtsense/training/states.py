@@ -1,0 +1,38 @@
+"""A frozen encoder's output for training, computed once."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from gtsense.cache import cached_folder
+from gtsense.features.encoders.base import Encoder
+from gtsense.processes import threaded_map
+from gtsense.storage import digest_of
+
+AT_ONCE = 64  # windows, whose states are held in 32 bits
+
+log = logging.getLogger(__name__)
+
+
+def cached_states(
+    encoder: Encoder, inputs: Sequence[Any], on_build: Callable[[Path], None], words: bool = False
+) -> Path:
+    """Keyed by the encoder's very input, so that no other change of settings runs it again.
+
+    The inputs are relations or, with `words`, windows of running text.
+    """
+
+    def build(folder: Path) -> None:
+        on_build(folder)
+        log.info("Running the encoder over %d %s.", len(inputs), "windows of text" if words else "relations")
+        encode, kind = (encoder.encode_words, np.float16) if words else (encoder.encode, np.float32)
+        with threaded_map() as spread:
+            starts = tqdm(range(0, len(inputs), AT_ONCE), unit="batch", leave=False, disable=None)
+            states = [np.asarray(encode(inputs[at : at + AT_ONCE], spread), kind) for at in starts]
+        np.save(folder / "states.npy", np.concatenate(states))
+
+    return cached_folder(f"states/{digest_of(encoder.key, inputs)}", build) / "states.npy"

@@ -1,0 +1,25 @@
+"""How well a model parses a part of a corpus."""
+
+from tqdm import tqdm
+
+from gtsense.classifier import Classifier
+from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.texts import annotated, with_texts
+from gtsense.scoring.parsed import ParseScores, score_documents
+from gtsense.settings import FINDER
+
+DECIDING = "relations_partial"
+
+
+def parse_scores(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:
+    """None without a finder of its own, or without the part's texts."""
+    if FINDER not in classifier.manifest.components or not with_texts(corpus, part):
+        return None
+    documents = annotated(corpus, part)
+    texts = tqdm([it.text for it in documents], f"Parsing {part}", leave=False, disable=None)
+    return score_documents(documents, classifier.parse(texts), corpus.scheme)
+
+
+def deciding_f1(scores: ParseScores | None) -> float:
+    """Any finder is better than none."""
+    return scores.measures[DECIDING].f1 if scores else -1.0
