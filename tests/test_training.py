@@ -7,7 +7,7 @@ import pytest
 from gtsense import load
 from gtsense.corpora import load_corpus
 from gtsense.features.groups import GROUPS
-from gtsense.training.backend import keras
+from gtsense.training.backend import keras, tf
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import featurize
@@ -32,6 +32,26 @@ def test_the_fused_lstm_is_keras_own_on_unpadded_input(return_sequences):
     plain.build(words.shape)
     plain.set_weights(fused.get_weights())
     assert np.allclose(padded[:2] if return_sequences else padded, plain(words[1:, :2])[0], atol=1e-5)
+
+
+def test_the_fused_lstm_has_the_gradients_of_keras_own():
+    words = tf.constant(np.random.default_rng(0).normal(size=(2, 6, 3)), tf.float32)
+    fused, plain = (
+        kind(keras.layers.LSTM(4, return_sequences=True))
+        for kind in (FusedBidirectional, keras.layers.Bidirectional)
+    )
+    fused.build(words.shape)
+    plain.build(words.shape)
+    plain.set_weights(fused.get_weights())
+    gradients = []
+    for layer, lengths in ((fused, [np.array([6, 6], np.int32)]), (plain, [])):
+        with tf.GradientTape() as tape:
+            tape.watch(words)
+            total = tf.reduce_sum(tf.sin(3 * layer(words, *lengths)))
+        gradients.append(
+            np.hstack([np.ravel(it) for it in tape.gradient(total, [words, *layer.trainable_weights])])
+        )
+    assert np.allclose(*gradients, atol=1e-4)
 
 
 def test_features_are_reused_until_data_or_settings_change(corpus, tmp_path):

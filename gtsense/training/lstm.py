@@ -35,15 +35,23 @@ class FusedBidirectional(keras.layers.Bidirectional):
 def _run(cell: keras.layers.LSTMCell, sequences: Any) -> Any:
     steps = tf.transpose(sequences, [1, 0, 2])
     start, no_peephole = tf.zeros((tf.shape(steps)[1], cell.units)), tf.zeros(cell.units)
-    states = tf.raw_ops.BlockLSTMV2(
+    # Not BlockLSTMV2, which has Keras's order of gates: TensorFlow gives it the gradient of this one.
+    states = tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(steps, tf.int64)[0],
         x=steps,
         cs_prev=start,
         h_prev=start,
-        w=tf.concat([cell.kernel, cell.recurrent_kernel], 0),
+        w=_reordered(tf.concat([cell.kernel, cell.recurrent_kernel], 0)),
         wci=no_peephole,
         wcf=no_peephole,
         wco=no_peephole,
-        b=cell.bias,
+        b=_reordered(cell.bias),
+        forget_bias=0.0,
+        cell_clip=-1.0,
     )
     return tf.transpose(states.h, [1, 0, 2])
+
+
+def _reordered(weights: Any) -> Any:
+    enter, forget, cell, leave = tf.split(weights, 4, axis=-1)
+    return tf.concat([enter, cell, forget, leave], -1)
