@@ -13,6 +13,7 @@ import click
 from gtsense.errors import GtsenseError, UsageError, doing
 
 COMMANDS = (
+    "parse",
     "predict",
     "score",
     "validate",
@@ -70,7 +71,8 @@ def _reported() -> Iterator[None]:
 
 def _from_mlflow(command: click.Command, args: list[str]) -> list[str]:
     """`mlflow run -P no_test=true` arrives as `--no_test true`."""
-    options = {name: option for option in command.params for name in option.opts if name.startswith("--")}
+    named = ((name, option) for option in command.params for name in (*option.opts, *option.secondary_opts))
+    options = {name: option for name, option in named if name.startswith("--")}
     words, kept = args.copy(), []
     while words:
         word = words.pop(0)
@@ -81,6 +83,8 @@ def _from_mlflow(command: click.Command, args: list[str]) -> list[str]:
             kept += [name, words.pop(0)] if words else [name]
         elif not words or words[0].lower() not in _SWITCH or _SWITCH[words.pop(0).lower()]:
             kept.append(name)
+        else:
+            kept += option.opts if name in option.secondary_opts else option.secondary_opts
     return kept
 
 
@@ -94,7 +98,7 @@ def _reader_has_left() -> bool:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="gtsense")
 def main() -> None:
-    """Label the sense of discourse relations."""
+    """Find discourse relations, and label their senses."""
     notices = logging.getLogger("gtsense")
     notices.handlers = [logging.StreamHandler()]
     notices.setLevel(logging.INFO)
