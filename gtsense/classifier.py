@@ -103,25 +103,32 @@ class Classifier:
         """Runs of predictions, each with the number of its relations whose best sense the view lacks."""
         stream = iter(relations)
         while chunk := list(islice(stream, _CHUNK)):
-            swapped = self._find_connectives(chunk)
-            learnt = self._probabilities(chunk)
-            if swapped:
-                learnt[swapped] = learnt[swapped][:, self._opposites]
+            unmarked = self._finder and any(type(relation) is Unmarked for relation in chunk)
+            chunk, learnt = self._read_and_label(chunk) if unmarked else (chunk, self._probabilities(chunk))
             yield self._predictions(chunk, self.view.add_up(learnt)), int(self.view.outside(learnt).sum())
 
-    def _find_connectives(self, relations: list[Relation]) -> list[int]:
-        """Put the finder's reading in the place of each unmarked pair, and say in which the arguments swapped."""
-        if not self._finder or not (
-            rows := [row for row, it in enumerate(relations) if type(it) is Unmarked]
-        ):
-            return []
-        # A corpus's own labels have no known opposites.
-        read = partial(read_pair, self._finder, may_swap=self.manifest.scheme.name != OWN)
-        with threaded_map(self._threads if self._finder.encoder.needs else 1) as spread:
-            readings: list[Reading] = list(spread(read, [relations[row] for row in rows]))
-        for row, reading in zip(rows, readings, strict=True):
-            relations[row] = reading.relation
-        return [row for row, reading in zip(rows, readings, strict=True) if reading.swapped]
+    def _read_and_label(self, relations: list[Relation]) -> tuple[list[Relation], np.ndarray]:
+        """Each relation as the finder best reads it, and its probabilities over all likely readings."""
+        finder, may_swap = (
+            self._finder,
+            self.manifest.scheme.name != OWN,
+        )  # own labels have no known opposites
+        assert finder
+
+        def read(relation: Relation) -> list[Reading]:
+            return (
+                read_pair(finder, relation, may_swap) if type(relation) is Unmarked else [Reading(relation)]
+            )
+
+        with threaded_map(self._threads if finder.encoder.needs else 1) as spread:
+            groups = list(spread(read, relations))
+        readings, swapped, weights = zip(*(it for group in groups for it in group), strict=True)
+        learnt = self._probabilities(readings)
+        learnt = np.where(np.array(swapped)[:, None], learnt[:, self._opposites], learnt)
+        starts = np.cumsum([0, *map(len, groups[:-1])])
+        return [it[0].relation for it in groups], np.add.reduceat(
+            learnt * np.float32(weights)[:, None], starts
+        )
 
     @cached_property
     def _opposites(self) -> list[int]:

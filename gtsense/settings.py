@@ -92,17 +92,16 @@ class FinderSettings(Struct, frozen=True, forbid_unknown_fields=True):
     fitted: bool | None = None  # by default, only on a documents corpus
     embedding: Size = 64
     width: Size = 128
-    lstm: Count = 0
     depth: Size = 5
-    argument_lstm: Size = 64
+    argument_lstm: Size = 96
     dropout: Fraction = 0.25
     encoder_dropout: Fraction = 0.2
     word_dropout: Fraction = 0.05
     learning_rate: Annotated[float, Meta(gt=0)] = 0.003
     decay: Weight = 0.05
     batch_size: Size = 8
-    epochs: Size = 12
-    patience: Size = 12
+    epochs: Size = 8
+    patience: Size = 8
 
     search: dict[str, Range] = {}
 

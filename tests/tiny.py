@@ -1,13 +1,16 @@
 """Real models in a tiny size."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save_file
 
+from gtsense.corpora import sample
 from gtsense.settings import load_preset
 
 WIDTH, LAYERS = 16, 3
+FINDER_SIZES = {"embedding": 16, "width": 16, "depth": 1, "argument_lstm": 8, "epochs": 2}
 
 
 def write_encoder(folder, seed=0):
@@ -54,6 +57,7 @@ def write_encoder(folder, seed=0):
 
 def tiny_changes(encoder):
     sizes = {f"lstm{n}": 3 + n for n in range(1, 7)}
+    sizes |= {f"finder.{key}": size for key, size in FINDER_SIZES.items()}
     return {**sizes, "epochs": 2, "layers": [1, 2], "transformer": str(encoder)}
 
 
@@ -72,3 +76,35 @@ def train_bundle(corpus, settings, folder):
     dataset = featurize(corpus, settings)
     build_bundle(dataset, folder / "bundle", fit)
     return folder / "bundle"
+
+
+def write_documents(folder):
+    """The sample as a documents corpus, with a paragraph every three sentences."""
+    for part, relations in sample.sample_parts().items():
+        (folder / part / "text").mkdir(parents=True)
+        places, texts = {}, {}
+        for document in (
+            (Path(sample.__file__).with_name("sample_text") / f"{part}.txt").read_text().split("# ")[1:]
+        ):
+            name, *lines = document.strip().splitlines()
+            doc, text = f"sample_{name}", ""
+            for token in (token for clause in sample._clauses(lines) for token in clause.tokens):
+                text += ("\n\n" if not token.position and not token.sentence % 3 else token.space) * bool(
+                    text
+                )
+                places[doc, token.number] = len(text), len(text := text + token.word)
+            (folder / part / "text" / f"{doc}.txt").write_text(texts.setdefault(doc, text))
+        rows = []
+        for relation in relations:
+            row = {"doc": relation.doc, "type": relation.type, "sense": relation.senses}
+            for field in ("arg1", "connective", "arg2"):
+                tokens = getattr(relation, field).tokens
+                firsts, lasts = ([it for it in tokens if it + step not in tokens] for step in (-1, 1))
+                spans = [
+                    (places[relation.doc, a][0], places[relation.doc, b][1])
+                    for a, b in zip(firsts, lasts, strict=True)
+                ]
+                row |= {field: " ".join(texts[relation.doc][a:b] for a, b in spans), f"{field}_spans": spans}
+            rows.append(json.dumps(row) + "\n")
+        (folder / part / "relations.jsonl").write_text("".join(rows))
+    return folder

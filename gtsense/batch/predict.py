@@ -17,12 +17,14 @@ from gtsense.batch.outcome import Tally
 from gtsense.batch.places import PIPE, checksum, is_stream
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
-from gtsense.errors import GtsenseError
+from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats import FOLDER_FILES, input_file, open_source
 from gtsense.formats.documents import RELATIONS, TEXTS, text_files, texts_of
+from gtsense.formats.jsonl import JsonPairs
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Masked, Origin
+from gtsense.formats.table import Table
 from gtsense.relation import Prediction, Relation
 from gtsense.storage import digest_of
 
@@ -36,6 +38,7 @@ class Predict:
     encoding: str = "utf-8"
     format: str | None = None
     probabilities: bool = False
+    connectives: bool = False
 
     wording = Wording("predict", "relation", "labelled", "senses")
     character_cost = 0.0
@@ -59,6 +62,12 @@ class Predict:
             codec = source.codec
             if alias and isinstance(codec, Origin):
                 codec = dataclasses.replace(codec, name=alias)
+            if self.connectives:
+                if not isinstance(codec, JsonPairs | Table):
+                    raise UsageError(
+                        f"--connectives: {name} is {codec.format}, which has no room for the column."
+                    )
+                codec = dataclasses.replace(codec, connectives=True)
             beside = self.probabilities and codec.format == "rels"
             input = Input(name, files, codec.format, codec.header(self.probabilities), codec, beside)
             yield Source(input, source.records(), source.position)
@@ -83,6 +92,7 @@ class Predict:
             "the parses": checksum(self._parses[input.name].path) if self._parses else "",
             "the model": bundle_digest(self.classifier.folder),
             "the flags": repr((self.encoding, input.format, self.probabilities, skip, *self._view)),
+            **({"the columns": "connectives"} if self.connectives else {}),
             # Older work has probabilities in the rows, and masked rows among the rejects.
             **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
             **({"the texts": _texts_digest(input.files[0])} if input.format == "documents" else {}),

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 @click.option(
     "--parses", type=click.Path(path_type=Path), help="A parses.json.  [default: the one beside IN]"
 )
-def predict(parses: Path | None, **options: Any) -> None:
+@click.option("--connectives", is_flag=True, help="For text pairs, also write the connective that was found.")
+def predict(parses: Path | None, connectives: bool, **options: Any) -> None:
     """Label the relations of IN, and write them to OUT.
 
     IN is a file, a CoNLL folder, a documents corpus or - for standard input. OUT is a file, in IN's format,
@@ -40,6 +41,6 @@ def predict(parses: Path | None, **options: Any) -> None:
     if parses and not classifier.wants_parses:
         log.info("This model uses no parses, so %s is not read.", parses)
 
-    task = Predict(classifier, parses, request.encoding, request.format, request.probabilities)
+    task = Predict(classifier, parses, request.encoding, request.format, request.probabilities, connectives)
     if outcome := request.run(task, choice, {"senses": classifier.view.scheme.name}):
         task.note_outside(outcome.tally)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cache, lru_cache
 from typing import Any
 
@@ -77,6 +77,8 @@ def json_pair(line: dict[str, Any], predicted: bool) -> Relation:
 
 @dataclass(frozen=True)
 class JsonPairs(Origin):
+    _: KW_ONLY
+    connectives: bool = False  # add the one that the model went by
     format = "jsonl"
 
     def relation(self, text: str, predicted: bool) -> Relation:
@@ -87,10 +89,8 @@ class JsonPairs(Origin):
     ) -> bytes:
         """The user's own text with the keys added, so that no number or escape is spelt anew."""
         text = record[1].strip()
-        sense, confidence, distribution = _columns(tuple(json_object(text))).added
-        added: dict[str, Any] = {sense: prediction.sense, confidence: prediction.confidence}
-        if probabilities:
-            added[distribution] = prediction.probabilities
+        columns, wanted = _columns(tuple(json_object(text))), (probabilities, self.connectives)
+        added = dict(zip(columns.names(*wanted), columns.values(prediction, *wanted), strict=True))
         given = _INDENTATION.sub(" ", text[:-1]).rstrip()
         return b"%b, %b\n" % (given.encode(), msgspec.json.format(msgspec.json.encode(added), indent=0)[1:])
 

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import compress
+from typing import Any
 
 from msgspec.structs import asdict, astuple
 
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
 from gtsense.formats.records import Fault, check_words
-from gtsense.relation import Relation, Span, Unmarked
+from gtsense.relation import Prediction, Relation, Span, Unmarked
 
 ARGUMENTS = ("arg1", "arg2")
 FIELDS = (*ARGUMENTS, "connective", "id", "doc", "sense")
 PREDICTED = "predicted_sense"
-ADDED = (PREDICTED, "confidence", "probabilities")
+ADDED = (PREDICTED, "confidence", "probabilities", "predicted_connective")
 NO_PREDICTION = f"there is no `{PREDICTED}`. Give the file that `gtsense predict` wrote, after the gold file."
 
-_ADDED_NAME = re.compile(r"(predictedsense|confidence|probabilities)([0-9]{0,9})")
+_ADDED_NAME = re.compile(r"(predictedsense|confidence|probabilities|predictedconnective)([0-9]{0,9})")
 
 
 def field_of(name: str) -> str:
@@ -43,6 +45,14 @@ class Columns:
         self.added = tuple(
             f"{name}_{latest[field_of(name)][0] + 1}" if field_of(name) in latest else name for name in ADDED
         )
+
+    def names(self, probabilities: bool, connectives: bool) -> list[str]:
+        """Of the columns to add."""
+        return [*compress(self.added, (True, True, probabilities, connectives))]
+
+    def values(self, prediction: Prediction, probabilities: bool, connectives: bool) -> list[Any]:
+        values = prediction.sense, prediction.confidence, prediction.probabilities, prediction.connective
+        return [*compress(values, (True, True, probabilities, connectives))]
 
     def fields(self, predicted: bool) -> dict[str, int]:
         """Each field's place. With `predicted`, that of `sense` is the latest prediction's, as is `confidence`."""

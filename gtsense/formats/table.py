@@ -26,6 +26,7 @@ class Table(Origin):
     dialect: Dialect
     names: list[str]  # the header's cells
     columns: Columns
+    connectives: bool = False  # add the one that the model went by
 
     @property
     def format(self) -> str:
@@ -49,14 +50,13 @@ class Table(Origin):
         )
 
     def header(self, probabilities: bool) -> bytes:
-        return self.dialect.line([*self.names, *self.columns.added[: 3 if probabilities else 2]])
+        return self.dialect.line([*self.names, *self.columns.names(probabilities, self.connectives)])
 
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
-        added = [prediction.sense, str(prediction.confidence)]
-        if probabilities:
-            added.append(msgspec.json.encode(prediction.probabilities).decode())
+        values = self.columns.values(prediction, probabilities, self.connectives)
+        added = [msgspec.json.encode(it).decode() if type(it) is dict else str(it) for it in values]
         return self.dialect.line([*self._cells(record[1]), *map(self.dialect.spell, added)])
 
 

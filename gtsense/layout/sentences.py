@@ -61,6 +61,9 @@ def _split(words: list[Word]) -> Iterator[list[Word]]:
     # The splitter would keep all that is quoted together, so it sees no quotes.
     found = get_sentence_boundaries("en", "".join(pieces).translate(_UNQUOTED))
     firsts = {_at_space(words, bisect_left(starts, it["start_index"] - 1)) for it in found}
+    firsts -= {
+        at for at in firsts if 0 < at < len(words) and words[at - 1].form == '"' and words[at].form.islower()
+    }
     for first, end in pairwise(sorted({0, *firsts, len(words)})):
         while end - first > LONGEST_SENTENCE:
             places = range(first + LONGEST_SENTENCE, first + LONGEST_SENTENCE // 3, -1)

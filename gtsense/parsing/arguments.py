@@ -8,16 +8,22 @@ from gtsense.parsing.units import REACH, Surroundings
 
 SCORES = 3  # of a unit, for each argument: that it is the first, that it is the last, and that it is inside
 FIRST, LAST = np.triu_indices(REACH)  # every run
+# Arg2's runs by those that Arg1 may then have.
+BESIDE = (
+    (FIRST[:, None] > LAST) | (LAST[:, None] < FIRST) | ((FIRST[:, None] > FIRST) & (LAST[:, None] < LAST))
+).astype(np.float32)
 RIVALS = 10
 ENOUGH_OVERLAP = 0.7
 
 
 class Runs(NamedTuple):
-    """One argument of each anchor: its first and last unit, and the chance that it is nearly right."""
+    """One argument of each anchor: its run, and the chance that it is nearly right."""
 
-    first: np.ndarray
-    last: np.ndarray
+    run: np.ndarray
     chance: np.ndarray
+
+    def words(self, around: Surroundings, row: int) -> range:
+        return range(around.firsts[row, FIRST[self.run[row]]], around.ends[row, LAST[self.run[row]]])
 
 
 def run_matrix() -> np.ndarray:
@@ -35,10 +41,8 @@ def possible(around: Surroundings, marked: np.ndarray) -> tuple[np.ndarray, np.n
 
 def chances(scores: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Anchors by runs. An anchor with no run allowed has no chance."""
-    raised = np.exp(
-        np.where(allowed, scores - np.where(allowed, scores, -1e9).max(1, keepdims=True), -np.inf)
-    )
-    return raised / np.maximum(raised.sum(axis=1, keepdims=True), 1e-30)
+    scores = np.where(allowed, scores, -1e9)
+    return _shares(np.exp(scores - scores.max(axis=1, keepdims=True)) * allowed)
 
 
 def choose(
@@ -46,11 +50,17 @@ def choose(
 ) -> tuple[Runs, Runs]:
     """Arg1 and Arg2. `scores` is anchors by arguments by runs, and `sizes` counts each unit's letters."""
     allowed1, allowed2 = possible(around, marked)
-    second = _safest(chances(scores[:, 1], allowed2 & _letters(sizes)), sizes)
-    first, last, units = second.first[:, None], second.last[:, None], np.arange(REACH)
-    beside = (first > LAST) | (last < FIRST) | ((first > FIRST) & (last < LAST))
-    sizes = np.where((units >= first) & (units <= last), 0, sizes)
-    return _safest(chances(scores[:, 0], allowed1 & beside & _letters(sizes)), sizes), second
+    lettered = _letters(sizes)
+    first, second = chances(scores[:, 0], allowed1 & lettered), chances(scores[:, 1], allowed2 & lettered)
+    # A run that leaves no room for a likely Arg1 is no likely Arg2.
+    arg2 = _safest(_shares(second * (first @ BESIDE.T)), sizes)
+    units = np.arange(REACH)
+    sizes = np.where((units >= FIRST[arg2.run, None]) & (units <= LAST[arg2.run, None]), 0, sizes)
+    return _safest(_shares(first * BESIDE[arg2.run] * _letters(sizes)), sizes), arg2
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
 
 
 def _starts(sizes: np.ndarray) -> np.ndarray:
@@ -72,4 +82,4 @@ def _safest(chance: np.ndarray, sizes: np.ndarray) -> Runs:
     close = 2 * shared >= ENOUGH_OVERLAP * ((end - begin)[:, :, None] + (end - begin)[:, None])
     nearly = (close * exact[:, None]).sum(axis=2) * (exact > 0)
     best = (exact + nearly).argmax(axis=1)
-    return Runs(FIRST[rivals[rows, best]], LAST[rivals[rows, best]], nearly[rows, best])
+    return Runs(rivals[rows, best], nearly[rows, best])

@@ -22,7 +22,7 @@ from gtsense.parsing.units import Surroundings, openings, surroundings
 TAGGER, LINKER, CARD = "tagger.onnx", "linker.onnx", "finder.json"
 OUTSIDE, EXPLICIT, ALTLEX, INSIDE, SECOND_PART = ROLES = range(5)  # of a word in a connective
 EDGE, IMPLICIT = len(ROLES), len(ROLES) + 1  # the columns of the other two tags
-LIKELY_EDGE, LIKELY_CONNECTIVE, LIKELY_IMPLICIT = 0.1, 0.45, 0.15
+LIKELY_EDGE, LIKELY_CONNECTIVE, LIKELY_IMPLICIT = 0.04, 0.5, 0.15
 LIKELY_LINK = 0.35  # about half of the F1 in reach, which is where a further link stops raising it
 TYPES = {EXPLICIT: "Explicit", ALTLEX: "AltLex"}
 
@@ -35,6 +35,7 @@ class Card(msgspec.Struct, frozen=True):
     scripts: list[str]  # that its corpus is written in
     punctuation: bool  # whether its corpus's arguments include their edge punctuation
     presence: list[float] = []  # weights that take a link's `evidence` to the log odds that it is there
+    choice: dict[int, float] = {}  # weights of the features in `candidates.py`
 
 
 class Link(NamedTuple):
@@ -46,6 +47,7 @@ class Link(NamedTuple):
     arg1: list[int]
     arg2: list[int]
     evidence: np.ndarray
+    runs: tuple[range, range]  # the arguments with what lies inside them
 
 
 class Tagged(NamedTuple):
@@ -78,9 +80,9 @@ class Finder:
     linker: Callable[[dict[str, np.ndarray]], Sequence[Any]]
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, card: Card | None = None) -> Self:
         tagger, linker = open_graph(folder / TAGGER), open_graph(folder / LINKER)
-        card = msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
+        card = card or msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
         return cls(card, lambda inputs: tagger.run(None, inputs), lambda inputs: linker.run(None, inputs))
 
     @cached_property
@@ -129,15 +131,20 @@ class Finder:
         evidence = _evidence(marked, anchored, first.chance, second.chance)
         links = []
         for row, (anchor, words) in enumerate(found):
-            run1, run2 = (
-                range(around.firsts[row, it.first[row]], around.ends[row, it.last[row]])
-                for it in (first, second)
-            )
+            run1, run2 = first.words(around, row), second.words(around, row)
             if first.chance[row] and second.chance[row]:
                 arg1 = [at for at in run1 if at not in run2 and at not in words]
                 kind = TYPES[max(TYPES, key=tags[anchor].__getitem__)] if words else ""
                 links.append(
-                    Link(kind, anchor, words, arg1, [at for at in run2 if at not in words], evidence[row])
+                    Link(
+                        kind,
+                        anchor,
+                        words,
+                        arg1,
+                        [at for at in run2 if at not in words],
+                        evidence[row],
+                        (run1, run2),
+                    )
                 )
         return links
 

@@ -7,65 +7,54 @@ from msgspec.structs import replace
 
 from gtsense.layout.passages import Passage
 from gtsense.layout.sentences import sentences
-from gtsense.parsing.arguments import FIRST, LAST, chances, possible
-from gtsense.parsing.finder import Tagged
+from gtsense.parsing.candidates import candidates
 from gtsense.parsing.parser import StoredFinder
 from gtsense.parsing.spans import Spans
 from gtsense.relation import Relation, Span, Unmarked
 
 REACH = 100  # words of each text, from where they meet
-POSSIBLE, OPENING, LINKED = 0.02, 0.7, 0.2
+NEARLY = 0.2  # of the likeliest reading's chance
 
 
 class Reading(NamedTuple):
     relation: Relation  # with the connective apart, and its clause as Arg2
     swapped: bool = False
+    weight: float = 1.0
 
 
-def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> Reading:
-    """A connective links the texts if its own argument lies in one, and its other argument in the other."""
-    plain = Relation(pair.arg1, Span(pair.given), doc=pair.doc, direction=pair.direction)
+def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Reading]:
+    """The likeliest reading, and then those that are nearly as likely. Their weights sum to 1."""
     first, second = " ".join(pair.arg1.text.split()[-REACH:]), " ".join(pair.given.split()[:REACH])
     if first[-1:].isalnum() and second[:1].isupper() and second[:2] not in ("I ", "I'", "I’"):
         first += "."
     text = f"{first} {second}{'.' * second[-1:].isalnum()}"
     words = [word for sentence in sentences(text) for word in sentence]
     seam = sum(word.begin < len(first) for word in words)
-    if not any(map(str.isalnum, first)) or not any(map(str.isalnum, second)) or not 0 < seam < len(words):
-        return Reading(pair)
+    if not all(
+        any(map(str.isalnum, "".join(it.form for it in side))) for side in (words[:seam], words[seam:])
+    ):
+        return [Reading(pair)]
 
-    tagged = stored.tag(Passage.of(text, words))
-    opening = seam + int(np.argmax(tagged.sizes[seam:] > 0))
-    known = stored.finder.lexicon.lengths(tagged.passage.forms[opening : opening + 8])[0]
-    known = max(len(pair.connective.text.split()), known * tagged.passage.forms[opening].islower())
-    begins = tagged.begins * (may_swap | (np.arange(len(words)) >= seam))
-    # The user has said that an argument begins here, which makes a known connective likely.
-    begins[opening] = max(begins[opening], OPENING * bool(known))
-    anchors = np.flatnonzero(begins > POSSIBLE)
-    scores = begins[anchors] * _across(stored, tagged, anchors, opening) if len(anchors) else np.zeros(1)
-    if scores.max() < LINKED:
-        return Reading(plain)
-
-    anchor, spans = int(anchors[scores.argmax()]), Spans(tagged.passage)
-    connective = tagged.connective(anchor)
-    if anchor == opening and known > len(connective) and tagged.begins[anchor] < OPENING:
-        connective = [*range(anchor, min(anchor + known, len(words)))]
-    swapped = anchor < seam
-    own = range(seam) if swapped else range(seam, len(words))
-    connective = [at for at in connective if at in own]
-    rest = Span(spans.span([at for at in own if at not in connective]).text)
-    found = Span(spans.text(spans.extents(connective)))
-    return Reading(
-        replace(plain, arg1=plain.arg2 if swapped else plain.arg1, arg2=rest, connective=found), swapped
+    tagged, weights = stored.tag(Passage.of(text, words)), stored.finder.card.choice
+    found = [
+        it
+        for it in candidates(stored.finder, tagged, seam)
+        if may_swap or min(it.words, default=seam) >= seam
+    ]
+    scores = np.array(
+        [sum(weights.get(name, 0) * value for name, value in it.features.items()) for it in found]
     )
+    odds, spans = np.exp(scores - scores.max()), Spans(tagged.passage)
+    kept = [at for at in np.argsort(-odds, kind="stable") if odds[at] >= NEARLY]
+    plain = Relation(pair.arg1, Span(pair.given), doc=pair.doc, direction=pair.direction)
 
+    def reading(connective: list[int], weight: float) -> Reading:
+        if not connective:
+            return Reading(plain, weight=weight)
+        swapped = connective[0] < seam
+        own = range(seam) if swapped else range(seam, len(words))
+        rest = Span(spans.span([at for at in own if at not in connective]).text)
+        other, text = plain.arg2 if swapped else plain.arg1, spans.text(spans.extents(connective))
+        return Reading(replace(plain, arg1=other, arg2=rest, connective=Span(text)), swapped, weight)
 
-def _across(stored: StoredFinder, tagged: Tagged, anchors: np.ndarray, opening: int) -> np.ndarray:
-    """For each anchor, the chance that its Arg1 reaches into the other text."""
-    marked, cuts = np.ones(len(anchors), bool), np.arange(len(tagged.sizes)) == opening
-    around, scores = stored.finder.weigh(tagged, anchors, marked, cuts)
-    later = around.firsts >= opening
-    other = later != (anchors >= opening)[:, None]
-    return (chances(scores[:, 0], possible(around, marked)[0]) * (other[:, FIRST] | other[:, LAST])).sum(
-        axis=1
-    )
+    return [reading(found[at].words, odds[at] / odds[kept].sum()) for at in kept]

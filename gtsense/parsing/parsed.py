@@ -30,7 +30,9 @@ class ParsedDocument(Sequence[FoundRelation]):
             )
         relations, unread, total = [], 0, 0
         for passage in passages(text, markdown):
-            relations += [it for it in parser.parse_passage(passage)[0] if it.confidence >= min_confidence]
+            relations += [
+                it for it in parser.parse_passage(passage)[0] if round(it.confidence, 4) >= min_confidence
+            ]
             unread, total = unread + (not parser.reads(passage)), total + 1
         if 2 * unread > total:
             log.warning("Warning: the text is mostly in a script that this model doesn't read.")

@@ -19,3 +19,9 @@ non_explicit:
   feature_penalty: 60.0
   bag_scale: 1.0
   learning_rate: 0.01
+finder:
+  width: 160
+  depth: 3
+  argument_lstm: 112
+  dropout: 0.3
+  learning_rate: 0.002

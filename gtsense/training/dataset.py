@@ -25,7 +25,7 @@ from gtsense.relation import Relation
 from gtsense.senses import PDTB3, Scheme
 from gtsense.settings import COMPONENTS, FINDER, NETWORKS, PDTB3_KEYS, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
-from gtsense.training.finder.data import Documents
+from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.states import cached_states
 from gtsense.training.unrelated import unrelated_pairs
 
@@ -56,6 +56,7 @@ class Dataset:
     states: dict[str, Path]  # a frozen encoder's output for each relation of a split
     pretrained: EncoderFiles | None
     documents: dict[str, Documents]  # train and dev, where a finder is fitted
+    teacher: Teacher | None = None
 
     @property
     def components(self) -> tuple[str, ...]:

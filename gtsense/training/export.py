@@ -20,7 +20,7 @@ def export_lstms(stack: Sequence[keras.layers.Bidirectional], path: Path) -> Non
     graph.save(states, path)
 
 
-def bidirectional(graph: Graph, layer: keras.layers.Bidirectional, states: str, lengths: str = "") -> str:
+def bidirectional(graph: Graph, layer: keras.layers.Bidirectional, states: str, lengths: str) -> str:
     """The layer over `states` (time, batch, width)."""
     directions = (layer.forward_layer.get_weights(), layer.backward_layer.get_weights())
     kernel, recurrent, bias = (np.stack([*map(_onnx_gates, both)]) for both in zip(*directions, strict=True))

@@ -144,7 +144,13 @@ def fit_network(
     """
     if network == FINDER:
         return fit_finder(
-            dataset.documents["train"], dataset.documents["dev"], settings, folder, on_epoch, fold
+            dataset.documents["train"],
+            dataset.documents["dev"],
+            settings,
+            folder,
+            on_epoch,
+            fold,
+            dataset.teacher,
         )
     training = Training(dataset, network, settings, fold)
     epochs, patience = training.settings.epochs, training.settings.patience

@@ -10,6 +10,7 @@ from statistics import fmean
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from tqdm import tqdm
 
 from gtsense.errors import GtsenseError
@@ -19,10 +20,11 @@ from gtsense.layout.scripts import scripts_of
 from gtsense.parsing.finder import CARD, Card, Finder
 from gtsense.settings import FINDER, Settings
 from gtsense.training.backend import keras
-from gtsense.training.finder.data import Documents
+from gtsense.training.finder.choice import learn_choice
+from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.finder.judging import judge
 from gtsense.training.finder.learner import Learner
-from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson
+from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson, taught_lesson
 from gtsense.training.finder.network import Networks
 from gtsense.training.learner import assign, values_of
 from gtsense.training.progress import Diverged, Epoch, Fit, report_epoch
@@ -35,7 +37,12 @@ class Training:
     """A finder with its data, ready to learn."""
 
     def __init__(
-        self, train: Documents, dev: Documents, settings: Settings, fold: tuple[int, int] | None = None
+        self,
+        train: Documents,
+        dev: Documents,
+        settings: Settings,
+        fold: tuple[int, int] | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
         keras.utils.clear_session()
         gc.collect()
@@ -50,10 +57,11 @@ class Training:
                 "The finder needs documents with words to learn from, and others to be judged by."
             )
 
+        unlabelled = list(teacher.texts.passages()) if teacher else []
         connectives = sorted(usual_senses())
         lexicon = Lexicon(connectives)
         hashes, counts = np.unique(
-            np.vstack([word_hashes(it[1], lexicon) for it in learnt]), return_counts=True
+            np.vstack([word_hashes(it[1], lexicon) for it in learnt + unlabelled]), return_counts=True
         )
         kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, (counts >= MIN_COUNT).sum())])
         self._hidden = np.r_[0, np.maximum(RARE / (RARE + counts[kept]), self.settings.word_dropout)]
@@ -62,21 +70,31 @@ class Training:
         self.card = Card([0, *hashes[kept].tolist()], connectives, scripts, ends[False] > ends[True])
 
         reader = Finder(self.card, list, list)
-        self._train, held_lessons = (
+        self.lessons, held_lessons = (
             [
                 lesson(document, passage, reader.features(passage), states)
                 for document, passage, states in part
             ]
             for part in (learnt, held)
         )
+        self._taught = []
+        if teacher:
+            better = Finder.load(teacher.folder)
+            for _, passage, states in unlabelled:
+                tagged = better.tag(passage, None if states is None else states.astype(np.float32))
+                self._taught.append(taught_lesson(better, tagged, reader.features(passage)))
         by_document = groupby(zip(held, held_lessons, strict=True), lambda it: it[0][0])
         self._dev = [(document, [one for _, one in group]) for document, group in by_document]
-        self.networks = Networks(self.settings, len(self.card.features), *_standard(self._train))
+        self.networks = Networks(self.settings, len(self.card.features), *_standard(self.lessons))
         random = np.random.default_rng(0)
-        groups = self._groups(self._train, random)
+        epochs = [self._groups(self._lessons_of(epoch + 1), random) for epoch in range(self.settings.epochs)]
         self.learner = Learner(
-            self.networks, self.settings, batch(groups[0], random), len(groups) * self.settings.epochs
+            self.networks, self.settings, batch(epochs[0][0], random), sum(map(len, epochs))
         )
+
+    def _lessons_of(self, epoch: int) -> list[Lesson]:
+        """Half of what was taught at a time, and at the end the corpus alone."""
+        return self.lessons + self._taught[epoch % 2 :: 2] * (epoch < self.settings.epochs)
 
     def _groups(self, lessons: Sequence[Lesson], random: np.random.Generator) -> list[list[Crop]]:
         size, found = self.settings.batch_size, list(crops(lessons, random))
@@ -86,14 +104,8 @@ class Training:
     def learn(self, epoch: int) -> float:
         """One pass over train; returns its cross-entropy a word."""
         random, total = np.random.default_rng([self._seed, epoch]), 0.0
-        for group in tqdm(
-            self._groups(self._train, random),
-            f"finder epoch {epoch}",
-            unit="batch",
-            leave=False,
-            delay=1,
-            disable=None,
-        ):
+        groups = self._groups(lessons := self._lessons_of(epoch), random)
+        for group in tqdm(groups, f"finder epoch {epoch}", unit="batch", leave=False, delay=1, disable=None):
             inputs = batch(group, random)
             features = inputs["features"]
             features[random.random(features.shape) < self._hidden[features]] = 0
@@ -105,7 +117,7 @@ class Training:
                     f"The finder diverged at learning rate {self.settings.learning_rate:g}. "
                     "Lower it with --set finder.learning_rate=…"
                 )
-        return total / _words(self._train)
+        return total / _words(lessons)
 
     def validate(self) -> tuple[dict[str, float], Card]:
         scores, finder = judge(self.learner.finder(self.card), self._dev)
@@ -133,9 +145,10 @@ def fit_finder(
     folder: Path | None,
     on_epoch: Callable[[Epoch], bool | None] | None = None,
     fold: tuple[int, int] | None = None,
+    teacher: Teacher | None = None,
 ) -> Fit:
     """As `fit_network`, but the best epoch goes by F1, which keeps rising after the loss has turned."""
-    training = Training(train, dev, settings, fold)
+    training = Training(train, dev, settings, fold, teacher)
     epochs, weights = settings.finder.epochs, training.learner.weights
     best = None
     for number in range(1, epochs + 1):
@@ -152,5 +165,6 @@ def fit_finder(
         folder.mkdir(parents=True, exist_ok=True)
         assign(weights, best_weights)
         training.networks.export(folder)
-        (folder / CARD).write_bytes(msgspec.json.encode(best_card))
+        choice = learn_choice(Finder.load(folder, best_card), training.lessons)
+        (folder / CARD).write_bytes(msgspec.json.encode(replace(best_card, choice=choice)))
     return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], number, best.number)

@@ -17,6 +17,8 @@ from gtsense.parsing.finder import (
     INSIDE,
     LIKELY_EDGE,
     SECOND_PART,
+    Finder,
+    Tagged,
     word_sizes,
 )
 from gtsense.parsing.units import openings, surroundings
@@ -92,6 +94,17 @@ def lesson(document: Annotated, passage: Passage, features: np.ndarray, encoded:
     return Lesson(passage, features, encoded, lettered, opening, tags, rows, np.zeros(len(tags), np.float32))
 
 
+def taught_lesson(teacher: Finder, tagged: Tagged, features: np.ndarray) -> Lesson:
+    """A model-labelled one: the teacher's chances for the tags, and its choices for the arguments."""
+    rows = []
+    for link in filter(teacher.believes, teacher.links(tagged)):
+        rows.append(
+            [link.anchor, bool(link.connective), *(at for run in link.runs for at in (run[0], run[-1]))]
+        )
+    links, edges = np.array(rows, int).reshape(-1, 6), np.zeros(len(features), np.float32)
+    return Lesson(tagged.passage, features, None, tagged.sizes > 0, tagged.opening, tagged.tags, links, edges)
+
+
 class Crop(NamedTuple):
     lesson: Lesson
     words: slice
@@ -135,7 +148,8 @@ def _links(crop: Crop, offset: int, random: np.random.Generator) -> dict[str, np
         links = np.array([[words.start, True, -1, -1, -1, -1]])
     marked, links = links[:, MARKED] > 0, links - words.start
     stray = random.random(words.stop - words.start) < STRAY_CUTS
-    cuts = (one.tags[words, EDGE] > 0) | (((one.edges[words] > LIKELY_EDGE) | stray) & one.lettered[words])
+    likely = np.maximum(one.tags[words, EDGE:].max(axis=1), one.edges[words]) > LIKELY_EDGE
+    cuts = (likely | stray) & one.lettered[words] | (one.tags[words, EDGE] == 1)
     cuts[0] |= not one.opening[words].any()
     around = surroundings(cuts, one.opening[words], links[:, ANCHOR], marked)
     allowed, right = np.stack(possible(around, marked), axis=1), []

@@ -22,7 +22,7 @@ EPSILON = 1e-3
 
 
 class Block(keras.layers.Layer):
-    """A convolution over three words. On a processor it trains ten times as fast as an LSTM does."""
+    """A convolution over three words. On a processor it trains several times as fast as an LSTM, and did as well."""
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
@@ -61,16 +61,13 @@ class Networks(keras.layers.Layer):
             Block(settings.width, DILATIONS[depth % len(DILATIONS)]) for depth in range(settings.depth)
         ]
         self.norm = layers.LayerNormalization(epsilon=EPSILON)
-        self.extra = _lstm(settings.lstm) if settings.lstm else None
-        self.down = layers.Dense(settings.lstm or 1)
-        self.up = layers.Dense(settings.width)
         self.means = layers.Dense(settings.argument_lstm, use_bias=False)
         self.tags = layers.Dense(IMPLICIT + 1)
         self.places = [layers.Dense(settings.argument_lstm, use_bias=False) for _ in PLACES]
         self.marks = layers.Embedding(
             sum(MARKS), settings.argument_lstm, keras.initializers.RandomNormal(0, 0.2)
         )
-        self.units = _lstm(settings.argument_lstm)
+        self.units = FusedBidirectional(layers.LSTM(settings.argument_lstm, return_sequences=True))
         self.scores = layers.Dense(2 * SCORES)
         self.dropout = layers.Dropout(settings.dropout)
         self.light_dropout = layers.Dropout(settings.dropout / 2)
@@ -90,8 +87,6 @@ class Networks(keras.layers.Layer):
         present = tf.sequence_mask(lengths, tf.shape(features)[1], tf.float32)[..., None]
         for block in self.blocks:
             states += self.dropout(block(states, present), training=training)
-        if self.extra:
-            states += self.up(self.dropout(self.extra(self.down(states), lengths), training=training))
         states = self.norm(states)
         states = self.light_dropout(states, training=training)
         return self.tags(states), states
@@ -125,11 +120,6 @@ class Networks(keras.layers.Layer):
             )
         for block in self.blocks:
             states = graph.op("Add", states, block.export(graph, states))
-        if self.extra:
-            extra = bidirectional(
-                graph, self.extra, graph.op("Unsqueeze", _dense(graph, self.down, states), [1])
-            )
-            states = graph.op("Add", states, _dense(graph, self.up, graph.op("Squeeze", extra, [1])))
         states = _norm(graph, self.norm, states)
         logits = _dense(graph, self.tags, states)
         roles = graph.op("Softmax", graph.op("Slice", logits, [0], [len(ROLES)], [1]))
@@ -159,10 +149,6 @@ class Networks(keras.layers.Layer):
 
 def chances_of(logits: Any) -> Any:
     return tf.concat([tf.nn.softmax(logits[..., : len(ROLES)]), tf.sigmoid(logits[..., len(ROLES) :])], -1)
-
-
-def _lstm(size: int) -> FusedBidirectional:
-    return FusedBidirectional(keras.layers.LSTM(size, return_sequences=True))
 
 
 def _embed(graph: Graph, layer: keras.layers.Embedding, numbers: str, axis: int) -> str:

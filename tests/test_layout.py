@@ -1,0 +1,104 @@
+"""Plain text as paragraphs, sentences and passages."""
+
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gtsense.layout.paragraphs import paragraphs
+from gtsense.layout.passages import OWN_WORDS, WORDS_AFTER, WORDS_BEFORE, passages
+from gtsense.layout.sentences import LONGEST_SENTENCE, sentences
+
+PARAGRAPHS = [
+    "A note on the ferry",
+    'The ferry didn\'t sail on Monday, because the wind had risen to a gale overnight. "We will try at noon," Dr. '
+    "Holt told the forty people on the quay - most of whom had been there since 6. Some of them went home.",
+    "It left at dusk.",
+    "Passengers can claim a refund if they have kept their tickets. Otherwise they can travel free on another day.",
+]
+CLEAN = "\n\n".join(PARAGRAPHS)
+
+
+def words(text):
+    return [(word.form, word.gap) for sentence in sentences(text) for word in sentence]
+
+
+def split(text, markdown=False):
+    return [text[it[0].begin : it[-1].end] for it in sentences(text, markdown)]
+
+
+@pytest.mark.parametrize("width", range(40, 101, 3))
+def test_hard_wrapping_changes_nothing(width):
+    assert words("\n\n".join(textwrap.fill(it, width) for it in PARAGRAPHS)) == words(CLEAN)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\n".join(PARAGRAPHS),
+        "\r".join(PARAGRAPHS),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("'", "’").replace('"We', "“We").replace('"', "”"),
+        CLEAN.replace(" ", "\xa0").replace("\n\n", " \n\t\n\n"),
+        CLEAN.replace("because", "**because**"),
+        CLEAN.replace("Some of", "\nSome of").replace("Otherwise", "\nOtherwise").replace('. "We', '.\n"We'),
+    ],
+    ids=["a paragraph a line", "CR", "CRLF", "curly", "odd spaces", "emphasis", "a sentence a line"],
+)
+def test_the_way_of_saving_changes_nothing(saved):
+    assert words(saved) == words(CLEAN)
+
+
+def test_quoted_sentences_are_split_and_keep_their_marks():
+    assert split('She said, "It is late. We must go." "Why?" he asked.') == [
+        'She said, "It is late.',
+        'We must go."',
+        '"Why?" he asked.',
+    ]
+
+
+def test_a_heading_or_an_item_is_never_joined_to_the_next_sentence():
+    text = "# Tools\nyou need these:\n- a saw\n- a long ruler\n  made of steel\n2. glue\nSummary\n=======\nIt is cheap."
+    assert split(text) == [
+        "Tools",
+        "you need these:",
+        "a saw",
+        "a long ruler\n  made of steel",
+        "glue",
+        "Summary",
+        "It is cheap.",
+    ]
+
+
+def test_code_is_passed_over():
+    text = "Run it.\n\n```py\nif a and b:\n\n    go()\n```\nThen wait.\n\n    while True: pass\n\n- Stop.\n\n    Now."
+    assert split(text, markdown=True) == ["Run it.", "Then wait.", "Stop.", "Now."]
+    assert "while True: pass" in split(text)
+    assert split("~~~~~~\nA rule is no fence.") == ["A rule is no fence."]
+
+
+@pytest.mark.parametrize("text", ["It rained and we left. " * 1500, "word " * 9000, "雨" * 300_000], ids=len)
+def test_passages_are_bounded_and_own_each_word_once(text):
+    found = list(passages(text))
+    assert [at for it in found for at in it.begins[slice(*it.own)]] == [
+        w.begin for s in sentences(text) for w in s
+    ]
+    assert len(found) > 2 and all(it.own[0] >= WORDS_BEFORE for it in found[1:])
+    assert max(len(it.forms) for it in found) < OWN_WORDS + WORDS_BEFORE + WORDS_AFTER + 3 * LONGEST_SENTENCE
+
+
+def test_words_and_sentences_are_counted_as_people_count_them():
+    (passage,) = passages("She didn't pay $3.50 - it was half-price. Good!")
+    assert (passage.word_count(), passage.sentence_count()) == (8, 2)
+
+
+@given(
+    st.lists(st.sampled_from([*"ab.!\"'*#-|>`~\n\r\t \0\ud800\u2028\x1c\xad¨", "Cd", "1. ", "```"])).map(
+        "".join
+    )
+)
+def test_any_text_has_paragraphs_and_words_in_order(text):
+    for extents in (list(paragraphs(text)), [(w.begin, w.end) for s in sentences(text) for w in s]):
+        places = [at for extent in extents for at in extent]
+        assert places == sorted(places) and all(0 <= begin < end <= len(text) for begin, end in extents)
