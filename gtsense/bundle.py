@@ -29,6 +29,7 @@ class Component(msgspec.Struct, frozen=True, omit_defaults=True):
 
     kind: Literal["senses", "finder"]
     encoder: EncoderPlace | None = None
+    temperature: float = 1.0  # a gate's is that of its whole cascade
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):

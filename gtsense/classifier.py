@@ -9,15 +9,14 @@ from typing import Any, overload
 
 import numpy as np
 
-from gtsense.bundle import BUILTIN, NETWORK_GRAPH, TABLES, read_manifest, verify
+from gtsense.bundle import BUILTIN, read_manifest, verify
 from gtsense.features.encoders import encoder_of
 from gtsense.features.encoders.base import Encoder, Map
-from gtsense.features.examples import Examples, Surface, Tables
-from gtsense.features.graphs import open_graph
 from gtsense.features.groups import groups_on, needs
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words, normaliser
 from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.networks import Cascade, Network
 from gtsense.parsing.pairs import Reading, read_pair
 from gtsense.parsing.parsed import ParsedDocument
 from gtsense.parsing.parser import Parser, StoredFinder
@@ -25,10 +24,9 @@ from gtsense.processes import threaded_map
 from gtsense.relation import Prediction, Relation, Unmarked
 from gtsense.senses import OWN
 from gtsense.senses.view import View
-from gtsense.settings import FINDER, NETWORKS, NetworkSettings
+from gtsense.settings import FINDER, GATE, NETWORKS, PASSES
 
 _CHUNK = 1024  # relations read ahead: enough to find arguments of like length
-_BATCH = 64
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +56,11 @@ class Classifier:
         verify(folder, manifest)
         self._normalise, self._resources = normaliser(manifest.text), Resources.load(folder)
         self._encoders: dict[str, Encoder] = {}
-        self._networks = [
-            _Network(folder / name, manifest.settings.network(name), self._encoder(name)) for name in NETWORKS
-        ]
+        self._networks = {
+            name: Network(folder / name, manifest.settings.network(name), self._encoder(name))
+            for name, component in manifest.components.items()
+            if component.kind == "senses"
+        }
         self._finder = (
             StoredFinder(folder / FINDER, self._encoder(FINDER)) if FINDER in manifest.components else None
         )
@@ -83,12 +83,12 @@ class Classifier:
 
     @property
     def wants_parses(self) -> bool:
-        return any("parses" in needs(groups_on(network.settings)) for network in self._networks)
+        return any("parses" in needs(groups_on(network.settings)) for network in self._networks.values())
 
     @property
     def cost(self) -> float:
         """Roughly the CPU seconds that a relation takes, for sizing chunks of work."""
-        return max(network.encoder.seconds for network in self._networks)
+        return max(network.encoder.seconds for network in self._networks.values())
 
     def prepare(self) -> list[Path]:
         """Download and build what the first prediction would, and return those folders of the cache."""
@@ -170,7 +170,10 @@ class Classifier:
             return self.stand_in().parser
         scheme, finder = self.manifest.scheme, self._finder or self._borrowed()
         view = View(scheme, *self._asked)
-        return Parser(finder, scheme, view, self._probabilities, self.prepare, self.cost, self._threads)
+        one_pass = self._in_one_pass if self._networks.keys() >= PASSES.keys() else None
+        return Parser(
+            finder, scheme, view, self._probabilities, one_pass, self.prepare, self.cost, self._threads
+        )
 
     def _borrowed(self) -> StoredFinder:
         """A model that needs no download keeps needing none."""
@@ -183,30 +186,41 @@ class Classifier:
         return StoredFinder(lender._finder.folder, encoder)
 
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
-        explicit = np.array([relation.explicit for relation in relations])
+        explicit, non_explicit = (self._networks[name] for name in NETWORKS)
+        if gate := self._networks.get(GATE):
+            settled, temperature = (
+                self.manifest.settings.shortcuts.settled,
+                self.manifest.components[GATE].temperature,
+            )
+            return self._routed(relations, Cascade(gate, explicit, settled, temperature), non_explicit)
+        return self._routed(relations, explicit, non_explicit)
+
+    def _routed(
+        self, relations: Sequence[Relation], *networks: Callable[[list[Words], Map], np.ndarray]
+    ) -> np.ndarray:
         probabilities = np.empty((len(relations), len(self.manifest.scheme.senses)), np.float32)
         with threaded_map(self._threads) as spread:
-            for network, chosen in zip(self._networks, (explicit, ~explicit), strict=True):
-                if rows := np.flatnonzero(chosen).tolist():
+            for network, rows in zip(networks, _routes(relations), strict=True):
+                if rows:
                     probabilities[rows] = network([self._normalise(relations[row]) for row in rows], spread)
         return probabilities
 
+    def _in_one_pass(self, relations: Sequence[Relation], pooled: np.ndarray) -> np.ndarray:
+        """From the finder's states. A close call is read again as a pair, and the two readings count alike."""
+        probabilities = np.empty((len(relations), len(self.manifest.scheme.senses)), np.float32)
+        for name, rows in zip(PASSES, _routes(relations), strict=True):
+            if rows:
+                texts = [self._normalise(relations[row]) for row in rows]
+                probabilities[rows] = self._networks[name].given(texts, pooled[rows])
+        ranked = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)
+        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < self.manifest.settings.shortcuts.reread)
+        again = self._routed([relations[row] for row in close], *(self._networks[name] for name in NETWORKS))
+        both = np.sqrt(probabilities[close] * again)
+        probabilities[close] = both / both.sum(axis=1, keepdims=True)
+        return probabilities
 
-class _Network:
-    def __init__(self, folder: Path, settings: NetworkSettings, encoder: Encoder) -> None:
-        self._folder, self.settings, self.encoder = folder, settings, encoder
-        self._tables = Tables.load(folder / TABLES)
 
-    @cached_property
-    def _session(self) -> Any:
-        return open_graph(self._folder / NETWORK_GRAPH)
-
-    def __call__(self, texts: Sequence[Words], spread: Map) -> np.ndarray:
-        examples = Examples.extract(texts, self.settings, self.encoder.resources)
-        surface = Surface(examples, self._tables, self.settings)
-        encoded = self.encoder.encode(self.encoder.read(texts), spread)
-        batches = []
-        for rows in np.split(np.arange(len(texts)), range(_BATCH, len(texts), _BATCH)):
-            inputs = surface.batch(rows) | ({} if encoded is None else {"encoded": encoded[rows]})
-            batches.append(self._session.run(None, inputs)[0])
-        return np.concatenate(batches)
+def _routes(relations: Sequence[Relation]) -> list[list[int]]:
+    """The rows of those with a connective, and of the others."""
+    explicit = np.array([relation.explicit for relation in relations], bool)
+    return [np.flatnonzero(chosen).tolist() for chosen in (explicit, ~explicit)]

@@ -15,7 +15,10 @@ PRESETS = Path(__file__).parent / "presets"
 DEFAULT_PRESET = "paper"
 NETWORKS = ("explicit", "non_explicit")  # that label senses
 FINDER = "finder"
-COMPONENTS = (*NETWORKS, FINDER)
+GATE, ONE_PASS, SHORTCUTS = "gate", "one_pass", "shortcuts"
+PASSES = {f"{name}_pass": name for name in NETWORKS}
+QUICK = {GATE: "explicit", **PASSES}  # the networks of the shortcuts, and the one that each stands in for
+SECTIONS = (*NETWORKS, FINDER, SHORTCUTS)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
 PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated")  # settings that only that scheme can use
 
@@ -106,6 +109,19 @@ class FinderSettings(Struct, frozen=True, forbid_unknown_fields=True):
     search: dict[str, Range] = {}
 
 
+class Shortcuts(Struct, frozen=True, forbid_unknown_fields=True):
+    """Ways to run a transformer less. Each has a small network of its own, and is off by default."""
+
+    settled: Fraction = (
+        0.0  # predict: an explicit relation that its surface makes this sure skips the encoder
+    )
+    one_pass: bool = False  # parse: take the senses from the states that the finder has
+    reread: Fraction = 0.0  # and read a pair again where its two best senses are closer than this
+    gate_penalty: Weight = 10.0
+    pass_penalty: Weight = 0.12
+    min_count: Size = 4
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that decides a model, but for its data."""
 
@@ -118,12 +134,19 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
     non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
     finder: FinderSettings = msgspec.field(default_factory=FinderSettings)
+    shortcuts: Shortcuts = msgspec.field(default_factory=Shortcuts)
 
     def network(self, name: str) -> NetworkSettings:
-        return getattr(self, name)
+        if name not in QUICK:
+            return getattr(self, name)
+        shortcuts, replace = self.shortcuts, msgspec.structs.replace
+        quick = replace(self.network(QUICK[name]), min_count=shortcuts.min_count, trained_layers=0, search={})
+        if name == GATE:
+            return replace(quick, encoder="none", feature_penalty=shortcuts.gate_penalty)
+        return replace(quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0)
 
     def component(self, name: str) -> NetworkSettings | FinderSettings:
-        return getattr(self, name)
+        return self.finder if name == FINDER else self.network(name)
 
     def encoding(self, component: str) -> NetworkSettings:
         """The settings that decide a component's encoder."""
@@ -159,9 +182,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def identity(self) -> dict[str, Any]:
         values = msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
-        return {
-            key: value for key, value in values.items() if key != FINDER
-        }  # not every corpus has a use for it
+        del values[FINDER]  # not every corpus has a use for it
+        return {key: value for key, value in values.items() if value != Shortcuts()}
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""
@@ -171,13 +193,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
     first, _, rest = (f"{FINDER}.fitted" if key == FINDER else key).partition(".")
-    if first in tree and first not in COMPONENTS and not rest:
+    if first in tree and first not in SECTIONS and not rest:
         tree[first] = value
         return
-    networks, key = ([first], rest) if first in COMPONENTS else (list(NETWORKS), key)
+    networks, key = ([first], rest) if first in SECTIONS else (list(NETWORKS), key)
     field, _, entry = key.partition(".")
-    if first == FINDER and (field not in tree[FINDER] or (entry and field != "search")):
-        raise UsageError(f"Unknown setting {rest!r} of the finder. Choose from {', '.join(tree[FINDER])}.")
+    if first in (FINDER, SHORTCUTS) and (field not in tree[first] or (entry and field != "search")):
+        raise UsageError(f"Unknown setting {rest!r} of the {first}. Choose from {', '.join(tree[first])}.")
     if field not in tree[networks[0]] or (entry and field not in ("features", "search")):
         known = [name for name in (*tree, *NetworkSettings.__struct_fields__) if name not in NETWORKS]
         raise UsageError(
@@ -230,7 +252,7 @@ def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
         raise GtsenseError(f"{path}: `extends` must be one of {', '.join(packaged)}, not {base!r}.")
     changes = {"preset": path.stem}
     # A network's own section wins over the keys that apply to both.
-    for key in sorted(tree, key=lambda key: key in COMPONENTS):
+    for key in sorted(tree, key=lambda key: key in SECTIONS):
         changes |= _dotted(key, tree[key])
     try:
         return (load_preset(base) if base else Settings()).changed(changes)
@@ -239,6 +261,6 @@ def load_preset(preset: str = DEFAULT_PRESET) -> Settings:
 
 
 def _dotted(key: str, value: Any) -> dict[str, Any]:
-    if isinstance(value, dict) and key.rpartition(".")[2] in (*COMPONENTS, "features", "search"):
+    if isinstance(value, dict) and key.rpartition(".")[2] in (*SECTIONS, "features", "search"):
         return {path: leaf for name in value for path, leaf in _dotted(f"{key}.{name}", value[name]).items()}
     return {key: value}

@@ -23,6 +23,7 @@ from gtsense.settings import Settings
 
 Command = list[str | Path]
 HANDFUL = 5
+MINUTE = {"fast": 600_000, "accurate": 2_600}  # relations, where two versions are compared
 
 
 def write_distinct(source: Path, target: Path, size: int) -> Path:
@@ -72,9 +73,9 @@ def predict(relations: Path, model: str | Path) -> Command:
 
 
 def beside(name: str, model: str | Path, size: int, source: Path, scratch: Path, checkout: Path) -> None:
-    """The two take turns, and the best of each counts."""
+    """The two take turns at start-up, and the best of each counts."""
     cells: list[str] = []
-    for relations, turns in ((size, 2), (HANDFUL, 4)):
+    for relations, turns in ((size, 1), (HANDFUL, 3)):
         command = predict(write_distinct(source, scratch / "in.json", relations), model)
         if not cells:  # build the encoder's graph
             for side in (None, checkout):
@@ -144,6 +145,7 @@ def main() -> None:
                 continue
             label, size = f"`{model if isinstance(model, str) else name}`", size // options.shrink
             if options.beside:
+                size = MINUTE.get(name, size * options.shrink) // options.shrink
                 beside(label, model, size, options.relations, scratch, options.beside.absolute())
                 continue
             if name == "accurate" and baseline:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import evaluate
+import evaluate_parse
 import evaluate_pdtb3
 import genres
 from jinja2 import StrictUndefined, Template
@@ -14,27 +15,39 @@ from msgspec.structs import replace
 from gtsense.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
+from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.texts import annotated
+from gtsense.formats.annotated import Annotated
 from gtsense.loading import BUILTIN
 from gtsense.senses import ENGLISH
 from gtsense.settings import Settings, load_preset
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.fitting import fit_network
+from gtsense.training.teaching import Teacher
 
-PRESETS = ("fast", "accurate")
+PRESETS = ("accurate", "fast")  # the first teaches the second
+TAUGHT = {"non_explicit.min_count": 4, "non_explicit.epochs": 6}  # for four times as many relations
 CARD = Path(__file__).with_name("model_card.md.jinja")
 
 
 def build(dataset: Dataset, target: Path) -> None:
     def fit(name: str, settings: Settings, folder: Path) -> None:
         fit_network(dataset, name, settings, folder)
-        (folder / NETWORK_KERAS).unlink()  # it would double the size
+        (folder / NETWORK_KERAS).unlink(missing_ok=True)  # it would double the size
 
     with TemporaryDirectory() as scratch:
         build_bundle(dataset, bundle := Path(scratch, "bundle"), fit)
         # A bare `predict` gives the fifteen, as released.
         write_manifest(bundle, replace(read_manifest(bundle), view=ENGLISH.name))
         copy_bundle(bundle, target)
+
+
+def teacher_of(corpus: Corpus, folder: Path) -> Teacher:
+    texts = [
+        Annotated(path.stem, path.read_text(encoding="utf-8"), []) for path in sorted(folder.glob("*.txt"))
+    ]
+    return Teacher.of(Classifier(BUILTIN / "accurate"), texts, annotated(corpus, "train"))
 
 
 def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
@@ -46,9 +59,13 @@ def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
         settings=dataset.settings,
         corpus=dataset.corpus,
         scores=evaluate_pdtb3.report(folder, options.documents, [options.ted], test=True),
+        parsing=evaluate_parse.report(
+            folder, [options.documents / "dev", options.documents / "test", options.ted]
+        ),
         fifteen=evaluate.scores(parts),
         stability=evaluate.stability(model, *parts["dev"]),
-        genres=genres.held_out_genres(dataset),
+        # Without the teacher, which has seen every genre.
+        genres=genres.held_out_genres(featurize(dataset.corpus, load_preset(dataset.settings.preset))),
     )
 
 
@@ -58,6 +75,9 @@ def main() -> None:
     parser.add_argument(
         "ted", type=Path, help="English TED-MDB as a documents corpus: scored, never learnt from"
     )
+    parser.add_argument(
+        "unlabelled", type=Path, help="a folder of public-domain .txt files, which the cards name"
+    )
     parser.add_argument("--conll", default="gdtb", help="gdtb, or a folder that holds it in CoNLL format")
     parser.add_argument("--only", choices=PRESETS)
     options = parser.parse_args()
@@ -66,7 +86,9 @@ def main() -> None:
 
     corpus = load_corpus(str(options.documents))
     for preset in [options.only] if options.only else PRESETS:
-        dataset = featurize(corpus, load_preset(preset))
+        teacher = teacher_of(corpus, options.unlabelled) if preset == "fast" else None
+        settings = load_preset(preset).changed(TAUGHT if teacher else {})
+        dataset = featurize(corpus, settings, teacher=teacher)
         build(dataset, BUILTIN / preset)
         (BUILTIN / f"{preset}.md").write_text(card(dataset, BUILTIN / preset, options), encoding="utf-8")
 

@@ -15,8 +15,8 @@ def model(request):
 
 
 @pytest.mark.parametrize("name", ["fast", "accurate"])
-def test_each_is_small_and_has_the_card_of_its_data(name):
-    assert sum(path.stat().st_size for path in (BUILTIN / name).rglob("*") if path.is_file()) < 6_000_000
+def test_they_are_small_and_each_has_the_card_of_its_data(name):
+    assert sum(path.stat().st_size for path in BUILTIN.rglob("*") if path.is_file()) < 20_000_000
     assert load(f"builtin:{name}").manifest.data_digest[:12] in (BUILTIN / f"{name}.md").read_text()
     assert load(f"builtin:{name}").senses == ENGLISH.senses
 

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from scipy.special import softmax
 
 from gtsense import Relation, load, read_relations
+from gtsense.bundle import read_manifest
 from gtsense.corpora import load_corpus
 from gtsense.features.graphs import open_graph
 from gtsense.settings import PRESETS
@@ -44,17 +45,27 @@ def trained(corpus, settings, tmp_path_factory):
     """The bundle, and each Keras network's dev relations and probabilities just before its export."""
     from gtsense.training.fitting import Training
 
-    export, networks = Training.export, []
+    export, networks = Training.export, {}
 
     def watched(training, folder, temperature):
         relations = featurize(corpus, settings).splits[folder.name].relations
         expected = softmax(training.dev_logits() / temperature, axis=1)
-        networks.append(([relations[row] for row in training.dev], expected))
+        networks[folder.name] = [relations[row] for row in training.dev], expected
         export(training, folder, temperature)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Training, "export", watched)
-        return train_bundle(corpus, settings, tmp_path_factory.mktemp("trained")), networks
+        bundle = train_bundle(corpus, settings, tmp_path_factory.mktemp("trained"))
+    if "gate" in networks:
+        quick, (relations, full) = networks.pop("gate")[1], networks["explicit"]
+        settled = quick.max(axis=1, keepdims=True) >= settings.shortcuts.settled
+        assert 0 < settled.mean() < 1
+        temperature = read_manifest(bundle).components["gate"].temperature
+        networks["explicit"] = (
+            relations,
+            softmax(np.log(np.where(settled, quick, full)) / temperature, axis=1),
+        )
+    return bundle, [*networks.values()]
 
 
 @pytest.fixture(scope="module")

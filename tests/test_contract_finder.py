@@ -8,11 +8,18 @@ import sys
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from gtsense import load
+from gtsense import Relation, load
 from gtsense.corpora import load_corpus
+from gtsense.corpora.texts import annotated
+from gtsense.features.encoders.transformer import Transformer
+from gtsense.formats.annotated import Annotated
 from gtsense.layout.passages import passages
 from gtsense.parsing.arguments import possible
+from gtsense.training.batches import split_rows
+from gtsense.training.dataset import featurize
+from gtsense.training.teaching import TAUGHT, Teacher
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
 
 CHANGES = {"epochs": 1, "finder.epochs": 6, "finder.batch_size": 1, "finder.learning_rate": 0.02}
@@ -103,6 +110,53 @@ def test_training_repeats_whatever_test_and_the_inserted_connectives_hold(
     path.write_text(path.read_text().replace('{"doc"', '{"inserted": "unless", "doc"'))
     again = train_bundle(load_corpus(str(changed)), settings, tmp_path)
     assert rows(load(again), texts) == rows(load(trained[0]), texts)
+
+
+def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, texts, monkeypatch):
+    model, read = load(trained[0]), []
+    if not model.manifest.settings.shortcuts.one_pass:
+        pytest.skip("needs an encoder")
+    encode = Transformer.encode
+    monkeypatch.setattr(
+        Transformer,
+        "encode",
+        lambda self, inputs, spread: read.extend(inputs) or encode(self, inputs, spread),
+    )
+
+    def pairs_read(work, **shortcuts):
+        changes = {f"shortcuts.{key}": value for key, value in shortcuts.items()}
+        model.manifest = replace(model.manifest, settings=model.manifest.settings.changed(changes))
+        read.clear()
+        return len(list(work())), len(read)
+
+    none, some, every = (pairs_read(lambda: model.parse(texts[0]), reread=it) for it in (0, 0.2, 0.999))
+    assert none[1] == 0 < some[1] < every[1] and every[1] >= every[0] > 0
+    relations = [Relation.from_text("We left", "it rained", it) for it in ("because", "whereinto", None)]
+    assert [pairs_read(lambda: model.predict(relations), settled=it)[1] for it in (0.01, 0.6, 0.9999)] == [
+        1,
+        2,
+        3,
+    ]
+
+
+@pytest.mark.slow
+def test_a_model_learns_from_a_teachers_reading_of_unlabelled_text(trained, documents, texts, tmp_path):
+    corpus, teacher = load_corpus(str(documents)), load(trained[0])
+    unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
+    taught = Teacher.of(teacher, unlabelled, annotated(corpus, "train"))
+    assert taught.relations and all(not it.explicit and 0 < sum(it.shares) < 1 for it in taught.relations)
+    pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, taught))
+    passage = next(passages("zyx"))
+    assert (
+        pupil.parser.stored.finder.features(passage)[0, 0]
+        > 0
+        == teacher.parser.stored.finder.features(passage)[0, 0]
+    )
+    split = featurize(corpus, tiny_settings("fast"), teacher=taught).splits["non_explicit"]
+    assert TAUGHT in {it.type for it in split.relations}
+    assert TAUGHT not in {
+        split.relations[row].type for fold in (None, (0, 2)) for row in split_rows(split, fold)[1]
+    }
 
 
 def test_the_finder_holds_no_sentence(trained, documents):

@@ -1,5 +1,6 @@
 """A document in passages, each of which can be parsed by itself."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
@@ -26,6 +27,13 @@ class Passage(Struct, frozen=True):
     def of(cls, text: str, words: Sequence[Word], own: tuple[int, int] | None = None) -> Self:
         forms, begins, ends, gaps = zip(*words, strict=True)
         return cls(text[begins[0] : ends[-1]], begins[0], forms, begins, ends, gaps, own or (0, len(words)))
+
+    def within(self, extents: Iterable[tuple[int, int]]) -> list[int]:
+        """The words that these stretches of the document touch."""
+        runs = (
+            range(bisect_right(self.ends, begin), bisect_left(self.begins, end)) for begin, end in extents
+        )
+        return sorted({at for run in runs for at in run})
 
     def word_count(self) -> int:
         """Of its own words, as people count them: what stands between spaces, if it has a letter or digit."""

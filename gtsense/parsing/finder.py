@@ -54,6 +54,7 @@ class Tagged(NamedTuple):
     passage: Passage
     tags: np.ndarray  # words by chances
     states: np.ndarray
+    encoded: np.ndarray | None
     sizes: np.ndarray  # each word's letters and digits
     opening: np.ndarray
 
@@ -101,7 +102,9 @@ class Finder:
         inputs = {"features": self.features(passage)}
         tags, states = self.tagger(inputs if encoded is None else inputs | {"encoded": encoded})
         sizes = word_sizes(passage)
-        return Tagged(passage, np.asarray(tags), states, sizes, openings(sizes > 0, np.array(passage.gaps)))
+        return Tagged(
+            passage, np.asarray(tags), states, encoded, sizes, openings(sizes > 0, np.array(passage.gaps))
+        )
 
     def weigh(
         self, tagged: Tagged, anchors: np.ndarray, marked: np.ndarray, cuts: np.ndarray

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gtsense.features.encoders.base import Encoder, Map
+from gtsense.features.encoders.one_pass import pooled
 from gtsense.found import FoundRelation
 from gtsense.layout.passages import Passage
 from gtsense.layout.scripts import letters_by_script
@@ -19,9 +20,10 @@ from gtsense.senses import Scheme
 from gtsense.senses.view import View
 
 NO_RELATION = "NoRel"
+LEAST_CONFIDENCE = 0.1
 OWN_TYPES = ("EntRel", "Hypophora")  # senses that are a type too
 CHARACTERS_A_RELATION = 85
-SECONDS_A_CHARACTER = 8e-6  # without an encoder
+SECONDS_A_CHARACTER = 1.2e-5  # without an encoder
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Parser:
     learnt: Scheme
     view: View
     label: Callable[[Sequence[Relation]], np.ndarray]  # gives the probabilities of the learnt senses
+    one_pass: Callable[[Sequence[Relation], np.ndarray], np.ndarray] | None  # the same, from pooled states
     prepare_senses: Callable[[], list[Path]]
     relation_cost: float
     threads: int | None
@@ -61,10 +64,8 @@ class Parser:
     @property
     def character_cost(self) -> float:
         """Roughly, in CPU seconds."""
-        return (
-            SECONDS_A_CHARACTER
-            + (self.stored.encoder.seconds / 2 + self.relation_cost) / CHARACTERS_A_RELATION
-        )
+        seconds = self.stored.encoder.seconds / 2 + self.relation_cost * (0.15 if self.one_pass else 1)
+        return SECONDS_A_CHARACTER + seconds / CHARACTERS_A_RELATION
 
     @property
     def learnt_punctuation(self) -> bool:
@@ -82,21 +83,32 @@ class Parser:
         """Its own relations in order, and how many more it has whose best sense the view lacks."""
         finder, spans = self.stored.finder, Spans(passage)
         with threaded_map(self.threads) as spread:
-            links = list(filter(finder.believes, finder.links(self.stored.tag(passage, spread))))
-        if not links:
+            tagged = self.stored.tag(passage, spread)
+        if not (links := list(filter(finder.believes, finder.links(tagged)))):
             return [], 0
-        learnt = self.label(
-            [Relation(spans.span(it.arg1), spans.span(it.arg2), spans.span(it.connective)) for it in links]
+        raw, marked = self.probabilities(tagged, links), np.array([bool(link.connective) for link in links])
+        # Whether there is a relation is the finder's to say. With a connective, it is no EntRel.
+        senses, presence = np.array(self.learnt.senses), np.array([*map(finder.presence, links)])
+        raw = np.where((senses == NO_RELATION) | (marked[:, None] & (senses == "EntRel")), 0, raw + 1e-30)
+        likely = marked | (presence * raw.max(axis=1) >= LEAST_CONFIDENCE)
+        learnt = raw / np.maximum(raw.sum(axis=1, keepdims=True), 1e-30)
+
+        shown, outside = [*map(self.view.senses.index, self.senses)], self.view.outside(learnt)
+        chances = self.view.add_up(learnt)[:, shown] * (presence * self.view.share(learnt))[:, None]
+        kept = np.flatnonzero(likely & ~outside)
+        found = [self._found(links[row], chances[row].tolist(), spans, punctuation) for row in kept]
+        return found, int((likely & outside).sum())
+
+    def probabilities(self, tagged: Tagged, links: Sequence[Link]) -> np.ndarray:
+        """Of the learnt senses."""
+        relations = [*map(Spans(tagged.passage).relation, links)]
+        if not self.one_pass or tagged.encoded is None:
+            return self.label(relations)
+        lettered = (
+            [[at for at in words if tagged.sizes[at]] for words in (it.arg1, it.arg2)] for it in links
         )
-        learnt = _given_a_relation(learnt, self.learnt, np.array([bool(link.connective) for link in links]))
-        presence = np.array([finder.presence(link) for link in links]) * self.view.share(learnt)
-        shown = [self.view.senses.index(sense) for sense in self.senses]
-        chances = (self.view.add_up(learnt)[:, shown] * presence[:, None]).tolist()
-        outside = self.view.outside(learnt)
-        rows = zip(links, chances, outside, strict=True)
-        return [self._found(link, row, spans, punctuation) for link, row, out in rows if not out], int(
-            outside.sum()
-        )
+        rows = [pooled(tagged.encoded, it.anchor, *words) for it, words in zip(links, lettered, strict=True)]
+        return self.one_pass(relations, np.stack(rows))
 
     def _found(self, link: Link, chances: list[float], spans: Spans, punctuation: bool) -> FoundRelation:
         probabilities = dict(zip(self.senses, chances, strict=True))
@@ -107,11 +119,3 @@ class Parser:
         first, connective, second = map(spans.text, extents)
         prediction = Prediction(sense, probabilities[sense], probabilities, connective)
         return FoundRelation(kind, prediction, first, connective, second, *extents)
-
-
-def _given_a_relation(probabilities: np.ndarray, scheme: Scheme, marked: np.ndarray) -> np.ndarray:
-    """Whether there is one is the finder's to say. With a connective, it is no EntRel."""
-    senses = np.array(scheme.senses)
-    barred = (senses == NO_RELATION) | (marked[:, None] & (senses == "EntRel"))
-    kept = np.where(barred, 0, probabilities + 1e-30)
-    return kept / np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)

@@ -6,7 +6,8 @@ from itertools import accumulate
 from gtsense.found import Extents
 from gtsense.layout.passages import Passage
 from gtsense.layout.sentences import GLUED, PARAGRAPH, SENTENCE
-from gtsense.relation import Span
+from gtsense.parsing.finder import Link
+from gtsense.relation import Relation, Span
 
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _SIGNS = frozenset("$€£¥#%°+")  # they belong to the word that they touch
@@ -30,6 +31,9 @@ class Spans:
             tuple(self._sentences[at] for at in words),
             tuple(at - self._starts[at] for at in words),
         )
+
+    def relation(self, link: Link) -> Relation:
+        return Relation(self.span(link.arg1), self.span(link.arg2), self.span(link.connective))
 
     def extents(self, words: Sequence[int]) -> Extents:
         return tuple((self._passage.begins[run[0]], self._passage.ends[run[-1]]) for run in self._runs(words))

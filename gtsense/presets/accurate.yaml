@@ -14,7 +14,7 @@ explicit:
   learning_rate: 0.02
   usual_margin: 0.9 # more gains on other teams' labels, but costs over 0.005 on GDTB
 non_explicit:
-  layers: [6, 8, 10]
+  layers: [6, 8, 10] # without the tenth, a fifth faster and 0.019 worse on the fifteen
   encoder_penalty: 0.1
   feature_penalty: 60.0
   bag_scale: 1.0
@@ -25,3 +25,7 @@ finder:
   argument_lstm: 112
   dropout: 0.3
   learning_rate: 0.002
+shortcuts:
+  settled: 0.8
+  one_pass: on
+  reread: 0.05

@@ -26,6 +26,8 @@ non_explicit:
   unrelated: 0.3
   features: {edges: on, clauses: on, structure: on, words: on, direction: on, question: on}
 finder:
+  learning_rate: 0.004
+  dropout: 0.2
   search:
     learning_rate: {low: 0.0005, high: 0.01, log: true}
     dropout: {low: 0.05, high: 0.5}

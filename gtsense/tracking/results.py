@@ -9,7 +9,7 @@ import msgspec
 from gtsense.features.encoders import settings_in_use
 from gtsense.scoring.parsed import ParseScores
 from gtsense.scoring.scores import Scores
-from gtsense.settings import FINDER, NETWORKS, Settings
+from gtsense.settings import FINDER, NETWORKS, QUICK, SHORTCUTS, Settings
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params
 from gtsense.training.dataset import Dataset, needs_of
@@ -36,7 +36,7 @@ def describe(*paragraphs: str) -> None:
 
 def name_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
     """A network's relations are those with a connective, AltLex too. The scorer's explicit ones go by type."""
-    if network == FINDER:
+    if network not in NETWORKS:
         return dict(metrics)
     name = f"dev_f1_{'with' if network == 'explicit' else 'without'}_connective"
     return {name if key == "dev_f1" else key: value for key, value in metrics.items()}
@@ -54,7 +54,11 @@ def values_in_use(settings: Settings, component: str) -> dict[str, object]:
 
 def log_settings(settings: Settings, components: Sequence[str] = NETWORKS) -> None:
     """Under the keys that `--set` takes."""
-    for name in components:
+    if QUICK.keys() & components:
+        log_params(
+            {f"{SHORTCUTS}.{key}": it for key, it in msgspec.structs.asdict(settings.shortcuts).items()}
+        )
+    for name in (name for name in components if name not in QUICK):
         log_params({f"{name}.{key}": value for key, value in values_in_use(settings, name).items()})
 
 

@@ -8,7 +8,8 @@ from gtsense.bundle import ENCODER, Component, EncoderPlace, Manifest, write_man
 from gtsense.features.encoders import encoder_of
 from gtsense.features.resources import Resources
 from gtsense.features.transformer.weights import FILES, EncoderFiles
-from gtsense.settings import FINDER, Settings
+from gtsense.settings import FINDER, GATE, Settings
+from gtsense.training.cascade import cascade_temperature
 from gtsense.training.dataset import Dataset
 
 LANGUAGE = "en"
@@ -30,12 +31,16 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
         data=corpus.name,
         data_digest=corpus.digest,
         settings=settings.portable(),
-        components={
-            name: Component("finder" if name == FINDER else "senses", _place_encoder(dataset, name, folder))
-            for name in dataset.components
-        },
+        components={name: _component(dataset, settings, name, folder) for name in dataset.components},
     )
     write_manifest(folder, manifest)
+
+
+def _component(dataset: Dataset, settings: Settings, name: str, bundle: Path) -> Component:
+    temperature = cascade_temperature(dataset, settings, bundle) if name == GATE else 1.0
+    return Component(
+        "finder" if name == FINDER else "senses", _place_encoder(dataset, name, bundle), temperature
+    )
 
 
 def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | None:

@@ -1,10 +1,21 @@
 """Temperature scaling: one number, fitted on dev, that makes a network's confidence mean what it says."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
+from gtsense.relation import Relation
+from gtsense.senses import Scheme
+
 BOUNDS = (0.5, 5.0)  # a tiny dev set would otherwise push it to an extreme
+
+
+def allowed_senses(relations: Sequence[Relation], scheme: Scheme) -> np.ndarray:
+    """Relations by senses: those that count as right."""
+    golds = ({full for sense in it.senses for full in scheme.expand(sense)} for it in relations)
+    return np.array([[sense in gold for sense in scheme.senses] for gold in golds])
 
 
 def calibrate(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """`featurize`: everything about train and dev that can be computed before training, cached on disk."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,10 +24,12 @@ from gtsense.features.vocabulary import Vocabulary
 from gtsense.formats.annotated import Annotated
 from gtsense.relation import Relation
 from gtsense.senses import PDTB3, Scheme
-from gtsense.settings import COMPONENTS, FINDER, NETWORKS, PDTB3_KEYS, Settings
+from gtsense.settings import FINDER, GATE, NETWORKS, PASSES, PDTB3_KEYS, QUICK, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
-from gtsense.training.finder.data import Documents, Teacher
+from gtsense.training.finder.data import Documents
+from gtsense.training.one_pass import pass_states
 from gtsense.training.states import cached_states
+from gtsense.training.teaching import Teacher
 from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
@@ -60,17 +63,20 @@ class Dataset:
 
     @property
     def components(self) -> tuple[str, ...]:
-        return COMPONENTS if self.documents else NETWORKS
+        return (*self.splits, *[FINDER] * bool(self.documents))
 
     def examples(self, network: str) -> Examples:
-        return Examples.load(self.folder / f"{network}.npz")
+        return Examples.load(self.folder / f"{QUICK.get(network, network)}.npz")
 
 
-def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Dataset:
+def featurize(
+    corpus: Corpus, settings: Settings, text: int | None = None, teacher: Teacher | None = None
+) -> Dataset:
     """`text` names a version of text handling other than the latest."""
     settings, text = _servable(corpus, settings), text or max(VERSIONS)
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
-    splits = {name: _split(corpus, name, settings) for name in NETWORKS}
+    taught = teacher.relations if teacher else []
+    splits = {name: _split(corpus, name, settings, taught) for name in NETWORKS}
     needed, whole = needs_of(settings), _finder_texts(corpus, settings)
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
@@ -99,6 +105,7 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
         [groups_on(network) for network in networks.values()],
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
+        *([taught] if taught else []),
         *([text] if text > 1 else []),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
     )
@@ -121,6 +128,14 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
     reading = settings.encoding(FINDER)
     encoder = encoder_of(reading)(reading, Resources.load(folder), pretrained=pretrained)
     documents = {part: Documents.encoded(texts, encoder, built.append) for part, texts in whole.items()}
+    if settings.shortcuts.settled and encoder.needs == "transformer":
+        splits[GATE] = splits[QUICK[GATE]]
+    if settings.shortcuts.one_pass and is_documents(corpus) and any(it.states for it in documents.values()):
+        for name, full in PASSES.items():
+            splits[name], states[name] = (
+                splits[full],
+                pass_states(splits[full].relations, [*documents.values()]),
+            )
 
     chosen = [[getattr(network, key) for key in FEATURIZE_KEYS] for network in networks.values()]
     coverage = msgspec.json.decode((folder / "coverage.json").read_bytes())
@@ -131,7 +146,18 @@ def featurize(corpus: Corpus, settings: Settings, text: int | None = None) -> Da
         *(it.text for part in whole.values() for it in part),
     )
     return Dataset(
-        corpus, settings, text, key, not built, coverage, folder, splits, states, pretrained, documents
+        corpus,
+        settings,
+        text,
+        key,
+        not built,
+        coverage,
+        folder,
+        splits,
+        states,
+        pretrained,
+        documents,
+        teacher,
     )
 
 
@@ -171,7 +197,7 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
+def _split(corpus: Corpus, network: str, settings: Settings, taught: Sequence[Relation]) -> Split:
     parts = []
     for part in ("train", "dev"):
         known = [
@@ -185,6 +211,7 @@ def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
         parts.append(routed or known)
     count = round(settings.network(network).unrelated * len(parts[0]))
     parts[0] += unrelated_pairs(parts[0], count, settings.seed)
+    parts[0] += taught if network == "non_explicit" else ()
     return Split(parts[0] + parts[1], len(parts[0]))
 
 

@@ -41,7 +41,11 @@ def export_network(network: keras.Model, temperature: float, path: Path) -> None
     graph = Graph()
     layers = {layer.name: layer.get_weights() for layer in network.layers}
     kernel, bias = layers["surface"]
-    rows = graph.op("Gather", kernel, graph.input("features", np.int32, [None, None]))
+    rows = graph.op(
+        "Gather",
+        graph.op("Cast", kernel.astype(np.float16), to=1),
+        graph.input("features", np.int32, [None, None]),
+    )
     values = graph.op("Unsqueeze", graph.input("values", np.float32, [None, None]), [1])
     states = graph.op("Add", graph.op("Squeeze", graph.op("MatMul", values, rows), [1]), bias)
     if "encoded" in layers:

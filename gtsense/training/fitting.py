@@ -17,10 +17,10 @@ from gtsense.features.groups import GROUPS
 from gtsense.features.resources import Resources
 from gtsense.features.text import normaliser
 from gtsense.scoring import score_labels
-from gtsense.settings import FINDER, Settings
+from gtsense.settings import FINDER, QUICK, Settings
 from gtsense.training.backend import keras
 from gtsense.training.batches import batches, split_rows
-from gtsense.training.calibration import calibrate
+from gtsense.training.calibration import allowed_senses, calibrate
 from gtsense.training.dataset import Dataset, for_scheme
 from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
@@ -37,7 +37,8 @@ from gtsense.training.progress import (
     report_epoch,
     save_checkpoint,
 )
-from gtsense.training.unrelated import real_odds
+from gtsense.training.teaching import Taught
+from gtsense.training.unrelated import UNRELATED, real_odds
 
 
 class Training:
@@ -53,14 +54,17 @@ class Training:
         self.settings = network = for_scheme(settings, self._scheme).network(name)
         self._relations = dataset.splits[name].relations
         self.train, self.dev = split_rows(dataset.splits[name], fold)
+        if not network.unrelated:  # it may share the relations of a network that has made-up ones
+            self.train = self.train[[self._relations[row].type != UNRELATED for row in self.train]]
 
         senses = self._scheme.senses
-        golds = [
-            {full for sense in it.senses for full in self._scheme.expand(sense)} for it in self._relations
-        ]
-        self.allowed = np.array([[sense in gold for sense in senses] for gold in golds])
+        self.allowed = allowed_senses(self._relations, self._scheme)
         gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
         gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0
+        self._shares = np.zeros_like(gold)
+        for row, relation in enumerate(self._relations):
+            if isinstance(relation, Taught):
+                self._shares[row], self.allowed[row], gold[row] = relation.shares, True, 0
 
         examples = dataset.examples(name)
         self._optional = np.array(
@@ -92,7 +96,7 @@ class Training:
             withheld = (random.random((len(rows), 1)) < self.settings.withhold) & self._optional
             targets = {"senses": self.allowed[rows], **self._encoder.targets(rows)}
             inputs = self._surface.training_batch(rows, withheld) | self._encoder.batch(rows)
-            total += float(self.learner.step(inputs, targets))
+            total += float(self.learner.step(inputs, targets, self._shares[rows]))
             self._check(total)
         return total / len(self.train)
 
@@ -117,7 +121,7 @@ class Training:
         if not np.isfinite(numbers).all():
             raise Diverged(
                 f"The {self._name} network diverged at learning rate {self.settings.learning_rate:g}. "
-                f"Lower it with --set {self._name}.learning_rate=…"
+                f"Lower it with --set {QUICK.get(self._name, self._name)}.learning_rate=…"
             )
 
     def export(self, folder: Path, temperature: float) -> None:
@@ -181,6 +185,8 @@ def fit_network(
     best = progress.best
     if folder is not None:
         assign(learner.weights, progress.best_weights)
+        surface = training.network.get_layer("surface").kernel
+        surface.assign(surface.numpy().astype(np.float16))  # most of a bundle, which stores it so
         training.export(folder, best.temperature)
     if checkpoint and not keep_checkpoint:
         checkpoint.unlink(missing_ok=True)

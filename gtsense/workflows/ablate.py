@@ -46,7 +46,7 @@ def ablate(
     corpus: Corpus, settings: Settings, networks: Sequence[str] = NETWORKS, *, reuse: bool = False
 ) -> Ablation:
     """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
-    prepared = prepare(corpus, settings.changed({FINDER: False}))
+    prepared = prepare(corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}))
     settings = prepared.dataset.settings
     inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
     if reuse and (ablation := runs.finished_result(inputs, Ablation)):

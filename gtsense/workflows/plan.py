@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.settings import FINDER, NETWORKS, Settings, parse_changes
+from gtsense.settings import FINDER, NETWORKS, QUICK, Settings, parse_changes
 from gtsense.workflows.options import Objective, Options
 
 
@@ -65,7 +65,7 @@ class Start(Struct, frozen=True):
     def _values(self) -> dict[str, Any]:
         values = asdict(self.settings) | asdict(self.plan)
         del values["trials"], values["preset"], values[FINDER]
-        for network in self.components:
+        for network in (name for name in self.components if name not in QUICK):
             values.pop(network, None)
             values |= {f"{network}.{key}": it for key, it in asdict(self.settings.component(network)).items()}
             values |= {f"{network}.search.{k}": v for k, v in values.pop(f"{network}.search").items()}

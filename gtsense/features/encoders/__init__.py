@@ -7,10 +7,16 @@ import msgspec
 from gtsense.errors import UsageError
 from gtsense.features.encoders.base import Encoder
 from gtsense.features.encoders.lstm import Lstms
+from gtsense.features.encoders.one_pass import OnePass
 from gtsense.features.encoders.transformer import Transformer
-from gtsense.settings import NetworkSettings
+from gtsense.settings import ONE_PASS, NetworkSettings
 
-ENCODERS: dict[str, type[Encoder]] = {"none": Encoder, "lstm": Lstms, "transformer": Transformer}
+ENCODERS: dict[str, type[Encoder]] = {
+    "none": Encoder,
+    "lstm": Lstms,
+    "transformer": Transformer,
+    ONE_PASS: OnePass,
+}
 
 
 def encoder_of(settings: NetworkSettings) -> type[Encoder]:

@@ -49,15 +49,11 @@ def is_real(relation: Relation) -> bool:
 
 
 def lesson(document: Annotated, passage: Passage, features: np.ndarray, encoded: np.ndarray | None) -> Lesson:
-    lettered, begins, ends = word_sizes(passage) > 0, np.array(passage.begins), np.array(passage.ends)
+    lettered = word_sizes(passage) > 0
     following = np.r_[np.flatnonzero(lettered), len(lettered)]
 
     def words(span: Span, every: bool = False) -> list[int]:
-        runs = (
-            range(np.searchsorted(ends, begin, "right"), np.searchsorted(begins, end))
-            for begin, end in getattr(span, "extents", ())
-        )
-        return sorted({at for run in runs for at in run if every or lettered[at]})
+        return [at for at in passage.within(getattr(span, "extents", ())) if every or lettered[at]]
 
     def after(word: int) -> int:
         return following[np.searchsorted(following, word, "right")]

@@ -1,0 +1,205 @@
+"""Time `gtsense parse` beside the work that it can't avoid, as whole processes. Run it on an idle machine."""
+
+import argparse
+import json
+import os
+import re
+import time
+from collections import Counter
+from contextlib import chdir
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnxruntime
+from benchmark import Command, measure, predict
+
+import gtsense
+from gtsense.features.encoders.transformer import Transformer
+from gtsense.features.graphs import Graph, open_graph
+from gtsense.layout.passages import passages
+from gtsense.processes import threaded_map
+
+PARTS = ("volume", "page", "book", "graph")
+
+
+def write_distinct(texts: list[str], folder: Path, words: int) -> int:
+    """The texts again and again, each time starting at another sentence. Returns the number of words."""
+    folder.mkdir()
+    written = 0
+    for number, text in enumerate(cycle(texts)):
+        pieces, turn = re.split(r"(?<=[.?!] )", text), number // len(texts)
+        (folder / f"{number}.txt").write_text("".join(pieces[turn:] + pieces[:turn]), encoding="utf-8")
+        if (written := written + len(text.split())) >= words:
+            break
+    return written
+
+
+def parse(source: Path, model: str, *flags: str) -> Command:
+    return [
+        "-m",
+        "gtsense",
+        "parse",
+        source,
+        source.with_name("out.jsonl"),
+        "--model",
+        f"builtin:{model}",
+        *flags,
+    ]
+
+
+def encoder() -> Transformer:
+    found = gtsense.load("builtin:accurate").parser.stored.encoder
+    assert isinstance(found, Transformer)
+    return found
+
+
+def show(work: str, result: str) -> None:
+    print(f"| {work} | {result} |", flush=True)
+
+
+def volume(texts: list[str], scratch: Path, words: int) -> None:
+    words = write_distinct(texts, folder := scratch / "texts", words)
+    seconds, memory = measure(parse(folder, "accurate", "--no-track"))
+    show(
+        f"`accurate`, {words:,} words",
+        f"{seconds:.1f} s, {words / seconds:,.0f} words a second, {memory:,.0f} MB",
+    )
+
+    found = (scratch / "out.jsonl").rename(scratch / "found.jsonl")
+    pairs = measure(predict(found, "builtin:accurate"))[0]
+    show(
+        "`predict` of the relations that it found",
+        f"{pairs:.1f} s; `parse` takes {seconds / pairs:.2f} times that",
+    )
+
+    graph = encoder()
+    windows = [
+        it
+        for path in folder.iterdir()
+        for one in passages(path.read_text("utf-8"))
+        for it in graph.read_words(one)
+    ]
+    graph.encode_words(windows[:1])
+    with threaded_map() as spread:
+        start = time.perf_counter()
+        list(spread(lambda window: len(graph.encode_words([window])), windows))
+        alone = time.perf_counter() - start
+    show(
+        "the int8 graph alone, over the same windows",
+        f"{alone:.1f} s; `parse` takes {seconds / alone:.2f} times that",
+    )
+
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    single = measure(parse(folder, "accurate", "--no-track"))[0]
+    os.sched_setaffinity(0, cores)
+    show("`accurate` on one core", f"{single:.1f} s; {len(cores)} are {single / seconds:.2f} times as fast")
+
+    more = write_distinct(texts, scratch / "more", 10 * words)
+    quick, memory = measure(parse(scratch / "more", "fast", "--no-track"))
+    rate = f"{more / quick:,.0f} words a second, {memory:,.0f} MB"
+    show(
+        f"`fast`, {more:,} words",
+        f"{quick:.1f} s, {rate}; {more / quick * seconds / words:.1f} times as many",
+    )
+
+
+def page(texts: list[str], scratch: Path) -> None:
+    (path := scratch / "page.txt").write_text(
+        "".join(re.findall(r"\S+\s*", max(texts, key=len))[:500]), "utf-8"
+    )
+    with chdir(scratch):
+        measure(["-m", "gtsense", "featurize", "--preset", "fast"])  # makes a store
+        commands: list[Command] = [
+            parse(path, "accurate"),
+            parse(path, "accurate", "--no-track"),
+            ["-c", "import mlflow"],
+        ]
+        times = [[measure(command)[0] for command in commands] for _ in range(6)][1:]
+    tracked, untracked, floor = map(median, zip(*times, strict=True))
+    result = f"{tracked:.1f} s, {tracked / floor:.2f} times `import mlflow`; untracked, {untracked:.1f} s"
+    show("`accurate`, 500 words, warm and tracked", result)
+
+
+def book(texts: list[str], scratch: Path) -> None:
+    text = "\n\n".join(texts)
+    for name, source in (
+        ("one document", text),
+        ("no line break or full stop", re.sub(r"[.?!\n]", " ", text)),
+    ):
+        results = []
+        for words in (100_000, 1_000_000):
+            (path := scratch / "book.txt").write_text(
+                "".join(islice(cycle(re.findall(r"\S+\s*", source)), words)), "utf-8"
+            )
+            results.append(measure(parse(path, "fast", "--no-track")))
+        longer, larger = np.divide(results[1], results[0])
+        show(
+            f"`fast`, {name}: a million words beside 100,000",
+            f"{longer:.1f} times the time, {larger:.2f} times the memory",
+        )
+
+
+def graph(texts: list[str], scratch: Path) -> None:
+    """On one thread. The peak is the best of many products that fit the processor's cache."""
+    transformer, square = encoder(), Graph()
+    weights, scales = np.ones((768, 768), np.int8), np.ones(768, np.float32)
+    square.save(
+        square.op("DynamicQuantizeMatMul", square.input("x", np.float32, [256, 768]), weights, scales),
+        scratch / "peak.onnx",
+    )
+    session, inputs, best = open_graph(scratch / "peak.onnx"), {"x": np.ones((256, 768), np.float32)}, np.inf
+    for _ in range(300):
+        start = time.perf_counter()
+        session.run(None, inputs)
+        best = min(best, time.perf_counter() - start)
+    peak = 2 * 256 * weights.size / best
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.enable_profiling = 1, True
+    options.profile_file_prefix = str(scratch / "profile")
+    for name, length, places in (("a pair", 42, [20]), ("a window", 240, range(32, 239))):
+        path = str(transformer.prepare()[0] / "encoder.onnx")
+        session = onnxruntime.InferenceSession(path, options, disabled_optimizers=["SkipLayerNormFusion"])
+        for _ in range(10):
+            session.run(None, {"words": np.ones((1, length, 768), np.float32), "slot": np.array(places)})
+        seconds, operations = Counter[str](), 0
+        for event in json.loads(Path(session.end_profiling()).read_text()):
+            if event["name"].endswith("kernel_time"):
+                seconds[kind := event["args"]["op_name"]] += event["dur"]
+                if kind == "DynamicQuantizeMatMul":
+                    given, made = (
+                        next(iter(event["args"][f"{it}_type_shape"][0].values()))
+                        for it in ("input", "output")
+                    )
+                    operations += 2 * np.prod(given) * made[-1]
+        share = seconds["DynamicQuantizeMatMul"] / seconds.total()
+        rate = operations / seconds["DynamicQuantizeMatMul"] * 1e6
+        show(
+            f"matrix products in {name}",
+            f"{share:.0%} of the time, at {rate / peak:.0%} of {peak / 1e9:.0f} billion operations a second",
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("texts", type=Path, help="a folder of .txt files to draw the input from")
+    parser.add_argument("--words", type=int, default=55_000, help="for `accurate`: about a minute's work")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    options = parser.parse_args()
+    texts = [path.read_text(encoding="utf-8") for path in sorted(options.texts.glob("*.txt"))]
+    gtsense.load("builtin:accurate").prepare()
+    print("| work | result |\n|---|---|")
+    with TemporaryDirectory() as folder:
+        if "volume" in options.only:
+            volume(texts, Path(folder), options.words)
+        for part in (page, book, graph):
+            if part.__name__ in options.only:
+                part(texts, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
