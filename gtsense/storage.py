@@ -50,6 +50,11 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def outside_scratch(path: Path) -> Path:
+    """The nearest folder above this path, on its disk, that no scratch folder's removal takes along."""
+    return next(folder for folder in reversed(path.parents) if folder.suffix == ".scratch").parent
+
+
 def check_file(path: Path, flag: str) -> None:
     """Refuse now a file that is to be written after long work."""
     if not path.absolute().parent.is_dir():

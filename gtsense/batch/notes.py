@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from gtsense.batch.job import Notes
+from gtsense.batch.pieces import MOST_SHOWN, room_taken
 from gtsense.formats.found_rows import RowWriter, dialect_of
 from gtsense.found import FoundRelation
 from gtsense.reading.page import MOST_CHARACTERS, Shown, reading_page
@@ -76,12 +77,16 @@ class Extras:
         """On Spark each file's reader had all the room, so it is shared out here again."""
         shown, total, used, cut_short = [], 0, 0, False
         for total, note in enumerate(_documents(notes), 1):
-            used += max(note.length, 1)
+            used += room_taken(note.length, self.room)
             if note.text is not None and (total == 1 or used <= self.room):
                 shown.append(Shown(note.doc, note.text, note.relations))
                 cut_short = len(note.text) < note.length
         if cut_short or len(shown) < total:
-            log.info("The page holds at most %s characters, so it lacks the rest.", f"{self.room:,}")
+            log.info(
+                "The page holds at most %s characters and %s documents, so it lacks the rest.",
+                f"{self.room:,}",
+                f"{MOST_SHOWN:,}",
+            )
         return reading_page(shown, self.scheme, self.model, total=total, cut_short=cut_short)
 
 

@@ -10,6 +10,11 @@ from gtsense.formats.protocol import Record
 from gtsense.layout.passages import Passage, passages
 
 LONG = 20_000  # characters. Cutting all documents here would leave many workers waiting for one reader.
+MOST_SHOWN = 20_000  # documents on a page
+
+
+def room_taken(characters: int, room: int) -> int:
+    return max(characters, room // MOST_SHOWN, 1)
 
 
 class Piece(Struct):
@@ -51,8 +56,8 @@ class Pieces:
                 yield line, text
             else:
                 size = len(text.text)
-                fits = self._room and (not used or used + size <= self._room)
-                shown, used = text.text[: self._room] if fits else None, used + max(size, 1)
+                fits = self._room and (not used or used + room_taken(size, self._room) <= self._room)
+                shown, used = text.text[: self._room] if fits else None, used + room_taken(size, self._room)
                 for number, (content, share) in enumerate(_cut(text)):
                     self._position = before + round((after - before) * share)
                     page = len(shown or ""), None if number else shown, size

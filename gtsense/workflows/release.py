@@ -19,7 +19,7 @@ from gtsense.relation import Prediction, Relation
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.scoring.parsed import ParseScores
-from gtsense.storage import check_file, check_writable, scratch_folder, whole_file
+from gtsense.storage import check_file, check_writable, outside_scratch, scratch_folder, whole_file
 from gtsense.tracking import DEFAULT_NAME, registry, runs
 from gtsense.tracking.pyfunc import log_model
 from gtsense.tracking.results import log_parse_scores, log_scores
@@ -137,8 +137,7 @@ def _rescue(bundle: Path, run_id: str) -> Path:
     with suppress(GtsenseError):
         copy_bundle(bundle, Path(name))
         return Path(name).absolute()
-    outside = next(folder for folder in reversed(bundle.parents) if folder.suffix == ".scratch").parent
-    return bundle.rename(Path(mkdtemp(prefix="gtsense-", dir=outside), name))
+    return bundle.rename(Path(mkdtemp(prefix="gtsense-", dir=outside_scratch(bundle)), name))
 
 
 def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Prediction], Scores]:
