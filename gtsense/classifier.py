@@ -21,7 +21,7 @@ from gtsense.parsing.pairs import Reading, read_pair
 from gtsense.parsing.parsed import ParsedDocument
 from gtsense.parsing.parser import Parser, StoredFinder
 from gtsense.processes import threaded_map
-from gtsense.relation import Prediction, Relation, Unmarked
+from gtsense.relation import Connected, Prediction, Relation, Unmarked
 from gtsense.senses import OWN
 from gtsense.senses.view import View
 from gtsense.settings import FINDER, GATE, NETWORKS, PASSES
@@ -104,11 +104,15 @@ class Classifier:
         stream = iter(relations)
         while chunk := list(islice(stream, _CHUNK)):
             unmarked = self._finder and any(type(relation) is Unmarked for relation in chunk)
-            chunk, learnt = self._read_and_label(chunk) if unmarked else (chunk, self._probabilities(chunk))
-            yield self._predictions(chunk, self.view.add_up(learnt)), int(self.view.outside(learnt).sum())
+            found, learnt = self._read_and_label(chunk) if unmarked else (None, self._probabilities(chunk))
+            predictions = self._predictions(self.view.add_up(learnt))
+            yield (
+                map(_connected, predictions, found) if found else predictions,
+                int(self.view.outside(learnt).sum()),
+            )
 
-    def _read_and_label(self, relations: list[Relation]) -> tuple[list[Relation], np.ndarray]:
-        """Each relation as the finder best reads it, and its probabilities over all likely readings."""
+    def _read_and_label(self, relations: list[Relation]) -> tuple[list[str | None], np.ndarray]:
+        """Each unmarked pair's connective, and each relation's probabilities over its likely readings."""
         finder, may_swap = (
             self._finder,
             self.manifest.scheme.name != OWN,
@@ -121,26 +125,28 @@ class Classifier:
             )
 
         with threaded_map(self._threads if finder.encoder.needs else 1) as spread:
-            groups = list(spread(read, relations))
+            # One goes ahead, or each thread would load the graphs for itself.
+            ahead = 1 + [*map(type, relations)].index(Unmarked)
+            groups = [*map(read, relations[:ahead]), *spread(read, relations[ahead:])]
         readings, swapped, weights = zip(*(it for group in groups for it in group), strict=True)
         learnt = self._probabilities(readings)
         learnt = np.where(np.array(swapped)[:, None], learnt[:, self._opposites], learnt)
         starts = np.cumsum([0, *map(len, groups[:-1])])
-        return [it[0].relation for it in groups], np.add.reduceat(
-            learnt * np.float32(weights)[:, None], starts
-        )
+        found = [
+            it[0].relation.connective.text if type(given) is Unmarked else None
+            for it, given in zip(groups, relations, strict=True)
+        ]
+        return found, np.add.reduceat(learnt * np.float32(weights)[:, None], starts)
 
     @cached_property
     def _opposites(self) -> list[int]:
         scheme = self.manifest.scheme
         return [scheme.senses.index(scheme.opposite(sense)) for sense in scheme.senses]
 
-    def _predictions(self, relations: list[Relation], probabilities: np.ndarray) -> Iterator[Prediction]:
-        senses, bests = self.senses, probabilities.argmax(axis=1).tolist()
-        for relation, best, row in zip(relations, bests, probabilities.tolist(), strict=True):
-            yield Prediction(
-                senses[best], row[best], dict(zip(senses, row, strict=True)), relation.connective.text
-            )
+    def _predictions(self, probabilities: np.ndarray) -> Iterator[Prediction]:
+        senses = self.senses
+        for best, row in zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
+            yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
 
     @overload
     def parse(self, text: str, *, min_confidence: float = 0.0, markdown: bool = False) -> ParsedDocument: ...  # type: ignore[overload-overlap]
@@ -218,6 +224,12 @@ class Classifier:
         both = np.sqrt(probabilities[close] * again)
         probabilities[close] = both / both.sum(axis=1, keepdims=True)
         return probabilities
+
+
+def _connected(prediction: Prediction, connective: str | None) -> Prediction:
+    if connective is None:
+        return prediction
+    return Connected(prediction.sense, prediction.confidence, prediction.probabilities, connective)
 
 
 def _routes(relations: Sequence[Relation]) -> list[list[int]]:

@@ -69,10 +69,15 @@ class Unmarked(Relation, frozen=True, gc=False):
         return hash(self.plain())
 
 
-class Prediction(Struct, frozen=True, gc=False, omit_defaults=True):
+class Prediction(Struct, frozen=True, gc=False):
     """The likeliest sense, its probability, and the probability of every sense."""
 
     sense: str
     confidence: float
     probabilities: dict[str, float]
-    connective: str = ""  # that the model went by: the given one, or the one that it found
+
+
+class Connected(Prediction, frozen=True, gc=False):
+    """The prediction for a pair that a finder has read."""
+
+    connective: str  # empty where it found none

@@ -15,19 +15,16 @@ from msgspec.structs import replace
 from gtsense.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
-from gtsense.corpora.corpus import Corpus
-from gtsense.corpora.texts import annotated
 from gtsense.formats.annotated import Annotated
 from gtsense.loading import BUILTIN
 from gtsense.senses import ENGLISH
 from gtsense.settings import Settings, load_preset
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
+from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.fitting import fit_network
-from gtsense.training.teaching import Teacher
 
 PRESETS = ("accurate", "fast")  # the first teaches the second
-TAUGHT = {"non_explicit.min_count": 4, "non_explicit.epochs": 6}  # for four times as many relations
 CARD = Path(__file__).with_name("model_card.md.jinja")
 
 
@@ -43,11 +40,10 @@ def build(dataset: Dataset, target: Path) -> None:
         copy_bundle(bundle, target)
 
 
-def teacher_of(corpus: Corpus, folder: Path) -> Teacher:
-    texts = [
-        Annotated(path.stem, path.read_text(encoding="utf-8"), []) for path in sorted(folder.glob("*.txt"))
-    ]
-    return Teacher.of(Classifier(BUILTIN / "accurate"), texts, annotated(corpus, "train"))
+def teacher_of(folder: Path) -> Teacher:
+    texts = [Annotated(path.stem, path.read_text("utf-8"), []) for path in sorted(folder.glob("*.txt"))]
+    stored = Classifier(BUILTIN / "accurate").parser.stored
+    return Teacher(stored.folder, Documents.encoded(texts, stored.encoder, lambda _: None))
 
 
 def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
@@ -64,8 +60,7 @@ def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
         ),
         fifteen=evaluate.scores(parts),
         stability=evaluate.stability(model, *parts["dev"]),
-        # Without the teacher, which has seen every genre.
-        genres=genres.held_out_genres(featurize(dataset.corpus, load_preset(dataset.settings.preset))),
+        genres=genres.held_out_genres(dataset),
     )
 
 
@@ -86,9 +81,8 @@ def main() -> None:
 
     corpus = load_corpus(str(options.documents))
     for preset in [options.only] if options.only else PRESETS:
-        teacher = teacher_of(corpus, options.unlabelled) if preset == "fast" else None
-        settings = load_preset(preset).changed(TAUGHT if teacher else {})
-        dataset = featurize(corpus, settings, teacher=teacher)
+        teacher = teacher_of(options.unlabelled) if preset == "fast" else None
+        dataset = featurize(corpus, load_preset(preset), teacher=teacher)
         build(dataset, BUILTIN / preset)
         (BUILTIN / f"{preset}.md").write_text(card(dataset, BUILTIN / preset, options), encoding="utf-8")
 

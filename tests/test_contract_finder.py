@@ -12,14 +12,11 @@ from msgspec.structs import replace
 
 from gtsense import Relation, load
 from gtsense.corpora import load_corpus
-from gtsense.corpora.texts import annotated
 from gtsense.features.encoders.transformer import Transformer
 from gtsense.formats.annotated import Annotated
 from gtsense.layout.passages import passages
 from gtsense.parsing.arguments import possible
-from gtsense.training.batches import split_rows
-from gtsense.training.dataset import featurize
-from gtsense.training.teaching import TAUGHT, Teacher
+from gtsense.training.finder.data import Documents, Teacher
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
 
 CHANGES = {"epochs": 1, "finder.epochs": 6, "finder.batch_size": 1, "finder.learning_rate": 0.02}
@@ -140,11 +137,11 @@ def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, tex
 
 
 @pytest.mark.slow
-def test_a_model_learns_from_a_teachers_reading_of_unlabelled_text(trained, documents, texts, tmp_path):
+def test_a_finder_learns_from_a_teachers_reading_of_unlabelled_text(trained, documents, texts, tmp_path):
     corpus, teacher = load_corpus(str(documents)), load(trained[0])
     unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
-    taught = Teacher.of(teacher, unlabelled, annotated(corpus, "train"))
-    assert taught.relations and all(not it.explicit and 0 < sum(it.shares) < 1 for it in taught.relations)
+    stored = teacher.parser.stored
+    taught = Teacher(stored.folder, Documents.encoded(unlabelled, stored.encoder, print))
     pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, taught))
     passage = next(passages("zyx"))
     assert (
@@ -152,11 +149,6 @@ def test_a_model_learns_from_a_teachers_reading_of_unlabelled_text(trained, docu
         > 0
         == teacher.parser.stored.finder.features(passage)[0, 0]
     )
-    split = featurize(corpus, tiny_settings("fast"), teacher=taught).splits["non_explicit"]
-    assert TAUGHT in {it.type for it in split.relations}
-    assert TAUGHT not in {
-        split.relations[row].type for fold in (None, (0, 2)) for row in split_rows(split, fold)[1]
-    }
 
 
 def test_the_finder_holds_no_sentence(trained, documents):

@@ -71,6 +71,37 @@ def test_a_heading_or_an_item_is_never_joined_to_the_next_sentence():
     ]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "Things that you should consider first",
+            "- The cost of the whole project",
+            "- The time that it will all take",
+            "Overall, it is worth it.",
+        ],
+        ["**Why the first plan did not work out**", "The team had too little time for it."],
+        ["Why the first plan did not work out", "The team had too little time for it."],
+        ["✅ The cost of the whole project", "✅ The time that it will all take"],
+        ["a) the cost of the whole project", "b) the time that it will all take"],
+    ],
+)
+def test_short_lines_of_like_length_are_no_wrapped_sentence(lines):
+    assert len(split("\n".join(lines))) == len(lines)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "She left.\n\n~~~\n\nHe stayed.\n\n~~~\n",
+        "She left.\n```\nHe stayed. ```",
+        "1. ```sh\n   make\n   ```\n2. She left.\n\nHe stayed.\n```\nmake\n```",
+    ],
+)
+def test_what_only_looks_like_a_fence_hides_no_prose(text):
+    assert split(text) == ["She left.", "He stayed."]
+
+
 def test_code_is_passed_over():
     text = "Run it.\n\n```py\nif a and b:\n\n    go()\n```\nThen wait.\n\n    while True: pass\n\n- Stop.\n\n    Now."
     assert split(text, markdown=True) == ["Run it.", "Then wait.", "Stop.", "Now."]

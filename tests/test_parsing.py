@@ -154,10 +154,12 @@ def test_a_connective_that_links_two_clauses_of_arg2_is_not_the_pairs(model, num
 
 def test_a_given_connective_is_taken_as_it_is_and_a_bundle_without_a_finder_keeps_its_rule(released):
     arguments = "Because the pipe had burst,", "so the school stayed shut."
-    assert [
-        it.connective
-        for it in gtsense.load("builtin:fast").predict(pair(*arguments, it) for it in ("", "yet"))
-    ] == ["", "yet"]
+    given = [Relation.from_text(*arguments, it) for it in ("", "yet")]
+    model = gtsense.load("builtin:fast")
+    for mixed, alone in zip(model.predict([*given, pair(*arguments)]), model.predict(given), strict=False):
+        assert type(mixed) is gtsense.Prediction and mixed.probabilities == pytest.approx(
+            alone.probabilities, abs=1e-5
+        )
     by_rule = Relation.from_text(arguments[0], "the school stayed shut.", "so")
     assert (
         pair(*arguments) == by_rule and by_rule == pair(*arguments) and len({by_rule, pair(*arguments)}) == 1
@@ -170,6 +172,7 @@ def test_a_pair_is_read_alike_whatever_its_neighbours(model):
     odd = [
         pair("", ""),
         pair("?", "but"),
+        pair("It is", "but," * 100_000),
         pair("word " * 500, "and " * 500),
         pair("雨", "\ud800"),
         pair("```", "# - x"),

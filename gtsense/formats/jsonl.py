@@ -90,7 +90,7 @@ class JsonPairs(Origin):
         """The user's own text with the keys added, so that no number or escape is spelt anew."""
         text = record[1].strip()
         columns, wanted = _columns(tuple(json_object(text))), (probabilities, self.connectives)
-        added = dict(zip(columns.names(*wanted), columns.values(prediction, *wanted), strict=True))
+        added = dict(zip(columns.names(*wanted), columns.values(relation, prediction, *wanted), strict=True))
         given = _INDENTATION.sub(" ", text[:-1]).rstrip()
         return b"%b, %b\n" % (given.encode(), msgspec.json.format(msgspec.json.encode(added), indent=0)[1:])
 

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, astuple
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
 from gtsense.formats.records import Fault, check_words
-from gtsense.relation import Prediction, Relation, Span, Unmarked
+from gtsense.relation import Connected, Prediction, Relation, Span, Unmarked
 
 ARGUMENTS = ("arg1", "arg2")
 FIELDS = (*ARGUMENTS, "connective", "id", "doc", "sense")
@@ -50,8 +50,11 @@ class Columns:
         """Of the columns to add."""
         return [*compress(self.added, (True, True, probabilities, connectives))]
 
-    def values(self, prediction: Prediction, probabilities: bool, connectives: bool) -> list[Any]:
-        values = prediction.sense, prediction.confidence, prediction.probabilities, prediction.connective
+    def values(
+        self, relation: Relation, prediction: Prediction, probabilities: bool, connectives: bool
+    ) -> list[Any]:
+        connective = prediction.connective if isinstance(prediction, Connected) else relation.connective.text
+        values = prediction.sense, prediction.confidence, prediction.probabilities, connective
         return [*compress(values, (True, True, probabilities, connectives))]
 
     def fields(self, predicted: bool) -> dict[str, int]:

@@ -55,7 +55,7 @@ class Table(Origin):
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
-        values = self.columns.values(prediction, probabilities, self.connectives)
+        values = self.columns.values(relation, prediction, probabilities, self.connectives)
         added = [msgspec.json.encode(it).decode() if type(it) is dict else str(it) for it in values]
         return self.dialect.line([*self._cells(record[1]), *map(self.dialect.spell, added)])
 

@@ -40,7 +40,8 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
     found = [Candidate([], hashed(dict.fromkeys(["none", f"none|{capital}", f"none={lower[opening]}"], 1.0)))]
     anchors = np.flatnonzero(begins >= POSSIBLE)
     across = dict(zip(anchors.tolist(), _across(finder, tagged, anchors, opening), strict=True))
-    lengths = {at: len(tagged.connective(at)) for at in across}
+    # A tagger that sees no connective here can't say where one would end.
+    lengths = {at: known[at] * (tagged.begins[at] < SET_APART) or len(tagged.connective(at)) for at in across}
     for at, length in sorted(
         {(first, it) for first in across for it in (lengths[first], known[first]) if it}
     ):
@@ -53,6 +54,7 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
             f"{place}|known={min(known[at], 2)}",
             f"{side}|last={not tagged.sizes[words[-1] + 1 : end].any()}",
             f"tagged={length == lengths[at]},known={length == known[at]}",
+            f"{place}|{word}|{capital}|comma={',' in forms[words[-1] + 2 : end - 1]}",
             f"{side}|{word}",
             f"{place}|{word}",
             f"{place}|{word}|{capital}",

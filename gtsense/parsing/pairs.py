@@ -12,7 +12,7 @@ from gtsense.parsing.parser import StoredFinder
 from gtsense.parsing.spans import Spans
 from gtsense.relation import Relation, Span, Unmarked
 
-REACH = 100  # words of each text, from where they meet
+REACH = 700  # characters of each text, from where they meet
 NEARLY = 0.2  # of the likeliest reading's chance
 
 
@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Reading]:
     """The likeliest reading, and then those that are nearly as likely. Their weights sum to 1."""
-    first, second = " ".join(pair.arg1.text.split()[-REACH:]), " ".join(pair.given.split()[:REACH])
+    first, second = " ".join(pair.arg1.text.split())[-REACH:], " ".join(pair.given.split())[:REACH]
     if first[-1:].isalnum() and second[:1].isupper() and second[:2] not in ("I ", "I'", "I’"):
         first += "."
     text = f"{first} {second}{'.' * second[-1:].isalnum()}"

@@ -86,7 +86,7 @@ class Parser:
             tagged = self.stored.tag(passage, spread)
         if not (links := list(filter(finder.believes, finder.links(tagged)))):
             return [], 0
-        raw, marked = self.probabilities(tagged, links), np.array([bool(link.connective) for link in links])
+        raw, marked = self._probabilities(tagged, links), np.array([bool(link.connective) for link in links])
         # Whether there is a relation is the finder's to say. With a connective, it is no EntRel.
         senses, presence = np.array(self.learnt.senses), np.array([*map(finder.presence, links)])
         raw = np.where((senses == NO_RELATION) | (marked[:, None] & (senses == "EntRel")), 0, raw + 1e-30)
@@ -99,7 +99,7 @@ class Parser:
         found = [self._found(links[row], chances[row].tolist(), spans, punctuation) for row in kept]
         return found, int((likely & outside).sum())
 
-    def probabilities(self, tagged: Tagged, links: Sequence[Link]) -> np.ndarray:
+    def _probabilities(self, tagged: Tagged, links: Sequence[Link]) -> np.ndarray:
         """Of the learnt senses."""
         relations = [*map(Spans(tagged.passage).relation, links)]
         if not self.one_pass or tagged.encoded is None:
@@ -117,5 +117,5 @@ class Parser:
         extents = spans.extents(arg1), spans.extents(link.connective), spans.extents(arg2)
         kind = link.type or (sense if sense in OWN_TYPES else "Implicit")
         first, connective, second = map(spans.text, extents)
-        prediction = Prediction(sense, probabilities[sense], probabilities, connective)
+        prediction = Prediction(sense, probabilities[sense], probabilities)
         return FoundRelation(kind, prediction, first, connective, second, *extents)

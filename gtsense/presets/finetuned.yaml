@@ -16,5 +16,3 @@ non_explicit:
   search:
     encoder_rate: {low: 1.0e-5, high: 1.0e-4, log: true}
     learning_rate: {low: 0.0005, high: 0.01, log: true}
-shortcuts:
-  one_pass: off # it would pass the trained encoder by

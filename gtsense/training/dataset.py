@@ -1,7 +1,6 @@
 """`featurize`: everything about train and dev that can be computed before training, cached on disk."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import msgspec
 from gtsense.cache import cached_folder
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.texts import annotated, is_documents, with_texts
-from gtsense.errors import GtsenseError
+from gtsense.errors import GtsenseError, UsageError
 from gtsense.features.encoders import encoder_of
 from gtsense.features.encoders.base import FROZEN
 from gtsense.features.examples import Examples
@@ -24,12 +23,11 @@ from gtsense.features.vocabulary import Vocabulary
 from gtsense.formats.annotated import Annotated
 from gtsense.relation import Relation
 from gtsense.senses import PDTB3, Scheme
-from gtsense.settings import FINDER, GATE, NETWORKS, PASSES, PDTB3_KEYS, QUICK, Settings
+from gtsense.settings import FINDER, GATE, NETWORKS, ONE_PASS, PASSES, PDTB3_KEYS, QUICK, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
-from gtsense.training.finder.data import Documents
+from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.one_pass import pass_states
 from gtsense.training.states import cached_states
-from gtsense.training.teaching import Teacher
 from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
@@ -73,10 +71,13 @@ def featurize(
     corpus: Corpus, settings: Settings, text: int | None = None, teacher: Teacher | None = None
 ) -> Dataset:
     """`text` names a version of text handling other than the latest."""
+    if ONE_PASS in (settings.network(name).encoder for name in NETWORKS):
+        raise UsageError(
+            f"{ONE_PASS} is no network's own encoder. Switch it on with --set shortcuts.{ONE_PASS}=on."
+        )
     settings, text = _servable(corpus, settings), text or max(VERSIONS)
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
-    taught = teacher.relations if teacher else []
-    splits = {name: _split(corpus, name, settings, taught) for name in NETWORKS}
+    splits = {name: _split(corpus, name, settings) for name in NETWORKS}
     needed, whole = needs_of(settings), _finder_texts(corpus, settings)
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
     inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
@@ -105,7 +106,6 @@ def featurize(
         [groups_on(network) for network in networks.values()],
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
-        *([taught] if taught else []),
         *([text] if text > 1 else []),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
     )
@@ -130,12 +130,12 @@ def featurize(
     documents = {part: Documents.encoded(texts, encoder, built.append) for part, texts in whole.items()}
     if settings.shortcuts.settled and encoder.needs == "transformer":
         splits[GATE] = splits[QUICK[GATE]]
-    if settings.shortcuts.one_pass and is_documents(corpus) and any(it.states for it in documents.values()):
+    frozen = len(states) == len(NETWORKS)  # or else one pass would go round a trained encoder
+    if settings.shortcuts.one_pass and frozen and is_documents(corpus) and documents:
         for name, full in PASSES.items():
-            splits[name], states[name] = (
-                splits[full],
-                pass_states(splits[full].relations, [*documents.values()]),
-            )
+            split = splits[name] = splits[full]
+            parts = split.relations[: split.train_size], split.relations[split.train_size :]
+            states[name] = pass_states(parts, [*documents.values()])
 
     chosen = [[getattr(network, key) for key in FEATURIZE_KEYS] for network in networks.values()]
     coverage = msgspec.json.decode((folder / "coverage.json").read_bytes())
@@ -197,7 +197,7 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _split(corpus: Corpus, network: str, settings: Settings, taught: Sequence[Relation]) -> Split:
+def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
     parts = []
     for part in ("train", "dev"):
         known = [
@@ -211,7 +211,6 @@ def _split(corpus: Corpus, network: str, settings: Settings, taught: Sequence[Re
         parts.append(routed or known)
     count = round(settings.network(network).unrelated * len(parts[0]))
     parts[0] += unrelated_pairs(parts[0], count, settings.seed)
-    parts[0] += taught if network == "non_explicit" else ()
     return Split(parts[0] + parts[1], len(parts[0]))
 
 
@@ -225,4 +224,10 @@ def _finder_texts(corpus: Corpus, settings: Settings) -> dict[str, list[Annotate
             f"A finder learns from whole texts, and the {lacking[0]} part of {corpus.name} has none. Give a "
             "documents corpus or CoNLL folders with raw/, or go without a finder: --set finder=off."
         )
-    return {part: annotated(corpus, part) for part in ("train", "dev")}
+    train, dev = annotated(corpus, "train"), annotated(corpus, "dev")
+    if {it.text for it in train} & {it.text for it in dev}:
+        log.warning(
+            "Warning: train and dev share a text, so the finder's scores on dev and its confidences are too high. "
+            "Split the text into several documents."
+        )
+    return {"train": train, "dev": dev}

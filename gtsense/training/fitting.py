@@ -37,7 +37,6 @@ from gtsense.training.progress import (
     report_epoch,
     save_checkpoint,
 )
-from gtsense.training.teaching import Taught
 from gtsense.training.unrelated import UNRELATED, real_odds
 
 
@@ -61,10 +60,6 @@ class Training:
         self.allowed = allowed_senses(self._relations, self._scheme)
         gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
         gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0
-        self._shares = np.zeros_like(gold)
-        for row, relation in enumerate(self._relations):
-            if isinstance(relation, Taught):
-                self._shares[row], self.allowed[row], gold[row] = relation.shares, True, 0
 
         examples = dataset.examples(name)
         self._optional = np.array(
@@ -96,7 +91,7 @@ class Training:
             withheld = (random.random((len(rows), 1)) < self.settings.withhold) & self._optional
             targets = {"senses": self.allowed[rows], **self._encoder.targets(rows)}
             inputs = self._surface.training_batch(rows, withheld) | self._encoder.batch(rows)
-            total += float(self.learner.step(inputs, targets, self._shares[rows]))
+            total += float(self.learner.step(inputs, targets))
             self._check(total)
         return total / len(self.train)
 

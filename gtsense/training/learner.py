@@ -58,22 +58,17 @@ class Learner:
 
         inputs = {name: tf.TensorSpec(tensor.shape, tensor.dtype) for name, tensor in model.input.items()}
         targets = {name: tf.TensorSpec(tensor.shape, tf.bool) for name, tensor in model.output.items()}
-        self.step = tf.function(
-            self._step,
-            input_signature=[inputs, targets, tf.TensorSpec(targets["senses"].shape)],
-            autograph=False,
-        )
+        self.step = tf.function(self._step, input_signature=[inputs, targets], autograph=False)
         self.logits = tf.function(
             lambda batch: model(batch)["senses"], input_signature=[inputs], autograph=False
         )
 
-    def _step(self, inputs: Mapping[str, Any], targets: Mapping[str, Any], shares: Any) -> Any:
-        """Learn from a batch, and return its summed cross-entropy. `shares` are a teacher's, or else zeros."""
+    def _step(self, inputs: Mapping[str, Any], targets: Mapping[str, Any]) -> Any:
+        """Learn from a batch, and return its summed cross-entropy."""
         settings = self._settings
         with tf.GradientTape() as tape:
             outputs = self._model(inputs, training=True)
             losses = {name: tf.reduce_sum(cross_entropy(outputs[name], targets[name])) for name in targets}
-            losses["senses"] -= tf.reduce_sum(shares * tf.nn.log_softmax(outputs["senses"]))
             loss = (
                 losses["senses"] + settings.connective_loss * losses.get("inserted", 0)
             ) / settings.batch_size

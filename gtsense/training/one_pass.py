@@ -1,11 +1,13 @@
 """Each relation of a corpus as the one pass sees it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gtsense.cache import cached_folder
+from gtsense.errors import GtsenseError
 from gtsense.features.encoders.one_pass import pooled
 from gtsense.layout.passages import Passage
 from gtsense.relation import Relation, Span
@@ -13,29 +15,38 @@ from gtsense.storage import code_digest, digest_of
 from gtsense.training.finder.data import Documents
 
 
-def pass_states(relations: Sequence[Relation], documents: Sequence[Documents]) -> Path:
-    """A row for each relation. One whose arguments lie in no one passage has the mean of the others."""
+def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[Documents]) -> Path:
+    """A row for each relation of train and then of dev. One that no passage holds has the mean of the others."""
 
     def build(folder: Path) -> None:
-        by_document: dict[str, list[int]] = {}
-        for row, relation in enumerate(relations):
-            by_document.setdefault(relation.doc, []).append(row)
-        rows: dict[int, np.ndarray] = {}
-        for document, passage, states in (it for part in documents for it in part.passages()):
-            assert states is not None
-            for row in by_document.get(document.doc, ()):
-                relation = relations[row]
-                arg1, arg2, connective = (
-                    _words(it, passage) for it in (relation.arg1, relation.arg2, relation.connective)
-                )
-                if arg1 and arg2 and (anchor := (connective or arg2)[0]) in range(*passage.own):
-                    rows[row] = pooled(states, anchor, arg1, arg2)
-        mean = np.mean([*rows.values()], axis=0)
-        np.save(folder / "states.npy", np.stack([rows.get(row, mean) for row in range(len(relations))]))
+        rows = [
+            row for relations, part in zip(parts, documents, strict=True) for row in _pooled(relations, part)
+        ]
+        if not (placed := [row for row in rows if row is not None]):
+            raise GtsenseError(
+                "No relation has words in both arguments. Go on with --set shortcuts.one_pass=off."
+            )
+        mean = np.mean(placed, axis=0)
+        np.save(folder / "states.npy", np.stack([mean if row is None else row for row in rows]))
 
     code = code_digest("training/one_pass.py", "features/encoders/one_pass.py")
-    key = digest_of(relations, [str(part.states) for part in documents], code)
+    key = digest_of(parts, [str(part.states) for part in documents], code)
     return cached_folder(f"states/{key}", build) / "states.npy"
+
+
+def _pooled(relations: Sequence[Relation], documents: Documents) -> list[np.ndarray | None]:
+    by_document = defaultdict(list)
+    for row, relation in enumerate(relations):
+        by_document[relation.doc].append(row)
+    rows: list[np.ndarray | None] = [None] * len(relations)
+    for document, passage, states in documents.passages():
+        assert states is not None
+        for row in by_document[document.doc]:
+            spans = relations[row].arg1, relations[row].arg2, relations[row].connective
+            arg1, arg2, connective = (_words(span, passage) for span in spans)
+            if arg1 and arg2 and (anchor := (connective or arg2)[0]) in range(*passage.own):
+                rows[row] = pooled(states, anchor, arg1, arg2)
+    return rows
 
 
 def _words(span: Span, passage: Passage) -> list[int]:

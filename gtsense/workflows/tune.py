@@ -9,12 +9,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 from msgspec import Struct
+from msgspec.structs import replace
 from skopt.space import Dimension
 
 from gtsense.cache import cache_root
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError
-from gtsense.settings import Settings, packaged_presets
+from gtsense.settings import FINDER, QUICK, Settings, Shortcuts, packaged_presets
 from gtsense.storage import code_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
@@ -69,9 +70,17 @@ def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
     given, base = {key: value for key, value in flags.items() if value is not None}, None
     first = runs.read_record(records.find_sweep(resume), START, Start) if resume else None
     options = Options.of(first.remembered(given) if first else given)
+    if options.network == FINDER and not first and "objective" not in given:
+        options = replace(options, objective="f1")  # its loss turns before it is at its best
     if first and "preset" not in given and options.preset in packaged_presets():
         base = first.settings  # an upgrade may have changed the preset
     corpus, settings = options.experiment(base)
+    if (
+        first
+        and first.settings.shortcuts == Shortcuts()
+        and not any("shortcuts." in it for it in options.set)
+    ):
+        settings = replace(settings, shortcuts=Shortcuts())  # the preset has gained them since
     plan = Plan(options.trials, options.networks, options.objective, options.folds)
     return tune(
         corpus, settings, plan, Release.of(options), resume=resume, options=options.anchored(settings)
@@ -176,6 +185,18 @@ class _Sweep:
 
     def fit(self, network: str, tuned: Settings, folder: Path) -> Settings:
         """Put the winner's weights in the folder. A network that is not searched gets one trial: its defaults."""
+        if network in QUICK:  # its settings follow from a winner's, so no trial could be kept
+            with records.network_run(network, network, tuned):
+                log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
+        else:
+            tuned = self._search(network, tuned, folder)
+        if network == self._last:
+            self._worker.close()  # scoring needs its memory
+            # Not the portable copy: `train --preset` must find the vectors and the lexicon.
+            runs.log_text(tuned.to_yaml(), BEST_PRESET)
+        return tuned
+
+    def _search(self, network: str, tuned: Settings, folder: Path) -> Settings:
         space, plan = self._spaces.get(network, []), self._plan
         total, folds = (plan.trials, plan.folds) if space else (1, None)
         runner = Trials(self._worker, self._defaults, network, total, plan.objective, folds)
@@ -199,10 +220,6 @@ class _Sweep:
                 log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
         else:
             records.download_weights(best, folder)
-        if network == self._last:
-            self._worker.close()  # scoring needs its memory
-            # Not the portable copy: `train --preset` must find the vectors and the lexicon.
-            runs.log_text(tuned.to_yaml(), BEST_PRESET)
         return tuned
 
 

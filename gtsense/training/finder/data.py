@@ -36,3 +36,11 @@ class Documents:
                 end = start + len(passage.forms)
                 yield document, passage, None if states is None else states[start:end]
                 start = end
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A better finder, and unlabelled texts with its encoder's states, for one without an encoder to learn from."""
+
+    finder: Path
+    texts: Documents

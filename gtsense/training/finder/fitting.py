@@ -21,14 +21,13 @@ from gtsense.parsing.finder import CARD, Card, Finder
 from gtsense.settings import FINDER, Settings
 from gtsense.training.backend import keras
 from gtsense.training.finder.choice import learn_choice
-from gtsense.training.finder.data import Documents
+from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.finder.judging import judge
 from gtsense.training.finder.learner import Learner
 from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson, taught_lesson
 from gtsense.training.finder.network import Networks
 from gtsense.training.learner import assign, values_of
 from gtsense.training.progress import Diverged, Epoch, Fit, report_epoch
-from gtsense.training.teaching import Teacher
 
 MIN_COUNT, MOST_FEATURES = 2, 50_000
 RARE = 1.0  # a word seen this often is hidden half of the time, so that unknown words are learnt too
