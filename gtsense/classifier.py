@@ -136,7 +136,7 @@ class Classifier:
             it[0].relation.connective.text if type(given) is Unmarked else None
             for it, given in zip(groups, relations, strict=True)
         ]
-        return found, np.add.reduceat(learnt * np.float32(weights)[:, None], starts)
+        return found, np.add.reduceat(learnt * np.array(weights, np.float32)[:, None], starts)
 
     @cached_property
     def _opposites(self) -> list[int]:
@@ -220,7 +220,9 @@ class Classifier:
                 probabilities[rows] = self._networks[name].given(texts, pooled[rows])
         ranked = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)
         close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < self.manifest.settings.shortcuts.reread)
-        again = self._routed([relations[row] for row in close], *(self._networks[name] for name in NETWORKS))
+        again = self._routed(
+            [relations[row] for row in close.tolist()], *(self._networks[name] for name in NETWORKS)
+        )
         both = np.sqrt(probabilities[close] * again)
         probabilities[close] = both / both.sum(axis=1, keepdims=True)
         return probabilities

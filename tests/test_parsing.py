@@ -146,8 +146,16 @@ def test_a_connective_is_found_in_either_text_and_the_sense_describes_the_column
     assert prediction.connective and prediction.sense.startswith(relation.senses[0])
 
 
-@pytest.mark.parametrize("number", [9, 10, 11])
-def test_a_connective_that_links_two_clauses_of_arg2_is_not_the_pairs(model, number):
+@pytest.mark.parametrize(
+    "name, number",
+    [
+        ("fast", 10),
+        ("fast", 11),
+        *(pytest.param("accurate", it, marks=pytest.mark.slow) for it in (9, 10, 11)),
+    ],
+)
+def test_a_connective_that_links_two_clauses_of_arg2_is_not_the_pairs(name, number):
+    model = gtsense.load(f"builtin:{name}")
     row = list(csv.DictReader((ROOT / "tests" / "faults" / "pairs.csv").read_text().splitlines()))[number - 1]
     assert next(model.predict([pair(row["arg1"], row["arg2"])])).connective == ""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import compress
 from typing import Any
 
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
@@ -100,4 +100,4 @@ def pair(
         with suppress(ValueError):
             if 0 <= (chance := float(str(confidence))) <= 1:
                 return Answer(**asdict(relation), confidence=chance)
-    return relation if given is None else Unmarked(*(*astuple(relation), given))
+    return relation if given is None else Unmarked(**asdict(relation), given=given)
