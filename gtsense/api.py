@@ -1,6 +1,6 @@
 """Training from Python. Each argument is named after a flag of the command, and None stands for its default."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -24,18 +24,22 @@ class Result:
     scores: dict[str, dict[str, Any]] = field(repr=False)  # by part, each as `gtsense score --json` prints it
 
 
-def train(data: Place, preset: Place | None = None, **options: Any) -> Result:
-    """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file.
+def train(data: Place | Sequence[Place], preset: Place | None = None, **options: Any) -> Result:
+    """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file, or a list of those.
 
-    Options: `set` (a dict of settings), `vectors`, `seed`, `senses`, `encoding`, `name`, `promote`, `output`,
-    `no_test` and `predictions`.
+    Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `senses`,
+    `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
     """
     chosen = Options.of(_given(data, preset, options, ("trials", "network", "objective", "folds")))
-    return _result(train_workflow(*chosen.experiment(), Release.of(chosen)))
+    return _result(train_workflow(*chosen.experiment(), Release.of(chosen), outset=chosen.outset))
 
 
 def tune(
-    data: Place | None = None, preset: Place | None = None, *, resume: str | None = None, **options: Any
+    data: Place | Sequence[Place] | None = None,
+    preset: Place | None = None,
+    *,
+    resume: str | None = None,
+    **options: Any,
 ) -> Result:
     """Search for the best settings, and register the winner. A sweep to `resume` remembers its other options.
 

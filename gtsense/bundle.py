@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from gtsense.errors import GtsenseError
+from gtsense.features.transformer.weights import EncoderFiles
 from gtsense.senses import Scheme
 from gtsense.settings import NETWORKS, Settings
 from gtsense.storage import file_digest, whole_folder
@@ -32,14 +33,20 @@ class Component(msgspec.Struct, frozen=True, omit_defaults=True):
     temperature: float = 1.0  # a gate's is that of its whole cascade
 
 
+class StartedFrom(msgspec.Struct, frozen=True):
+    model: str
+    digest: str
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = BUNDLE_FORMAT
     scheme: Scheme
     view: str | None = None  # the scheme that it gives by default, where that is not the one that it learnt
-    language: str | None  # None where it is unknown
+    language: str | None  # None where it is unknown, and `mul` for several or none
     text: int  # the version of `features/text/`
     data: str
     data_digest: str
+    started_from: StartedFrom | None = None
     settings: Settings
     components: dict[str, Component]
     checksums: dict[str, str] = {}
@@ -73,6 +80,16 @@ def read_manifest(folder: Path) -> Manifest:
         return msgspec.convert(tree, Manifest)
     except msgspec.MsgspecError as error:
         raise _damaged(path, error) from error
+
+
+def pretrained_of(
+    folder: Path, manifest: Manifest, component: str, stand_in: Path | None = None
+) -> EncoderFiles | None:
+    """A component's transformer. The folder `stand_in` takes the place of one on the hub."""
+    place = manifest.components[component].encoder
+    if place and place.folder:
+        return EncoderFiles(place.digest, folder / place.folder)
+    return EncoderFiles(place.digest, stand_in, manifest.settings.transformer) if place else None
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

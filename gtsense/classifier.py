@@ -2,20 +2,22 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 
-from gtsense.bundle import BUILTIN, read_manifest, verify
+from gtsense.bundle import BUILTIN, pretrained_of, read_manifest, verify
 from gtsense.features.encoders import encoder_of
 from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.groups import groups_on, needs
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words, normaliser
-from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.languages.choice import Languages
+from gtsense.languages.codes import ENGLISH, code_of
+from gtsense.languages.shelf import Shelf
 from gtsense.networks import Cascade, Network
 from gtsense.parsing.pairs import Reading, read_pair
 from gtsense.parsing.parsed import ParsedDocument
@@ -35,7 +37,8 @@ class Classifier:
     """A loaded model. `gtsense.load` makes one.
 
     The folder `encoder` stands in for a transformer on the hub. `senses` and `level` pick the view. `finder` is
-    the bundle whose finder it parses with, if it has none.
+    the bundle whose finder it parses with, if it has none. `language` is that of its texts, and `connective_table`
+    a file that takes the place of its own table for one language.
     """
 
     def __init__(
@@ -48,13 +51,20 @@ class Classifier:
         senses: str | None = None,
         level: int | None = None,
         finder: Path | None = None,
+        language: str | None = None,
+        connective_table: Path | None = None,
     ) -> None:
         self.folder, self.encoder, self.cache, self._threads = folder, encoder, cache, threads
         self.manifest = manifest = read_manifest(folder)
         self.view = View(manifest.scheme, senses or manifest.view, level)
         self.senses = self.view.senses
         verify(folder, manifest)
-        self._normalise, self._resources = normaliser(manifest.text), Resources.load(folder)
+        self._resources, self.connective_table = Resources.load(folder), connective_table
+        shelf = (self._resources.shelf if manifest.text > 1 else Shelf.load()).with_table(connective_table)
+        self.languages = Languages(
+            manifest.language, manifest.settings.multilingual, shelf, _code(language), manifest.text == 1
+        )
+        self._normalise = normaliser(manifest.text, shelf)
         self._encoders: dict[str, Encoder] = {}
         self._networks = {
             name: Network(folder / name, manifest.settings.network(name), self._encoder(name))
@@ -62,24 +72,22 @@ class Classifier:
             if component.kind == "senses"
         }
         self._finder = (
-            StoredFinder(folder / FINDER, self._encoder(FINDER)) if FINDER in manifest.components else None
+            StoredFinder(folder / FINDER, self._encoder(FINDER), shelf)
+            if FINDER in manifest.components
+            else None
         )
         self._asked, self._lender = (senses, level), finder
-        self.stand_in: Callable[[], Classifier] | None = None  # loads the model that parses in its place
+        self._parsers: dict[Path | None, Parser] = {}
+        self.stand_in: Callable[[str | None], Classifier] | None = None  # what parses a language in its place
 
     def _encoder(self, component: str) -> Encoder:
         """Components that read the same states share one copy."""
-        settings, pretrained = self.manifest.settings.encoding(component), self._pretrained(component)
+        settings = self.manifest.settings.encoding(component)
+        pretrained = pretrained_of(self.folder, self.manifest, component, self.encoder)
         built = encoder_of(settings)(
             settings, self._resources, self.folder / component, pretrained, self.cache
         )
         return self._encoders.setdefault(built.key, built)
-
-    def _pretrained(self, component: str) -> EncoderFiles | None:
-        place = self.manifest.components[component].encoder
-        if place and place.folder:
-            return EncoderFiles(place.digest, self.folder / place.folder)
-        return EncoderFiles(place.digest, self.encoder, self.manifest.settings.transformer) if place else None
 
     @property
     def wants_parses(self) -> bool:
@@ -94,16 +102,26 @@ class Classifier:
         """Download and build what the first prediction would, and return those folders of the cache."""
         return sorted({folder for encoder in self._encoders.values() for folder in encoder.prepare()})
 
-    def predict(self, relations: Iterable[Relation]) -> Iterator[Prediction]:
+    def predict(self, relations: Iterable[Relation], *, language: str | None = None) -> Iterator[Prediction]:
         """Yield a prediction for each relation, in order. The relations may be a stream of any length."""
-        for predictions, _ in self.predict_chunks(relations):
-            yield from predictions
+        stream, asked = iter(relations), _code(language)
+        while chunk := list(islice(stream, _CHUNK)):
+            self.check_language(chunk, asked)
+            for predictions, _ in self.predict_chunks([self.languages.apply(it, asked) for it in chunk]):
+                yield from predictions
+
+    def check_language(self, relations: Sequence[Relation], asked: str | None = None) -> None:
+        texts = (span.text for relation in relations for span in (relation.arg1, relation.arg2))
+        self.languages.check(texts, asked, relations[0].language)
 
     def predict_chunks(self, relations: Iterable[Relation]) -> Iterator[tuple[Iterator[Prediction], int]]:
-        """Runs of predictions, each with the number of its relations whose best sense the view lacks."""
+        """Runs of predictions, each with the number of its relations whose best sense the view lacks.
+
+        The relations have been through `languages.apply`.
+        """
         stream = iter(relations)
         while chunk := list(islice(stream, _CHUNK)):
-            unmarked = self._finder and any(type(relation) is Unmarked for relation in chunk)
+            unmarked = self._finder and any(map(self._needs_finder, chunk))
             found, learnt = self._read_and_label(chunk) if unmarked else (None, self._probabilities(chunk))
             predictions = self._predictions(self.view.add_up(learnt))
             yield (
@@ -111,23 +129,32 @@ class Classifier:
                 int(self.view.outside(learnt).sum()),
             )
 
-    def _read_and_label(self, relations: list[Relation]) -> tuple[list[str | None], np.ndarray]:
-        """Each unmarked pair's connective, and each relation's probabilities over its likely readings."""
-        finder, may_swap = (
-            self._finder,
-            self.manifest.scheme.name != OWN,
-        )  # own labels have no known opposites
+    def _needs_finder(self, relation: Relation) -> bool:
+        """In a language that the finder doesn't read, a pair stays as that language's rules have split it."""
+        return type(relation) is Unmarked and (
+            not relation.language or self.languages.reads(relation.language)
+        )
+
+    def readings(self, relations: Sequence[Relation], may_swap: bool) -> list[list[Reading]]:
+        """Each relation's likely ones, by the finder."""
+        finder = self._finder
         assert finder
 
-        def read(relation: Relation) -> list[Reading]:
+        def read(relation: Any) -> list[Reading]:
             return (
-                read_pair(finder, relation, may_swap) if type(relation) is Unmarked else [Reading(relation)]
+                read_pair(finder, relation, may_swap) if self._needs_finder(relation) else [Reading(relation)]
             )
 
         with threaded_map(self._threads if finder.encoder.needs else 1) as spread:
             # One goes ahead, or each thread would load the graphs for itself.
-            ahead = 1 + [*map(type, relations)].index(Unmarked)
-            groups = [*map(read, relations[:ahead]), *spread(read, relations[ahead:])]
+            ahead = 1 + [*map(self._needs_finder, relations), True].index(True)
+            return [*map(read, relations[:ahead]), *spread(read, relations[ahead:])]
+
+    def _read_and_label(self, relations: list[Relation]) -> tuple[list[str | None], np.ndarray]:
+        """Each unmarked pair's connective, and each relation's probabilities over its likely readings."""
+        groups = self.readings(
+            relations, self.manifest.scheme.name != OWN
+        )  # own labels have no known opposites
         readings, swapped, weights = zip(*(it for group in groups for it in group), strict=True)
         learnt = self._probabilities(readings)
         learnt = np.where(np.array(swapped)[:, None], learnt[:, self._opposites], learnt)
@@ -149,47 +176,76 @@ class Classifier:
             yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
 
     @overload
-    def parse(self, text: str, *, min_confidence: float = 0.0, markdown: bool = False) -> ParsedDocument: ...  # type: ignore[overload-overlap]
+    def parse(  # type: ignore[overload-overlap]
+        self, text: str, *, min_confidence: float = 0.0, markdown: bool = False, language: str | None = None
+    ) -> ParsedDocument: ...
 
     @overload
     def parse(
-        self, text: Iterable[str], *, min_confidence: float = 0.0, markdown: bool = False
+        self,
+        text: Iterable[str],
+        *,
+        min_confidence: float = 0.0,
+        markdown: bool = False,
+        language: str | None = None,
     ) -> Iterator[ParsedDocument]: ...
 
-    def parse(self, text: Any, *, min_confidence: float = 0.0, markdown: bool = False) -> Any:
+    def parse(
+        self, text: Any, *, min_confidence: float = 0.0, markdown: bool = False, language: str | None = None
+    ) -> Any:
         """A text's relations, in order. For several texts, which may be a stream, it yields those of each.
 
         With `markdown`, indented blocks are code, and are passed over as fenced ones always are.
         """
-        parse = partial(
-            ParsedDocument.of, parser=self.parser, min_confidence=min_confidence, markdown=markdown
-        )
+        asked = _code(language)
+        model = self.stand_in(asked) if self.stand_in else self
+        chosen = model.languages.choose(asked)
+
+        def parse(one: str) -> ParsedDocument:
+            parsed = ParsedDocument.of(one, model.parser_for(chosen), min_confidence, markdown, chosen)
+            model.languages.check([one], asked)
+            return parsed
+
         return (
             map(parse, text)
             if isinstance(text, Iterable) and not isinstance(text, str | bytes)
             else parse(text)
         )
 
-    @cached_property
+    @property
     def parser(self) -> Parser:
-        if self.stand_in:
-            return self.stand_in().parser
-        scheme, finder = self.manifest.scheme, self._finder or self._borrowed()
-        view = View(scheme, *self._asked)
-        one_pass = self._in_one_pass if self._networks.keys() >= PASSES.keys() else None
-        return Parser(
-            finder, scheme, view, self._probabilities, one_pass, self.prepare, self.cost, self._threads
+        return self.parser_for(self.languages.choose())
+
+    def parser_for(self, language: str) -> Parser:
+        lender = None if self._finder else self._lender or self._builtin_finder(language)
+        if lender not in self._parsers:
+            scheme, finder = self.manifest.scheme, self._borrowed(lender) if lender else self._finder
+            assert finder
+            one_pass = self._in_one_pass if self._networks.keys() >= PASSES.keys() else None
+            view = View(scheme, *self._asked)
+            self._parsers[lender] = Parser(
+                finder, scheme, view, self._probabilities, one_pass, self.prepare, self.cost, self._threads
+            )
+        return self._parsers[lender]
+
+    def _builtin_finder(self, language: str) -> Path:
+        """In English, a model that needs no download keeps needing none."""
+        if language != ENGLISH or self.manifest.settings.multilingual:
+            return BUILTIN / "multilingual"
+        return BUILTIN / (
+            "accurate" if any(it.encoder for it in self.manifest.components.values()) else "fast"
         )
 
-    def _borrowed(self) -> StoredFinder:
-        """A model that needs no download keeps needing none."""
-        name = "accurate" if any(it.encoder for it in self.manifest.components.values()) else "fast"
+    def _borrowed(self, folder: Path) -> StoredFinder:
         if not self._lender:
-            log.info("This model has no finder, so it borrows the English one of builtin:%s.", name)
-        lender = Classifier(self._lender or BUILTIN / name, encoder=self.encoder, cache=self.cache)
+            kind = "one" if folder.name == "multilingual" else "English one"
+            log.info("This model has no finder, so it borrows the %s of builtin:%s.", kind, folder.name)
+        lender = Classifier(
+            folder, encoder=self.encoder, cache=self.cache, connective_table=self.connective_table
+        )
         assert lender._finder
         encoder = self._encoders.get(lender._finder.encoder.key, lender._finder.encoder)
-        return StoredFinder(lender._finder.folder, encoder)
+        return StoredFinder(lender._finder.folder, encoder, lender._finder.shelf)
 
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
         explicit, non_explicit = (self._networks[name] for name in NETWORKS)
@@ -226,6 +282,10 @@ class Classifier:
         both = np.sqrt(probabilities[close] * again)
         probabilities[close] = both / both.sum(axis=1, keepdims=True)
         return probabilities
+
+
+def _code(language: str | None) -> str | None:
+    return None if language is None else code_of(language)
 
 
 def _connected(prediction: Prediction, connective: str | None) -> Prediction:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +10,15 @@ from gtsense.bundle import BUILTIN, MANIFEST, read_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.errors import GtsenseError
+from gtsense.languages.codes import ENGLISH, MANY, code_of
 from gtsense.settings import FINDER
 from gtsense.tracking import BUNDLE_IN_MODEL, store_exists
 
 log = logging.getLogger(__name__)
 
-BUILTIN_MODELS = ("builtin:fast", "builtin:accurate")
+BUILTIN_MODELS = ("builtin:fast", "builtin:accurate", "builtin:multilingual")
 DEFAULT_MODEL = "builtin:accurate"
+MULTILINGUAL_MODEL = "builtin:multilingual"
 MODEL_VARIABLE = "GTSENSE_MODEL"
 CHAMPION = "the store's champion"
 
@@ -37,8 +39,19 @@ class Choice(NamedTuple):
         encoder: Path | None = None,
         senses: str | None = None,
         level: int | None = None,
+        language: str | None = None,
+        connective_table: str | os.PathLike[str] | None = None,
     ) -> Classifier:
-        classifier = Classifier(self.folder, threads, encoder=encoder, senses=senses, level=level)
+        table = None if connective_table is None else Path(connective_table).expanduser().absolute()
+        classifier = Classifier(
+            self.folder,
+            threads,
+            encoder=encoder,
+            senses=senses,
+            level=level,
+            language=language,
+            connective_table=table,
+        )
         if classifier.manifest.data == SAMPLE:
             log.warning(
                 "Warning: %s was trained on the sample corpus, and is only a demonstration. "
@@ -50,36 +63,60 @@ class Choice(NamedTuple):
 
 
 def load(
-    model: str | os.PathLike[str] | None = None, senses: str | None = None, level: int | None = None
+    model: str | os.PathLike[str] | None = None,
+    senses: str | None = None,
+    level: int | None = None,
+    *,
+    language: str | None = None,
+    connective_table: str | os.PathLike[str] | None = None,
 ) -> Classifier:
-    """Load a bundle folder, an MLflow URI, `builtin:fast` or `builtin:accurate`.
+    """Load a bundle folder, an MLflow URI, `builtin:fast`, `builtin:accurate` or `builtin:multilingual`.
 
-    Without a name: $GTSENSE_MODEL, else the tracking store's champion, else `builtin:accurate`.
-    `senses` and `level` pick the scheme and depth of its predictions, as `--senses` and `--level` do.
+    Without a name: $GTSENSE_MODEL, else the tracking store's champion, else the built-in model for the language.
+    The other arguments are the flags of `gtsense predict` with those names.
     """
-    choice = choose(model)
-    classifier = choice.load(senses=senses, level=level)
-    if choice.reason == CHAMPION and FINDER not in classifier.manifest.components:
-        classifier.stand_in = partial(_stand_in, choice, senses, level)
+    language = None if language is None else code_of(language)
+    choice = choose(model, language=language)
+    load_one = partial(
+        Choice.load, senses=senses, level=level, language=language, connective_table=connective_table
+    )
+    classifier = load_one(choice)
+
+    @cache
+    def stand_in(asked: str | None) -> Classifier:
+        parser = _for_parsing(choice, language if asked is None else asked)
+        return classifier if parser == choice else load_one(parser)
+
+    if choice.reason not in ("", f"from {MODEL_VARIABLE}"):
+        classifier.stand_in = stand_in
     return classifier
 
 
-def _stand_in(champion: Choice, senses: str | None, level: int | None) -> Classifier:
-    return _for_parsing(champion).load(senses=senses, level=level)
+def _default(language: str | None) -> Choice:
+    if language in (None, ENGLISH):
+        return Choice(*_find(DEFAULT_MODEL), "the default")
+    return Choice(*_find(MULTILINGUAL_MODEL), f"the default for the language {language or 'und'}")
 
 
-def _for_parsing(champion: Choice) -> Choice:
-    if FINDER in read_manifest(champion.folder).components:
-        return champion
-    log.info(
-        "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
-        champion.name,
-        DEFAULT_MODEL,
-    )
-    return Choice(*_find(DEFAULT_MODEL), "the default")
+def _for_parsing(choice: Choice, language: str | None) -> Choice:
+    """A model that the user didn't name is passed over if it can't parse the language."""
+    manifest, default = read_manifest(choice.folder), _default(language)
+    if FINDER not in manifest.components:
+        log.info(
+            "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
+            choice.name,
+            default.name,
+        )
+    elif not (manifest.settings.multilingual or language is None or manifest.language in (language, MANY)):
+        log.info("%s reads only the language %s, so %s parses.", choice.name, manifest.language, default.name)
+    else:
+        return choice
+    return default
 
 
-def choose(model: str | os.PathLike[str] | None = None, parsing: bool = False) -> Choice:
+def choose(
+    model: str | os.PathLike[str] | None = None, parsing: bool = False, language: str | None = None
+) -> Choice:
     if model is not None:
         return Choice(*_find(os.fspath(model)))
     if named := os.environ.get(MODEL_VARIABLE):
@@ -96,8 +133,8 @@ def choose(model: str | os.PathLike[str] | None = None, parsing: bool = False) -
             raise GtsenseError(f"{error}\nOr name a model: --model {DEFAULT_MODEL}.") from error
         if champion:
             choice = Choice(*_find(champion), CHAMPION)
-            return _for_parsing(choice) if parsing else choice
-    return Choice(*_find(DEFAULT_MODEL), "the default")
+            return _for_parsing(choice, language) if parsing else choice
+    return _default(language)
 
 
 def _find(name: str) -> tuple[Path, str]:

@@ -36,6 +36,7 @@ class Relation(Struct, frozen=True, gc=False):
     inserted: str = ""  # the annotator's connective: it gives the sense away, so it is never an input
     direction: str = ""  # DISRPT's `dir`
     parse: Sequence[Sentence] | None = None  # the whole document, which its relations share
+    language: str = ""  # its ISO 639 code, where that is known
 
     @classmethod
     def from_text(cls, arg1: str, arg2: str, connective: str | None = None) -> Self:

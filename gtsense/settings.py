@@ -20,7 +20,7 @@ PASSES = {f"{name}_pass": name for name in NETWORKS}
 QUICK = {GATE: "explicit", **PASSES}  # the networks of the shortcuts, and the one that each stands in for
 SECTIONS = (*NETWORKS, FINDER, SHORTCUTS)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
-PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated")  # settings that only that scheme can use
+PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated", "swapped")  # settings that only that scheme can use
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -50,6 +50,7 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     usual_count: Weight = 0.0
     usual_margin: Weight = 0.0
     unrelated: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    swapped: Annotated[float, Meta(ge=0, le=10)] = 0.0
 
     encoder: str = "none"
     encoder_dropout: Fraction = 0.0
@@ -100,6 +101,7 @@ class FinderSettings(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Fraction = 0.25
     encoder_dropout: Fraction = 0.2
     word_dropout: Fraction = 0.05
+    withhold: Fraction = 0.0
     learning_rate: Annotated[float, Meta(gt=0)] = 0.003
     decay: Weight = 0.05
     batch_size: Size = 8
@@ -127,6 +129,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     preset: str = "custom"
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    multilingual: bool = False
     vectors: str = CORPUS
     clusters: Size = 1000
     inquirer: str = ""
@@ -143,7 +146,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         quick = replace(self.network(QUICK[name]), min_count=shortcuts.min_count, trained_layers=0, search={})
         if name == GATE:
             return replace(quick, encoder="none", feature_penalty=shortcuts.gate_penalty)
-        return replace(quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0)
+        return replace(
+            quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0, swapped=0
+        )
 
     def component(self, name: str) -> NetworkSettings | FinderSettings:
         return self.finder if name == FINDER else self.network(name)
@@ -183,7 +188,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def identity(self) -> dict[str, Any]:
         values = msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
         del values[FINDER]  # not every corpus has a use for it
-        return {key: value for key, value in values.items() if value != Shortcuts()}
+        return {key: value for key, value in values.items() if value != Shortcuts() and value is not False}
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""

@@ -90,7 +90,7 @@ class PartialOutput:
         if not (fingerprint and earlier):
             log.info("Starting over: input from a pipe can't be compared with an earlier attempt's.")
             return False
-        if changed := [name for name, value in fingerprint.items() if earlier.get(name) != value]:
+        if changed := [name for name in fingerprint | earlier if earlier.get(name) != fingerprint.get(name)]:
             log.info("Starting over: %s changed since the earlier attempt.", " and ".join(changed))
         return not changed
 

@@ -7,6 +7,9 @@ from typing import NamedTuple, Self
 
 from gtsense.cache import cache_root
 from gtsense.classifier import Classifier
+from gtsense.storage import file_digest
+
+TABLE = "connectives.toml"
 
 
 class Model(NamedTuple):
@@ -16,24 +19,47 @@ class Model(NamedTuple):
     senses: str | None = None
     level: int | None = None
     finder: Path | None = None  # the bundle that has it
+    language: str | None = None
+    connective_table: Path | None = None
 
     @classmethod
     def of(cls, classifier: Classifier, senses: str | None = None, level: int | None = None) -> Self:
-        return cls(classifier.folder, classifier.encoder, classifier.cache, senses, level)
+        return cls(
+            classifier.folder,
+            classifier.encoder,
+            classifier.cache,
+            senses,
+            level,
+            None,
+            classifier.languages.asked,
+            classifier.connective_table,
+        )
 
     def load(self) -> Classifier:
         return _load(self)
+
+    def fingerprint(self) -> dict[str, str]:
+        """Only where it is named, so that work from before these flags goes on."""
+        table = file_digest(self.connective_table) if self.connective_table else ""
+        return {"the language": repr((self.language, table))} if self.language is not None or table else {}
 
     def shipment(self, built: list[Path]) -> dict[str, Path]:
         """The bundles, with the encoder's built graph laid out as a cache, so that no executor downloads it."""
         root = self.cache or cache_root()
         borrowed = {"finder": self.finder} if self.finder and self.finder != self.folder else {}
-        return {"bundle": self.folder, **borrowed} | {f"cache/{it.relative_to(root)}": it for it in built}
+        table = {TABLE: self.connective_table} if self.connective_table else {}
+        return {"bundle": self.folder, **borrowed, **table} | {
+            f"cache/{it.relative_to(root)}": it for it in built
+        }
 
     def received(self, shipment: Path) -> Self:
         finder = self.finder and shipment / ("bundle" if self.finder == self.folder else "finder")
         return self._replace(
-            folder=shipment / "bundle", encoder=None, cache=shipment / "cache", finder=finder
+            folder=shipment / "bundle",
+            encoder=None,
+            cache=shipment / "cache",
+            finder=finder,
+            connective_table=self.connective_table and shipment / TABLE,
         )
 
 

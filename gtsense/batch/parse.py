@@ -19,6 +19,7 @@ from gtsense.batch.notes import Extras, Note
 from gtsense.batch.outcome import Tally
 from gtsense.batch.pieces import Piece, Pieces
 from gtsense.batch.places import PIPE, checksum
+from gtsense.batch.sampling import sampled
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
@@ -53,6 +54,7 @@ class Parse:
         self.character_cost = parser.character_cost
         model = Model.of(self.classifier, parser.view.scheme.name, parser.view.level)
         self._model = model._replace(finder=parser.folder)
+        self._rules = parser.stored.rules(self.classifier.languages.choose())
         self._hidden = 0  # folders that Spark did not enter
 
     def __getstate__(self) -> dict[str, Any]:
@@ -65,8 +67,13 @@ class Parse:
             writer = RowWriter(self.documents.dialect, fields, opened.columns)
             name = alias or ("standard input" if path == PIPE else path)
             input = Input(name, [] if alias else opened.files, opened.format, writer.header(), writer)
-            pieces = Pieces(opened.texts, opened.position, self.extras.room)
-            yield Source(input, iter(pieces), pieces.position)
+            pieces = Pieces(opened.texts, opened.position, self.extras.room, self._rules)
+            # Spark's executors have no classifier.
+            records = sampled(iter(pieces), self._check_language) if self.classifier else iter(pieces)
+            yield Source(input, records, pieces.position)
+
+    def _check_language(self, records: list[Record]) -> None:
+        self.classifier.languages.check(it.text for _, it in records if isinstance(it, Piece))
 
     def prepare(self, inputs: list[Input]) -> None:
         self.classifier.parser.prepare()
@@ -80,6 +87,7 @@ class Parse:
             "the parses": checksum(documents.parses.path) if documents.parses else "",
             "the model": digest_of(*map(bundle_digest, (model.folder, self.classifier.parser.folder))),
             "the flags": repr((*reading, *writing, bool(self.extras.summary), self.extras.room)),
+            **model.fingerprint(),
         }
 
     def decode(self, input: Input, record: Record) -> Piece:
@@ -96,7 +104,7 @@ class Parse:
         counts, amounts = Counter[str](), Counter[str]()
         for piece in decoded:
             relations, words, sentences = [], 0, 0
-            for passage in piece.passages():
+            for passage in piece.passages(self._rules):
                 found, left_out = parser.parse_passage(passage, self.punctuation)
                 kept = [it for it in found if it.row()["confidence"] >= self.min_confidence]
                 lines.append(self._lines(input.codec, piece, passage, kept))

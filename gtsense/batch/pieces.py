@@ -8,6 +8,7 @@ from msgspec import Struct
 from gtsense.formats.plain import Refused, Text
 from gtsense.formats.protocol import Record
 from gtsense.layout.passages import Passage, passages
+from gtsense.layout.words import Rules
 
 LONG = 20_000  # characters. Cutting all documents here would leave many workers waiting for one reader.
 MOST_SHOWN = 20_000  # documents on a page
@@ -34,14 +35,17 @@ class Piece(Struct):
     def __len__(self) -> int:
         return len(self.text)
 
-    def passages(self) -> Iterable[Passage]:
-        return passages(self.content, self.markdown) if isinstance(self.content, str) else [self.content]
+    def passages(self, rules: Rules) -> Iterable[Passage]:
+        return (
+            passages(self.content, self.markdown, rules) if isinstance(self.content, str) else [self.content]
+        )
 
 
 class Pieces:
     """The first documents, up to `room` characters, bring their text along: a pipe can't be read again."""
 
-    def __init__(self, texts: Iterator[Record], position: Callable[[], int], room: int) -> None:
+    def __init__(self, texts: Iterator[Record], position: Callable[[], int], room: int, rules: Rules) -> None:
+        self._rules = rules
         self._texts, self._read, self._room, self._position = texts, position, room, 0
 
     def position(self) -> int:
@@ -58,18 +62,18 @@ class Pieces:
                 size = len(text.text)
                 fits = self._room and (not used or used + room_taken(size, self._room) <= self._room)
                 shown, used = text.text[: self._room] if fits else None, used + room_taken(size, self._room)
-                for number, (content, share) in enumerate(_cut(text)):
+                for number, (content, share) in enumerate(_cut(text, self._rules)):
                     self._position = before + round((after - before) * share)
                     page = len(shown or ""), None if number else shown, size
                     yield line, Piece(text.name, text.columns, content, text.markdown, not number, *page)
             before = after
 
 
-def _cut(text: Text) -> Iterator[tuple[str | Passage, float]]:
+def _cut(text: Text, rules: Rules) -> Iterator[tuple[str | Passage, float]]:
     """Each with the share of the document that it completes."""
     passage = None
     if len(text.text) > LONG:
-        for passage in passages(text.text, text.markdown):
+        for passage in passages(text.text, text.markdown, rules):
             yield passage, passage.ends[-1] / len(text.text)
     if passage is None:
         yield text.text if len(text.text) <= LONG else "", 1

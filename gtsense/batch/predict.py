@@ -5,7 +5,8 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,18 @@ from gtsense.batch.job import Input, Rows, Source, Wording
 from gtsense.batch.model import Model
 from gtsense.batch.outcome import Tally
 from gtsense.batch.places import PIPE, checksum, is_stream
+from gtsense.batch.sampling import sampled
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FOLDER_FILES, input_file, open_source
+from gtsense.formats import FOLDER_FILES, input_file, language_of_file, open_source
 from gtsense.formats.documents import RELATIONS, TEXTS, text_files, texts_of
 from gtsense.formats.jsonl import JsonPairs
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Masked, Origin
 from gtsense.formats.table import Table
+from gtsense.languages.codes import NONE
 from gtsense.relation import Prediction, Relation
 from gtsense.storage import digest_of
 
@@ -70,7 +73,18 @@ class Predict:
                 codec = dataclasses.replace(codec, connectives=True)
             beside = self.probabilities and codec.format == "rels"
             input = Input(name, files, codec.format, codec.header(self.probabilities), codec, beside)
-            yield Source(input, source.records(), source.position)
+            records = source.records()
+            if self.classifier:  # which Spark's executors lack
+                records = sampled(records, partial(self._check_language, input))
+            yield Source(input, records, source.position)
+
+    def _check_language(self, input: Input, records: list[Record]) -> None:
+        texts = []
+        for record in records:
+            with suppress(GtsenseError):
+                relation = input.codec.decode(record)
+                texts += [relation.arg1.text, relation.arg2.text]
+        self.classifier.languages.check(texts, known=language_of_file(input.codec) or NONE)
 
     def prepare(self, inputs: list[Input]) -> None:
         if self.classifier.wants_parses:
@@ -92,6 +106,7 @@ class Predict:
             "the parses": checksum(self._parses[input.name].path) if self._parses else "",
             "the model": bundle_digest(self.classifier.folder),
             "the flags": repr((self.encoding, input.format, self.probabilities, skip, *self._view)),
+            **self._model.fingerprint(),
             **({"the columns": "connectives"} if self.connectives else {}),
             # Older work has probabilities in the rows, and masked rows among the rejects.
             **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
@@ -113,6 +128,9 @@ class Predict:
 
     def process(self, input: Input, decoded: list[tuple[Record, Relation | None]]) -> Rows:
         classifier, codec = self.classifier or self._model.load(), input.codec
+        languages = classifier.languages
+        language = languages.choose(known=language_of_file(codec) or NONE)
+        decoded = [(record, relation and languages.apply(relation, language)) for record, relation in decoded]
         chunks = list(classifier.predict_chunks([relation for _, relation in decoded if relation]))
         predictions = [prediction for chunk, _ in chunks for prediction in chunk]
         in_turn, lines, beside = iter(predictions), [], []

@@ -7,6 +7,7 @@ import click
 from gtsense.cli.options import encoding_option
 from gtsense.corpora.wsj import SPLITS
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.languages.codes import code_of
 
 
 @click.command()
@@ -28,6 +29,9 @@ from gtsense.errors import GtsenseError, UsageError
     help="For conll: the shared task's fifteen senses, or PDTB-3's second level. For documents: pdtb3, or "
     "every label that SOURCE has.  [default: conll-en; pdtb3 for documents]",
 )
+@click.option(
+    "--language", default="en", show_default=True, metavar="CODE", help="pdtb: whose rules split the texts."
+)
 @encoding_option
 def convert(
     source: Path,
@@ -37,6 +41,7 @@ def convert(
     raw: Path | None,
     split: str | None,
     senses: str | None,
+    language: str,
     encoding: str,
 ) -> None:
     """Turn PDTB-3 pipe files, or the GUM repository, into CoNLL folders or a documents corpus."""
@@ -44,9 +49,10 @@ def convert(
         "".encode(encoding)
     except LookupError:
         raise UsageError(f"--encoding {encoding} is unknown. Try utf-8, cp1252 or latin-1.") from None
-    if origin == "gum" and (raw or split or encoding != "utf-8"):
+    language = code_of(language)
+    if origin == "gum" and (raw or split or language != "en" or encoding != "utf-8"):
         raise UsageError(
-            "--raw, --split and --encoding are for --from pdtb. GUM has its own texts and split."
+            "--raw, --split, --language and --encoding are for --from pdtb. GUM has its own texts and split."
         )
     if origin == "pdtb" and raw is None:
         raise UsageError("--from pdtb needs --raw DIR, the texts that the pipe files point into.")
@@ -57,6 +63,8 @@ def convert(
     from gtsense.corpora import importers
     from gtsense.corpora.converted import RECORD
 
-    conversion = importers.convert(source, out_dir, raw, to=to, senses=senses, split=split, encoding=encoding)
+    conversion = importers.convert(
+        source, out_dir, raw, to=to, senses=senses, split=split, encoding=encoding, language=language
+    )
     click.echo(f"Wrote {out_dir}. Its {RECORD} has the place of each line that was left out.", err=True)
     click.echo(conversion.text())

@@ -2,16 +2,18 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import experiment_options
+from gtsense.cli.options import experiment_options, from_option
 from gtsense.workflows.options import Options
 
 
 @click.command()
 @experiment_options
+@from_option
 def featurize(**flags: Any) -> None:
     """Describe a corpus, and compute the features that `train` reuses."""
-    corpus, settings = Options.of(flags).experiment()
+    options = Options.of(flags)
+    corpus, settings = options.experiment()
 
     from gtsense.workflows.featurize import featurize
 
-    click.echo(featurize(corpus, settings).text())
+    click.echo(featurize(corpus, settings, options.outset).text())

@@ -25,6 +25,8 @@ class Request:
     source: str
     target: str
     model: str | None
+    language: str | None
+    connective_table: str | None
     senses: str | None
     level: int | None
     probabilities: bool
@@ -54,7 +56,7 @@ class Request:
     def load(self, choice: "Choice", threads: int = 1) -> "Classifier":
         log.info("Model: %s", choice)
         encoder = Path(self.encoder) if self.encoder else None
-        return choice.load(threads=threads, encoder=encoder, senses=self.senses, level=self.level)
+        return choice.load(threads, encoder, self.senses, self.level, self.language, self.connective_table)
 
     def run(
         self,
@@ -86,6 +88,7 @@ class Request:
                 "model": Path(choice.name).name if Path(choice.name).expanduser().is_dir() else choice.name,
                 "model_digest": bundle_digest(choice.folder),
                 **({"level": self.level} if self.level else {}),
+                **({"language": self.language} if self.language else {}),
                 # A folder may say more than its owner wants to share.
                 "input": Path(self.source).name or self.source,
                 "on_error": self.on_error,

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import click
 
+from gtsense.languages.codes import code_of
 from gtsense.senses import LEVELS, SCHEME_NAMES
 from gtsense.settings import parse_changes
 from gtsense.storage import scratch_folder
@@ -20,7 +21,7 @@ def option(name: str, help: str, **details: Any) -> Decorator:
     """A field of `Options`. It stays None unless it is given, so that a resumed sweep can tell."""
     default = getattr(Options(), name)
     help += f"  [default: {default}]" if default else ""
-    return click.option(f"--{name.replace('_', '-')}", help=help, default=None, **details)
+    return click.option(f"--{name.strip('_').replace('_', '-')}", name, help=help, default=None, **details)
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -42,10 +43,23 @@ level_option = click.option(
     metavar="1|2|3",
     help="The depth of the senses: 1 gives the top classes.  [default: the finest]",
 )
+language_option = option(
+    "language",
+    "The text's language, such as de or deu.  [default: from a DISRPT file's name, else the model's]",
+    metavar="CODE",
+    callback=lambda *it: None if it[2] is None else code_of(it[2]),
+)
+table_option = option("connective_table", "Your own table of one language's connectives.", metavar="FILE")
+from_option = option("from_", "Start from this model, and take its preset.", metavar="MODEL")
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = _together(
-    option("data", "sample, gdtb, a folder or a file."),
-    option("preset", "paper, fast, accurate, finetuned or a preset file."),
+    option(
+        "data",
+        "sample, gdtb, a folder or a file. It may be given several times.",
+        multiple=True,
+        callback=lambda *it: it[2][0] if len(it[2]) == 1 else it[2] or None,
+    ),
+    option("preset", "paper, fast, accurate, multilingual, finetuned or a preset file."),
     option("vectors", "A word2vec file, google-news or corpus.  [default: the preset's]"),
     option("seed", "[default: the preset's]", type=int),
     option(
@@ -56,6 +70,8 @@ experiment_options = _together(
         callback=lambda *it: parse_changes(it[2]),
     ),
     senses_option,
+    language_option,
+    table_option,
     option("encoding", "Of the input's text."),
 )
 registration_options = _together(
@@ -73,9 +89,11 @@ def job_options(done: str, senses: str, formats: str) -> Decorator:
         click.argument("target", metavar="OUT"),
         click.option(
             "--model",
-            help="builtin:fast, builtin:accurate, a bundle's folder or an MLflow URI.  "
-            "[default: $GTSENSE_MODEL, else the store's champion, else builtin:accurate]",
+            help="builtin:fast, builtin:accurate, builtin:multilingual, a bundle's folder or an MLflow URI.  "
+            "[default: $GTSENSE_MODEL, else the store's champion, else the built-in one for the language]",
         ),
+        language_option,
+        table_option,
         click.option(
             "--senses", type=click.Choice(SCHEME_NAMES), help=f"The sense scheme.  [default: {senses}]"
         ),

@@ -61,7 +61,7 @@ def parse(
     if documents.parses:
         request.senses = request.senses or "conll-en"
 
-    choice = choose(request.model, parsing=True)
+    choice = choose(request.model, parsing=True, language=request.language)
     # The threads serve an input too small for workers, each of which has one.
     classifier = request.load(choice, request.workers or cores())
     parser = classifier.parser

@@ -30,13 +30,15 @@ def predict(parses: Path | None, connectives: bool, **options: Any) -> None:
     request = Request(**options)
 
     from gtsense.batch.predict import Predict, input_files
+    from gtsense.languages.codes import code_in_name
     from gtsense.loading import choose
 
     if parses and not parses.exists():
         raise GtsenseError(f"--parses: {parses} does not exist. Check the path.")
     request.check([] if request.spark else input_files(request.source, parses))
 
-    choice = choose(request.model)
+    language = code_in_name(request.source) or None if request.language is None else request.language
+    choice = choose(request.model, language=language)
     classifier = request.load(choice)
     if parses and not classifier.wants_parses:
         log.info("This model uses no parses, so %s is not read.", parses)

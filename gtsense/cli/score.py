@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import encoding_option, level_option, senses_option
+from gtsense.cli.options import encoding_option, language_option, level_option, senses_option
 
 FILE = click.Path(path_type=Path)
 mode_option = click.option(
@@ -31,6 +31,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 @json_option
 @senses_option
 @level_option
+@language_option
 @encoding_option
 def score(gold: Path, predicted: Path, mode: str, as_json: bool, **reading: Any) -> None:
     """Score predictions against gold senses, or parsed documents against their corpus.

@@ -2,12 +2,13 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import expect_a_kill, experiment_options, option, registration_options
+from gtsense.cli.options import expect_a_kill, experiment_options, from_option, option, registration_options
 from gtsense.workflows.options import Options
 
 
 @click.command()
 @experiment_options
+@from_option
 @registration_options
 @option("predictions", "Write the labels of the test part, or else of dev, as CoNLL output.", metavar="FILE")
 def train(**flags: Any) -> None:
@@ -18,4 +19,4 @@ def train(**flags: Any) -> None:
     from gtsense.workflows.train import Release, train
 
     expect_a_kill()
-    click.echo(train(corpus, settings, Release.of(options)).text())
+    click.echo(train(corpus, settings, Release.of(options), outset=options.outset).text())

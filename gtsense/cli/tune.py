@@ -5,6 +5,7 @@ import click
 from gtsense.cli.options import (
     expect_a_kill,
     experiment_options,
+    from_option,
     option,
     registration_options,
 )
@@ -13,6 +14,7 @@ from gtsense.workflows.options import Networks, Objective
 
 @click.command()
 @experiment_options
+@from_option
 @option("trials", "For each network.", type=click.IntRange(1))
 @option(
     "network", "Which to search: both means the two that label senses.", type=click.Choice(get_args(Networks))

@@ -3,14 +3,19 @@
 import hashlib
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.errors import GtsenseError
+from gtsense.languages.codes import ENGLISH
 from gtsense.relation import Relation, Unmarked
 from gtsense.senses import PDTB3, choose_scheme
+
+if TYPE_CHECKING:
+    from gtsense.languages.shelf import Shelf
 
 GDTB = "gdtb"
 _SPANS = ("arg1", "arg2", "connective")
@@ -18,9 +23,21 @@ _SPANS = ("arg1", "arg2", "connective")
 log = logging.getLogger(__name__)
 
 
-def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8") -> Corpus:
-    """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide."""
+def load_corpus(
+    data: str,
+    *,
+    senses: str | None = None,
+    encoding: str = "utf-8",
+    language: str | None = None,
+    assumed: str = ENGLISH,
+    shelf: "Shelf | None" = None,
+) -> Corpus:
+    """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
+
+    Its language is the `assumed` one where neither `language` nor the data name it.
+    """
     # `gtsense --help` imports this package, so the readers wait until they are needed.
+    from gtsense.corpora.language import in_one_language
     from gtsense.corpora.parts import Part, read_parts, within_scheme
     from gtsense.corpora.splitting import hold_out
 
@@ -51,7 +68,8 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     first = found["train"]
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
-    found = within_scheme(found, scheme)
+    named = ENGLISH if language is None and data in (SAMPLE, GDTB) else language
+    language, found = in_one_language(within_scheme(found, scheme), scheme, named, assumed, shelf)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)
@@ -59,7 +77,7 @@ def load_corpus(data: str, *, senses: str | None = None, encoding: str = "utf-8"
     digests = {part: _digest(relations, found.get(part, first).format) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
     files = {} if data == SAMPLE else {part: Path(found.get(part, first).source).absolute() for part in parts}
-    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest(), files, encoding)
+    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest(), files, encoding, language)
 
 
 def _digest(relations: list[Relation], format: str) -> str:
@@ -70,14 +88,14 @@ def _digest(relations: list[Relation], format: str) -> str:
         relation = relation.plain() if isinstance(relation, Unmarked) else relation
         # Sweeps resume by the digest, so it stays as released: without DISRPT's types, which no model reads.
         kind = "" if format == "rels" else relation.type
-        stored = replace(relation, parse=None, type=kind)
+        stored = replace(relation, parse=None, type=kind, language="")
         if format == "documents":  # nor may it change with a better sentence splitter
             unplaced = {
                 name: replace(getattr(relation, name), tokens=(), sentences=(), positions=())
                 for name in _SPANS
             }
             stored = replace(stored, **unplaced)
-        digest.update(msgspec.json.encode(stored))
+        digest.update(msgspec.json.encode(stored).replace(b',"language":""', b""))
         if relation.parse is not None:
             if id(relation.parse) not in parses:
                 parses[id(relation.parse)] = hashlib.sha256(

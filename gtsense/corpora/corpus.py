@@ -20,3 +20,5 @@ class Corpus:
     digest: str  # over the scheme, train and dev: all that a model learns from
     files: dict[str, Path] = field(default_factory=dict)  # by part, beside which its texts may lie
     encoding: str = "utf-8"
+    language: str = "en"  # empty for none, and `mul` for several
+    members: dict[str, "Corpus"] = field(default_factory=dict)  # by name, where it joins several

@@ -5,31 +5,41 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.joining import within
 from gtsense.document import DocumentSpan
 from gtsense.formats.annotated import Annotated, has_texts, read_annotated
 
 
 def is_documents(corpus: Corpus) -> bool:
-    return isinstance(corpus.parts["train"][0].arg1, DocumentSpan)
+    """Whether it is a documents corpus, or joins one with others."""
+    return any(
+        isinstance(it.parts["train"][0].arg1, DocumentSpan) for it in corpus.members.values() or [corpus]
+    )
 
 
 def with_texts(corpus: Corpus, part: str) -> bool:
-    return part in corpus.files and has_texts(corpus.files[part])
+    return any(part in it.files and has_texts(it.files[part]) for it in corpus.members.values() or [corpus])
 
 
 def annotated(corpus: Corpus, part: str) -> list[Annotated]:
     """By name, with the corpus's senses. A text that no relation names may just not be labelled, and is left out."""
+    if corpus.members:
+        return [
+            it._replace(doc=within(name, it.doc))
+            for name, member in corpus.members.items()
+            for it in (annotated(member, part) if with_texts(member, part) else ())
+        ]
     wanted, relations = {relation.doc for relation in corpus.parts[part]}, defaultdict(list)
     for other, file in corpus.files.items():
         # The only document of a file has relations in train and in dev.
         for relation in corpus.parts[other] if file == corpus.files[part] else ():
             relations[relation.doc].append(relation)
     documents = []
-    for doc, text, placed in read_annotated(corpus.files[part], corpus.encoding):
+    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding):
         kept = relations[doc]
         if kept and not isinstance(kept[0].arg1, DocumentSpan):
             senses = {relation.id: relation.senses for relation in kept}
             kept = [replace(it, senses=senses[it.id]) for it in placed if it.id in senses]
         if doc in wanted:
-            documents.append(Annotated(doc, text, kept))
+            documents.append(Annotated(doc, text, kept, corpus.language))
     return sorted(documents, key=lambda document: document.doc)

@@ -22,22 +22,33 @@ class Examples:
 
     hashed: Hashed
     connectives: np.ndarray
+    usual: np.ndarray | None = None  # from the tables of other languages than English
 
     @classmethod
     def extract(cls, texts: Sequence[Words], settings: NetworkSettings, resources: Resources) -> Self:
-        return cls(hash_features(texts, groups_on(settings), resources), hash_connectives(texts))
+        unlisted = (0.0,) * max((len(text.usual) for text in texts), default=0)
+        usual = np.array([text.usual or unlisted for text in texts], np.float32) if unlisted else None
+        return cls(hash_features(texts, groups_on(settings), resources), hash_connectives(texts), usual)
 
     def save(self, path: Path) -> None:
         hashed, groups = self.hashed, np.array(self.hashed.groups, str)
+        usual = {} if self.usual is None else {"usual": self.usual}
         np.savez(
-            path, groups=groups, hashes=hashed.hashes, counts=hashed.counts, connectives=self.connectives
+            path,
+            groups=groups,
+            hashes=hashed.hashes,
+            counts=hashed.counts,
+            connectives=self.connectives,
+            **usual,  # type: ignore[arg-type]
         )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as stored:
             return cls(
-                Hashed(stored["groups"].tolist(), stored["hashes"], stored["counts"]), stored["connectives"]
+                Hashed(stored["groups"].tolist(), stored["hashes"], stored["counts"]),
+                stored["connectives"],
+                stored.get("usual"),
             )
 
 
@@ -88,12 +99,16 @@ class Surface:
         self._sparse = SparseRows(
             examples.hashed, tables.features, settings.feature_scale, settings.bag_scale
         )
-        self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, left_out)
+        usual = None if tables.prior.usual is None else examples.usual
+        listed = None if usual is None else settings.usual_count * usual
+        self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, left_out, listed)
         senses = np.eye(self._prior.shape[1], dtype=np.float32)
         self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
         self.usual_lead = np.zeros_like(self._margin)
         if settings.usual_margin and tables.prior.usual is not None:
-            self.usual_lead[tables.prior.usual_shares(examples.connectives) == 1] = settings.usual_margin
+            shares = tables.prior.usual_shares(examples.connectives)
+            shares = shares if usual is None else np.where(usual.any(axis=1, keepdims=True), usual, shares)
+            self.usual_lead[shares == 1] = settings.usual_margin
         self._margin += self.usual_lead if tables.offsets is None else self.usual_lead + tables.offsets
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -10,6 +10,7 @@ import numpy as np
 from gtsense.features.surface import find
 from gtsense.features.text import Words
 
+FLOOR = 1e-3  # keeps every sense within reach
 _HEAD, _WHOLE = 1, 2
 
 
@@ -51,14 +52,18 @@ class Prior:
         head, whole = (self.usual[places[:, level]] * known[:, level, None] for level in (_HEAD, _WHOLE))
         return np.where(whole.any(axis=1, keepdims=True), whole, head)
 
-    def log_probabilities(self, connectives: np.ndarray, left_out: np.ndarray | None = None) -> np.ndarray:
+    def log_probabilities(
+        self, connectives: np.ndarray, left_out: np.ndarray | None = None, listed: np.ndarray | None = None
+    ) -> np.ndarray:
         """Each level is smoothed towards the one before. In training a relation's senses are `left_out`,
-        so that rare connectives look as uncertain there as they will on new text."""
+        so that rare connectives look as uncertain there as they will on new text. `listed` are further counts of
+        each whole connective."""
         places, known = find(self.keys, connectives)
         senses = self.counts.shape[1]
         estimate = np.full((len(connectives), senses), 1 / senses, np.float32)
         for level in range(connectives.shape[1]):
             counts = self.counts[places[:, level]] * known[:, level, None]
             counts = counts if left_out is None else np.maximum(counts - left_out, 0)
+            counts = counts + listed if listed is not None and level == _WHOLE else counts
             estimate = (counts + estimate) / (counts.sum(axis=1, keepdims=True) + 1)
-        return np.log(estimate + np.float32(1e-3))  # the floor keeps every sense within reach
+        return np.log(estimate + np.float32(FLOOR))

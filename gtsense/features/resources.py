@@ -7,20 +7,23 @@ from typing import Self
 import msgspec
 
 from gtsense.features.vocabulary import Vocabulary
+from gtsense.languages.shelf import Shelf
 
-VOCABULARY, INQUIRER = "vocabulary.npz", "inquirer.json"
+VOCABULARY, INQUIRER, CONNECTIVES = "vocabulary.npz", "inquirer.json", "connectives"
 
 
 @dataclass(frozen=True)
 class Resources:
     vocabulary: Vocabulary = field(default_factory=Vocabulary.empty)
     inquirer: dict[str, list[str]] = field(default_factory=dict)  # a word's categories
+    shelf: Shelf = field(default_factory=Shelf)
 
     def save(self, folder: Path) -> None:
         if self.vocabulary.words:
             self.vocabulary.save(folder / VOCABULARY)
         if self.inquirer:
             (folder / INQUIRER).write_bytes(msgspec.json.encode(self.inquirer))
+        self.shelf.save(folder / CONNECTIVES)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -28,4 +31,5 @@ class Resources:
         return cls(
             Vocabulary.load(vocabulary) if vocabulary.exists() else Vocabulary.empty(),
             msgspec.json.decode(inquirer.read_bytes()) if inquirer.exists() else {},
+            Shelf.load(folder / CONNECTIVES),
         )

@@ -10,6 +10,7 @@ import numpy as np
 from gtsense.features.groups import GROUPS, extractor
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words
+from gtsense.languages.codes import ENGLISH
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,11 @@ class Hashed:
 
 
 def hash_features(texts: Sequence[Words], groups: Sequence[str], resources: Resources) -> Hashed:
-    extractors = [(extractor(name), crc32(name.encode())) for name in groups]
+    extractors = [(extractor(name), crc32(name.encode()), GROUPS[name].english) for name in groups]
     hashes, counts = array("I"), []
     for text in texts:
-        for extract, seed in extractors:
-            names = extract(text, resources)
+        for extract, seed, english in extractors:
+            names = [] if english and text.language != ENGLISH else extract(text, resources)
             hashes.fromlist([crc32(name.encode(), seed) for name in names])
             counts.append(len(names))
     return Hashed(

@@ -19,8 +19,13 @@ def _hash(name: str) -> int:
     return crc32(name.encode())
 
 
+_GAPS = [_hash(f"gap={gap}") for gap in range(4)]
+_PHRASES = [_hash(f"phrase={part}") for part in ("none", "whole", "first", "later")]
+_FIRST_PARTS = ("if", "not", "either", "neither", "both", "whether")
+
+
 @lru_cache(maxsize=2**14)
-def _of_form(form: str) -> tuple[int, ...]:
+def of_form(form: str) -> tuple[int, ...]:
     lower, shape = form.lower(), form
     for pattern, name in _SHAPES:
         shape = pattern.sub(name, shape)
@@ -36,15 +41,15 @@ def _of_form(form: str) -> tuple[int, ...]:
 
 
 class Lexicon:
-    """Known connectives, by which a finder can tell one that its corpus lacks."""
+    """Known English connectives, by which a finder can tell one that its corpus lacks."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases = {tuple(phrase.split()) for phrase in phrases}
         self._openings = {phrase[0] for phrase in self._phrases}
 
-    def lengths(self, forms: Iterable[str]) -> list[int]:
+    def lengths(self, passage: Passage) -> list[int]:
         """For each word, that of the longest phrase which it begins, or 0."""
-        words = [form.lower() for form in forms]
+        words = [form.lower() for form in passage.forms]
         return [
             next(
                 (
@@ -59,16 +64,15 @@ class Lexicon:
             for at, word in enumerate(words)
         ]
 
+    def first_parts(self, passage: Passage) -> set[int]:
+        """The words that may begin a connective with a gap."""
+        return {at for at, form in enumerate(passage.forms) if form.lower() in _FIRST_PARTS}
 
-_GAPS = [_hash(f"gap={gap}") for gap in range(4)]
-_PHRASES = [_hash(f"phrase={part}") for part in ("none", "whole", "first", "later")]
-
-
-def word_hashes(passage: Passage, lexicon: Lexicon) -> np.ndarray:
-    """Words by features. The first feature is the word itself."""
-    parts, end = [], 0
-    for at, length in enumerate(lexicon.lengths(passage.forms)):
-        parts.append(3 if at < end else min(length, 2))
-        end = end if at < end else at + length
-    rows = zip(passage.forms, passage.gaps, parts, strict=True)
-    return np.array([(*_of_form(form), _GAPS[gap], _PHRASES[part]) for form, gap, part in rows], np.uint32)
+    def hashes(self, passage: Passage) -> np.ndarray:
+        """Words by features."""
+        parts, end = [], 0
+        for at, length in enumerate(self.lengths(passage)):
+            parts.append(3 if at < end else min(length, 2))
+            end = end if at < end else at + length
+        rows = zip(passage.forms, passage.gaps, parts, strict=True)
+        return np.array([(*of_form(form), _GAPS[gap], _PHRASES[part]) for form, gap, part in rows], np.uint32)

@@ -14,6 +14,9 @@ from gtsense.formats.parses import Parses
 from gtsense.formats.protocol import Codec, Record, Source
 from gtsense.formats.records import Masked
 from gtsense.formats.text import InputText, open_text
+from gtsense.languages.codes import code_in_name, code_of
+from gtsense.languages.pairs import in_language
+from gtsense.languages.shelf import Shelf
 from gtsense.relation import Relation
 
 
@@ -93,8 +96,16 @@ def open_source(
         yield Source(codec, lambda: records, text.position)
 
 
-def numbered_relations(source: Source, *, predicted: bool = False) -> Iterator[tuple[int, Relation]]:
+def language_of_file(codec: Codec) -> str | None:
+    """What a DISRPT file's name says."""
+    return code_in_name(codec.name) or None if isinstance(codec, rels.Rels) else None
+
+
+def numbered_relations(
+    source: Source, *, predicted: bool = False, language: str | None = None
+) -> Iterator[tuple[int, Relation]]:
     """Each relation with its line, but for the masked ones. A file of no others is refused."""
+    language, shelf = language_of_file(source.codec) if language is None else code_of(language), Shelf.load()
     decode = source.codec.decode_prediction if predicted else source.codec.decode
     first, masked, total = None, 0, 0
     for record in source.records():
@@ -104,7 +115,7 @@ def numbered_relations(source: Source, *, predicted: bool = False) -> Iterator[t
         except Masked as error:
             first, masked = first or error, masked + 1
         else:
-            yield record[0], relation
+            yield record[0], relation if language is None else in_language(relation, language, shelf)
     if first and masked == total:
         raise first
     if first and not predicted:  # the gold file has the same rows, and has had the notice
@@ -112,9 +123,13 @@ def numbered_relations(source: Source, *, predicted: bool = False) -> Iterator[t
 
 
 def read_relations(
-    path: str | PathLike[str], *, encoding: str = "utf-8", parses: str | PathLike[str] | None = None
+    path: str | PathLike[str],
+    *,
+    encoding: str = "utf-8",
+    parses: str | PathLike[str] | None = None,
+    language: str | None = None,
 ) -> Iterator[Relation]:
     """Stream the relations of a file in any format, or of a folder, with `parses` if it is given."""
     with open_source(path, encoding=encoding) as source:
-        relations = (relation for _, relation in numbered_relations(source))
+        relations = (relation for _, relation in numbered_relations(source, language=language))
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)

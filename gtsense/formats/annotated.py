@@ -25,6 +25,7 @@ class Annotated(NamedTuple):
     doc: str
     text: str
     relations: list[Relation]
+    language: str = "en"
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ class Answer(Relation, frozen=True, gc=False):
     """A predicted relation whose file gives the model's confidence."""
 
     confidence: float | None = None
+    given: str | None = None  # as in `Unmarked`
 
 
 class _Argument(Struct, gc=False):

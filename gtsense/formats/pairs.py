@@ -99,5 +99,5 @@ def pair(
     if confidence is not None:
         with suppress(ValueError):
             if 0 <= (chance := float(str(confidence))) <= 1:
-                return Answer(**asdict(relation), confidence=chance)
+                return Answer(**asdict(relation), confidence=chance, given=given)
     return relation if given is None else Unmarked(**asdict(relation), given=given)

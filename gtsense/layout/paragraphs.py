@@ -23,7 +23,7 @@ _MARKER = re.compile(
 _INDENT = re.compile(r" {4}|\t")
 _RULE = re.compile(r"[-=_*#~`|:+\s]*+")
 _WORD = re.compile(r"\S{0,40}")
-_CLOSED = re.compile(r"""[.!?…:。！？][\s"'”’»)\]*_]*$""")
+_CLOSED = re.compile(r"""[.!?…:。！？।؟۔][\s"'”’»」)\]*_]*$""")
 _SECOND_SENTENCE = re.compile(r"""[a-z]{4}[.!?]["'”’)]?\s+["'“‘(]?[A-Z]""")
 
 

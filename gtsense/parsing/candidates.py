@@ -31,7 +31,11 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
     """`seam` is the second text's first word, and each text has a word with a letter."""
     forms, lettered = tagged.passage.forms, np.flatnonzero(tagged.sizes)
     lower, split = [form.lower() for form in forms], int(np.searchsorted(lettered, seam))
-    opening, known, begins = lettered[split], finder.lexicon.lengths(forms), tagged.begins.astype(float)
+    opening, known, begins = (
+        lettered[split],
+        finder.lexicon.lengths(tagged.passage),
+        tagged.begins.astype(float),
+    )
     for at in np.flatnonzero(known).tolist():
         begins[at] = max(
             begins[at], SET_APART if at == opening or at + known[at] > lettered[-1] else POSSIBLE

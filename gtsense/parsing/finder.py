@@ -4,17 +4,19 @@ An anchor is a connective's first word or, where a relation has none, the first 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 import numpy as np
 
 from gtsense.features.graphs import open_graph
 from gtsense.features.surface import find
-from gtsense.features.word_features import Lexicon, word_hashes
+from gtsense.features.table_features import TableLexicon
+from gtsense.features.word_features import Lexicon
+from gtsense.languages.shelf import Shelf
 from gtsense.layout.passages import Passage
 from gtsense.parsing.arguments import choose
 from gtsense.parsing.units import Surroundings, openings, surroundings
@@ -32,10 +34,15 @@ class Card(msgspec.Struct, frozen=True):
 
     features: list[int]  # sorted hashes; the first stands for any other
     connectives: list[str]
-    scripts: list[str]  # that its corpus is written in
+    scripts: list[str]  # that its corpus is written in; none if it reads any
     punctuation: bool  # whether its corpus's arguments include their edge punctuation
     presence: list[float] = []  # weights that take a link's `evidence` to the log odds that it is there
     choice: dict[int, float] = {}  # weights of the features in `candidates.py`
+    reads: Literal["english", "tables", "tables and letters"] = "english"  # beside the encoder's states
+
+
+def read_card(folder: Path) -> Card:
+    return msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
 
 
 class Link(NamedTuple):
@@ -79,23 +86,28 @@ class Finder:
     card: Card
     tagger: Callable[[dict[str, np.ndarray]], Sequence[Any]]
     linker: Callable[[dict[str, np.ndarray]], Sequence[Any]]
+    shelf: Shelf = field(default_factory=Shelf)
 
     @classmethod
-    def load(cls, folder: Path, card: Card | None = None) -> Self:
+    def load(cls, folder: Path, shelf: Shelf, card: Card | None = None) -> Self:
         tagger, linker = open_graph(folder / TAGGER), open_graph(folder / LINKER)
-        card = card or msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
-        return cls(card, lambda inputs: tagger.run(None, inputs), lambda inputs: linker.run(None, inputs))
+        card = card or read_card(folder)
+        return cls(
+            card, lambda inputs: tagger.run(None, inputs), lambda inputs: linker.run(None, inputs), shelf
+        )
 
     @cached_property
-    def lexicon(self) -> Lexicon:
-        return Lexicon(self.card.connectives)
+    def lexicon(self) -> Lexicon | TableLexicon:
+        if self.card.reads == "english":
+            return Lexicon(self.card.connectives)
+        return TableLexicon(self.shelf, self.card.reads != "tables")
 
     @cached_property
     def _table(self) -> np.ndarray:
         return np.array(self.card.features, np.uint32)
 
     def features(self, passage: Passage) -> np.ndarray:
-        places, known = find(self._table, word_hashes(passage, self.lexicon))
+        places, known = find(self._table, self.lexicon.hashes(passage))
         return (places * known).astype(np.int32)
 
     def tag(self, passage: Passage, encoded: np.ndarray | None) -> Tagged:
@@ -119,7 +131,11 @@ class Finder:
         tags, sizes, own = tagged.tags, tagged.sizes, range(*tagged.passage.own)
         cuts = (tags[:, IMPLICIT] > LIKELY_IMPLICIT) & (sizes > 0)
         implicit = [(at, list[int]()) for at in np.flatnonzero(cuts).tolist()]
-        found = sorted(it for it in (*_connectives(tagged).items(), *implicit) if it[0] in own)
+        found = sorted(
+            it
+            for it in (*_connectives(tagged, self.lexicon.first_parts(tagged.passage)).items(), *implicit)
+            if it[0] in own
+        )
         if not found or not sizes.any():
             return []
         anchors, marked = np.array([at for at, _ in found]), np.array([bool(words) for _, words in found])
@@ -166,7 +182,7 @@ def word_sizes(passage: Passage) -> np.ndarray:
     return np.array([len(it) if it.isalnum() else sum(map(str.isalnum, it)) for it in passage.forms])
 
 
-def _connectives(tagged: Tagged) -> dict[int, list[int]]:
+def _connectives(tagged: Tagged, first_parts: set[int]) -> dict[int, list[int]]:
     """The words of each, by its first."""
     found: dict[int, list[int]] = {}
     seconds, sentence = tagged.tags[:, SECOND_PART] > 0.5, np.cumsum(tagged.opening > 0)
@@ -178,14 +194,11 @@ def _connectives(tagged: Tagged) -> dict[int, list[int]]:
         last = words[-1]
         # The first part opens a clause more often than a later connective does: "if it rains and snows, then".
         earlier = [first for first in found if seconds[at] and sentence[first] == sentence[at]]
-        if pairing := [it for it in earlier if tagged.passage.forms[it].lower() in _FIRST_PARTS] or earlier:
+        if pairing := [it for it in earlier if it in first_parts] or earlier:
             found[pairing[-1]] += words
         else:
             found[at] = words
     return found
-
-
-_FIRST_PARTS = ("if", "not", "either", "neither", "both", "whether")
 
 
 def _evidence(marked: np.ndarray, *chances: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from gtsense.languages.codes import ENGLISH
 from gtsense.layout.passages import Passage
 from gtsense.layout.sentences import sentences
 from gtsense.parsing.candidates import candidates
@@ -28,14 +29,15 @@ def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Read
     if first[-1:].isalnum() and second[:1].isupper() and second[:2] not in ("I ", "I'", "I’"):
         first += "."
     text = f"{first} {second}{'.' * second[-1:].isalnum()}"
-    words = [word for sentence in sentences(text) for word in sentence]
+    rules = stored.rules(pair.language or ENGLISH * (stored.finder.card.reads == "english"))
+    words = [word for sentence in sentences(text, rules=rules) for word in sentence]
     seam = sum(word.begin < len(first) for word in words)
     if not all(
         any(map(str.isalnum, "".join(it.form for it in side))) for side in (words[:seam], words[seam:])
     ):
         return [Reading(pair)]
 
-    tagged, weights = stored.tag(Passage.of(text, words)), stored.finder.card.choice
+    tagged, weights = stored.tag(Passage.of(text, words, language=rules.language)), stored.finder.card.choice
     found = [
         it
         for it in candidates(stored.finder, tagged, seam)
@@ -46,7 +48,9 @@ def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Read
     )
     odds, spans = np.exp(scores - scores.max()), Spans(tagged.passage)
     kept = [at for at in np.argsort(-odds, kind="stable") if odds[at] >= NEARLY]
-    plain = Relation(pair.arg1, Span(pair.given), doc=pair.doc, direction=pair.direction)
+    plain = Relation(
+        pair.arg1, Span(pair.given), doc=pair.doc, direction=pair.direction, language=pair.language
+    )
 
     def reading(connective: list[int], weight: float) -> Reading:
         if not connective:

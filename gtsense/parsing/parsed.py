@@ -23,13 +23,13 @@ class ParsedDocument(Sequence[FoundRelation]):
     scheme: Scheme = field(repr=False)
 
     @classmethod
-    def of(cls, text: str, parser: Parser, min_confidence: float, markdown: bool) -> Self:
+    def of(cls, text: str, parser: Parser, min_confidence: float, markdown: bool, language: str) -> Self:
         if not isinstance(text, str):
             raise GtsenseError(
                 f"parse takes a text as str, or several of them, but got {type(text).__name__}."
             )
         relations, unread, total = [], 0, 0
-        for passage in passages(text, markdown):
+        for passage in passages(text, markdown, parser.stored.rules(language)):
             relations += [
                 it for it in parser.parse_passage(passage)[0] if round(it.confidence, 4) >= min_confidence
             ]

@@ -10,8 +10,10 @@ import numpy as np
 from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.encoders.one_pass import pooled
 from gtsense.found import FoundRelation
+from gtsense.languages.shelf import Shelf
 from gtsense.layout.passages import Passage
 from gtsense.layout.scripts import letters_by_script
+from gtsense.layout.words import Rules
 from gtsense.parsing.finder import Finder, Link, Tagged
 from gtsense.parsing.spans import Spans
 from gtsense.processes import threaded_map
@@ -32,10 +34,14 @@ class StoredFinder:
 
     folder: Path
     encoder: Encoder
+    shelf: Shelf
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder.load(self.folder)
+        return Finder.load(self.folder, self.shelf)
+
+    def rules(self, language: str) -> Rules:
+        return Rules(language) if self.finder.card.reads == "english" else self.shelf.rules(language)
 
     def tag(self, passage: Passage, spread: Map = map) -> Tagged:
         return self.finder.tag(passage, self.encoder.encode_words(self.encoder.read_words(passage), spread))
@@ -76,8 +82,8 @@ class Parser:
 
     def reads(self, passage: Passage) -> bool:
         """Whether at least half of its letters are in a script that the finder has learnt from."""
-        letters = letters_by_script(passage.forms)
-        return 2 * sum(letters[script] for script in self.stored.finder.card.scripts) >= letters.total()
+        letters, scripts = letters_by_script(passage.forms), self.stored.finder.card.scripts
+        return not scripts or 2 * sum(letters[script] for script in scripts) >= letters.total()
 
     def parse_passage(self, passage: Passage, punctuation: bool = False) -> tuple[list[FoundRelation], int]:
         """Its own relations in order, and how many more it has whose best sense the view lacks."""

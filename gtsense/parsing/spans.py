@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from gtsense.found import Extents
 from gtsense.layout.passages import Passage
-from gtsense.layout.sentences import GLUED, PARAGRAPH, SENTENCE
+from gtsense.layout.words import GLUED, PARAGRAPH, SENTENCE
 from gtsense.parsing.finder import Link
 from gtsense.relation import Relation, Span
 
@@ -33,7 +33,12 @@ class Spans:
         )
 
     def relation(self, link: Link) -> Relation:
-        return Relation(self.span(link.arg1), self.span(link.arg2), self.span(link.connective))
+        return Relation(
+            self.span(link.arg1),
+            self.span(link.arg2),
+            self.span(link.connective),
+            language=self._passage.language,
+        )
 
     def extents(self, words: Sequence[int]) -> Extents:
         return tuple((self._passage.begins[run[0]], self._passage.ends[run[-1]]) for run in self._runs(words))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gtsense.layout.sentences import PARAGRAPH, SENTENCE
+from gtsense.layout.words import PARAGRAPH, SENTENCE
 
 BEFORE, AFTER = 14, 9  # units, beside the anchor's own
 REACH = BEFORE + 1 + AFTER

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gtsense.corpora.converted import declared_scheme
-from gtsense.formats import input_file, numbered_relations, open_source
+from gtsense.formats import input_file, language_of_file, numbered_relations, open_source
 from gtsense.formats.protocol import Source
+from gtsense.languages.codes import ENGLISH
 from gtsense.scoring.entries import read_entries
 from gtsense.scoring.evaluation import Evaluation, evaluate, naming
 from gtsense.scoring.gold import Gold, check_gold
@@ -24,6 +25,7 @@ def evaluate_outputs(
     mode: str,
     output_of: str | None,
     spans: bool = False,
+    language: str | None = None,
     **reading: Any,
 ) -> list[Evaluation] | list[ParseEvaluation]:
     """An evaluation of each file, whichever command wrote them. Their rows show that, unless `output_of` says."""
@@ -32,8 +34,8 @@ def evaluate_outputs(
         outputs = [stack.enter_context(open_output(path)) for path in paths]
         sources = [(output.path, output.source) for output in outputs]
         if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
-            return evaluate_parsed(gold, sources, **reading)
-        return _evaluate_pairs(gold, sources, mode=mode, spans=spans, **reading)
+            return evaluate_parsed(gold, sources, **reading)  # which go by their spans, in any language
+        return _evaluate_pairs(gold, sources, mode=mode, spans=spans, language=language, **reading)
 
 
 def evaluate_files(gold: Path, predicted: Sequence[Path], **reading: Any) -> list[Evaluation]:
@@ -54,20 +56,28 @@ def _evaluate_pairs(
     level: int | None = None,
     quoted: bool = False,
     spans: bool = False,
+    language: str | None = None,
 ) -> list[Evaluation]:
     """`senses` names the scheme; `quoted` keeps the text for a report; `spans` adds the main track's figures."""
     with open_source(gold, encoding=encoding) as source:
-        relations = (relation for _, relation in numbered_relations(source))
+        language = (
+            language_of_file(source.codec) or ENGLISH if language is None else language
+        )  # for both sides
+        relations = (relation for _, relation in numbered_relations(source, language=language))
         entries = read_entries(relations, quoted=quoted, spans=spans)
     declared = declared_scheme(input_file(gold))
     with naming(str(gold)):
         checked = check_gold(entries, senses, source.codec.format, declared, level)
     del entries  # those that were spelt anew are copies
-    return [_evaluate_file(checked, it, mode, spans, f"{path} against {gold}") for path, it in predicted]
+    return [
+        _evaluate_file(checked, it, mode, spans, f"{path} against {gold}", language) for path, it in predicted
+    ]
 
 
-def _evaluate_file(gold: Gold, source: Source, mode: str, spans: bool, name: str) -> Evaluation:
-    relations = (relation for _, relation in numbered_relations(source, predicted=True))
+def _evaluate_file(
+    gold: Gold, source: Source, mode: str, spans: bool, name: str, language: str | None
+) -> Evaluation:
+    relations = (relation for _, relation in numbered_relations(source, predicted=True, language=language))
     answers = read_entries(relations, rows=gold.rows, spans=spans)
     with naming(name):
         evaluation = evaluate(gold, answers, mode)

@@ -1,5 +1,6 @@
 """What a training run holds: its inputs, settings, curves and scores. Each goes to the active run."""
 
+import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
@@ -7,6 +8,7 @@ import mlflow
 import msgspec
 
 from gtsense.features.encoders import settings_in_use
+from gtsense.languages.codes import MANY
 from gtsense.scoring.parsed import ParseScores
 from gtsense.scoring.scores import Scores
 from gtsense.settings import FINDER, NETWORKS, QUICK, SHORTCUTS, Settings
@@ -21,6 +23,9 @@ _SHARED = {"vectors": ("vectors", "clusters"), "inquirer": ("inquirer",), "trans
 def log_inputs(dataset: Dataset, summary: str, seconds: float) -> None:
     corpus, settings = dataset.corpus, dataset.settings.portable()
     log_params({"data": corpus.name, "data_digest": corpus.digest, "senses": corpus.scheme.name})
+    log_params({"language": corpus.language or MANY})
+    if dataset.base:
+        log_params({"from": dataset.base.record.model, "from_digest": dataset.base.record.digest})
     needed = needs_of(settings)
     shared = ["preset", "seed", *(key for need, keys in _SHARED.items() if need in needed for key in keys)]
     log_params({key: getattr(settings, key) for key in shared})
@@ -85,6 +90,13 @@ def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:
     mlflow.log_dict(scores.as_dict(), f"scores/{part}.json")
     mlflow.log_text(scores.table() + "\n", f"scores/{part}.txt")
     mlflow.log_figure(confusion_plot(scores.all.confusion, f"{corpus}, {part}"), f"confusion/{part}.png")
+
+
+def log_member_scores(corpus: str, part: str, scores: Scores) -> None:
+    """Of one of several corpora."""
+    name = re.sub(r"[^\w-]+", "_", corpus)
+    log_metrics({f"{part}_f1_by_corpus/{name}": scores.all.f1})
+    mlflow.log_dict(scores.as_dict(), f"scores/{part}-{name}.json")
 
 
 def log_parse_scores(part: str, scores: ParseScores) -> None:

@@ -8,11 +8,10 @@ from gtsense.bundle import ENCODER, Component, EncoderPlace, Manifest, write_man
 from gtsense.features.encoders import encoder_of
 from gtsense.features.resources import Resources
 from gtsense.features.transformer.weights import FILES, EncoderFiles
+from gtsense.languages.codes import MANY
 from gtsense.settings import FINDER, GATE, Settings
 from gtsense.training.cascade import cascade_temperature
 from gtsense.training.dataset import Dataset
-
-LANGUAGE = "en"
 
 FitComponent = Callable[[str, Settings, Path], Settings | None]
 """Writes the named component to the folder. A search returns the settings with its winner's in them."""
@@ -23,15 +22,25 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
     corpus, settings = dataset.corpus, dataset.settings
     for name in dataset.components:
         settings = fit(name, settings, folder / name) or settings
+    components = [*dataset.components]
+    if (
+        FINDER not in components
+        and dataset.base
+        and dataset.base.has(FINDER)
+        and settings.finder.fitted is None
+    ):
+        shutil.copytree(dataset.base.folder / FINDER, folder / FINDER)
+        components.append(FINDER)
     Resources.load(dataset.folder).save(folder)
     manifest = Manifest(
         scheme=corpus.scheme,
-        language=LANGUAGE,
+        language=corpus.language or MANY,
         text=dataset.text,
         data=corpus.name,
         data_digest=corpus.digest,
+        started_from=dataset.base.record if dataset.base else None,
         settings=settings.portable(),
-        components={name: _component(dataset, settings, name, folder) for name in dataset.components},
+        components={name: _component(dataset, settings, name, folder) for name in components},
     )
     write_manifest(folder, manifest)
 
@@ -47,11 +56,13 @@ def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | 
     """A trained transformer is in the bundle already, a user's own is copied in, and the hub's is only named."""
     if (trained := bundle / name / ENCODER).is_dir():
         return EncoderPlace(EncoderFiles.in_folder(trained).digest, f"{name}/{ENCODER}")
-    if not dataset.pretrained or encoder_of(dataset.settings.encoding(name)).needs != "transformer":
+    files = dataset.pretrained_for(name)
+    if not files or encoder_of(dataset.settings.encoding(name)).needs != "transformer":
         return None
-    if not Path(dataset.settings.transformer).is_dir():
-        return EncoderPlace(dataset.pretrained.digest)
+    inherited = dataset.base and files.folder and files.folder.is_relative_to(dataset.base.folder)
+    if not (inherited or Path(dataset.settings.transformer).is_dir()):
+        return EncoderPlace(files.digest)
     (bundle / ENCODER).mkdir(exist_ok=True)
     for file in FILES:
-        shutil.copyfile(dataset.pretrained.locate() / file, bundle / ENCODER / file)
-    return EncoderPlace(dataset.pretrained.digest, ENCODER)
+        shutil.copyfile(files.locate() / file, bundle / ENCODER / file)
+    return EncoderPlace(files.digest, ENCODER)

@@ -20,7 +20,10 @@ def cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> f
         return 1.0
     split, resources = dataset.splits[name], Resources.load(dataset.folder)
     dev = split.relations[split.train_size :]
-    texts, states = [*map(normaliser(dataset.text), dev)], np.load(dataset.states[name])[split.train_size :]
+    texts, states = (
+        [*map(normaliser(dataset.text, resources.shelf), dev)],
+        np.load(dataset.states[name])[split.train_size :],
+    )
     gate, full = (
         Network(bundle / it, settings.network(it), Encoder(settings.network(it), resources))
         for it in (GATE, name)

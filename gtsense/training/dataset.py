@@ -16,22 +16,27 @@ from gtsense.features.examples import Examples
 from gtsense.features.groups import GROUPS, groups_on, needs
 from gtsense.features.inquirer import read_inquirer
 from gtsense.features.resources import Resources
-from gtsense.features.text import VERSIONS, normaliser
+from gtsense.features.text import normaliser
 from gtsense.features.transformer.weights import EncoderFiles, pinned
 from gtsense.features.vectors import build_vocabulary, vector_file
-from gtsense.features.vocabulary import Vocabulary
 from gtsense.formats.annotated import Annotated
+from gtsense.languages.codes import ENGLISH
+from gtsense.languages.shelf import Shelf
 from gtsense.relation import Relation
 from gtsense.senses import PDTB3, Scheme
 from gtsense.settings import FINDER, GATE, NETWORKS, ONE_PASS, PASSES, PDTB3_KEYS, QUICK, Settings
 from gtsense.storage import code_digest, digest_of, file_digest
+from gtsense.training.base import Base, Outset
 from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.one_pass import pass_states
 from gtsense.training.states import cached_states
-from gtsense.training.unrelated import unrelated_pairs
+from gtsense.training.swapped import SWAPPED, swapped_pairs
+from gtsense.training.unrelated import UNRELATED, unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
+MADE_UP = {UNRELATED: "unrelated", SWAPPED: "swapped"}
+"""The types of made-up relations, and the settings that ask for them."""
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +62,13 @@ class Dataset:
     states: dict[str, Path]  # a frozen encoder's output for each relation of a split
     pretrained: EncoderFiles | None
     documents: dict[str, Documents]  # train and dev, where a finder is fitted
+    parts: dict[str, list[Relation]]  # train and dev, as the model reads them
     teacher: Teacher | None = None
+    base: Base | None = None
+
+    def pretrained_for(self, component: str) -> EncoderFiles | None:
+        """A starting model's networks may each have a fine-tuned one."""
+        return (self.base and self.base.pretrained(component)) or self.pretrained
 
     @property
     def components(self) -> tuple[str, ...]:
@@ -68,30 +79,44 @@ class Dataset:
 
 
 def featurize(
-    corpus: Corpus, settings: Settings, text: int | None = None, teacher: Teacher | None = None
+    corpus: Corpus,
+    settings: Settings,
+    text: int | None = None,
+    teacher: Teacher | None = None,
+    outset: Outset | None = None,
 ) -> Dataset:
-    """`text` names a version of text handling other than the latest."""
+    """`text` names a version of text handling other than the one that suits the corpus."""
+    outset = outset or Outset()
+    base = outset.base
     if ONE_PASS in (settings.network(name).encoder for name in NETWORKS):
         raise UsageError(
             f"{ONE_PASS} is no network's own encoder. Switch it on with --set shortcuts.{ONE_PASS}=on."
         )
-    settings, text = _servable(corpus, settings), text or max(VERSIONS)
-    networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text)
-    splits = {name: _split(corpus, name, settings) for name in NETWORKS}
+    settings, english = _servable(corpus, settings), corpus.language == ENGLISH and not settings.multilingual
+    text = text or (base.manifest.text if base else 1 if english else 2)
+    shelf = _in_use(outset.shelf, corpus, settings) if text > 1 else Shelf()
+    networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text, shelf)
+    learnt = {
+        part: base.as_read(corpus.parts[part], corpus.scheme) if base else corpus.parts[part]
+        for part in ("train", "dev")
+    }
+    splits = {name: _split(learnt, corpus.scheme, name, settings, shelf) for name in NETWORKS}
     needed, whole = needs_of(settings), _finder_texts(corpus, settings)
+    inherited = Resources.load(base.folder) if base else Resources()
+    needed -= {"vectors"} if inherited.vocabulary.words else set()
     vectors = vector_file(settings.vectors) if "vectors" in needed else None
-    inquirer = read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {}
+    inquirer = inherited.inquirer or (read_inquirer(Path(settings.inquirer)) if "inquirer" in needed else {})
     built = []
 
     def build_surface(folder: Path) -> None:
         built.append(folder)
-        vocabulary, coverage = Vocabulary.empty(), {}
+        vocabulary, coverage = inherited.vocabulary, {}
         if "vectors" in needed:
             texts = map(normalise, corpus.parts["train"])
             sentences = [argument for words in texts for argument in (words.arg1, words.arg2)]
             vocabulary, covered = build_vocabulary(sentences, vectors, settings.clusters, settings.seed)
             coverage["training words with a vector"] = covered
-        resources = Resources(vocabulary, inquirer)
+        resources = Resources(vocabulary, inquirer, shelf)
         resources.save(folder)
         for name, split in splits.items():
             log.info(
@@ -106,17 +131,31 @@ def featurize(
         [groups_on(network) for network in networks.values()],
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
-        *([text] if text > 1 else []),
+        *(
+            [text, [it.language for it in corpus.members.values() or [corpus]], shelf.digests()]
+            if text > 1
+            else []
+        ),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
+        *([(SWAPPED, made, settings.seed)] if (made := settings.explicit.swapped) else []),
+        *([base.record.digest] if base else []),
     )
     # Changed code must not meet an old cache.
     code = code_digest(
-        "features/**/*.py", "training/dataset.py", "training/unrelated.py", "document.py", "layout/*.py"
+        "features/**/*.py",
+        "training/dataset.py",
+        "training/unrelated.py",
+        "training/swapped.py",
+        "training/base.py",
+        "languages/*.py",
+        "parsing/*.py",
+        "document.py",
+        "layout/*.py",
     )
     folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
-    states, pretrained = {}, None
-    if "transformer" in needed:
+    states, pretrained = {}, base.frozen_encoder() if base else None
+    if "transformer" in needed and not pretrained and (whole or not base):
         transformer, pretrained = pinned(settings.transformer)
         settings = settings.changed({"transformer": transformer})
     for name, network in networks.items():
@@ -131,7 +170,8 @@ def featurize(
     if settings.shortcuts.settled and encoder.needs == "transformer":
         splits[GATE] = splits[QUICK[GATE]]
     frozen = len(states) == len(NETWORKS)  # or else one pass would go round a trained encoder
-    if settings.shortcuts.one_pass and frozen and is_documents(corpus) and documents:
+    placed = all(map(is_documents, corpus.members.values() or [corpus]))
+    if settings.shortcuts.one_pass and frozen and placed and documents:
         for name, full in PASSES.items():
             split = splits[name] = splits[full]
             parts = split.relations[: split.train_size], split.relations[split.train_size :]
@@ -157,7 +197,9 @@ def featurize(
         states,
         pretrained,
         documents,
+        learnt,
         teacher,
+        base,
     )
 
 
@@ -171,7 +213,7 @@ def needs_of(settings: Settings) -> set[str]:
 def for_scheme(settings: Settings, scheme: Scheme) -> Settings:
     """Without what only pdtb3 can use. It gives no notice, as the presets serve every scheme."""
     if scheme == PDTB3:
-        return settings.changed({"explicit.unrelated": 0})
+        return settings.changed({"explicit.unrelated": 0, "non_explicit.swapped": 0})
     idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
     return settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
 
@@ -197,12 +239,17 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
+def _in_use(shelf: Shelf, corpus: Corpus, settings: Settings) -> Shelf:
+    languages = {it.language for it in corpus.members.values() or [corpus]}
+    return Shelf({it: file for it, file in shelf.files.items() if settings.multilingual or it in languages})
+
+
+def _split(
+    learnt: dict[str, list[Relation]], scheme: Scheme, network: str, settings: Settings, shelf: Shelf
+) -> Split:
     parts = []
-    for part in ("train", "dev"):
-        known = [
-            relation for relation in corpus.parts[part] if any(map(corpus.scheme.expand, relation.senses))
-        ]
+    for part, relations in learnt.items():
+        known = [relation for relation in relations if any(map(scheme.expand, relation.senses))]
         routed = [relation for relation in known if relation.explicit == (network == "explicit")]
         if not routed:
             log.warning(
@@ -210,7 +257,12 @@ def _split(corpus: Corpus, network: str, settings: Settings) -> Split:
             )
         parts.append(routed or known)
     count = round(settings.network(network).unrelated * len(parts[0]))
-    parts[0] += unrelated_pairs(parts[0], count, settings.seed)
+    swapped = (
+        swapped_pairs(parts[0], share, shelf, settings.seed)
+        if (share := settings.network(network).swapped)
+        else []
+    )
+    parts[0] += unrelated_pairs(parts[0], count, settings.seed) + swapped
     return Split(parts[0] + parts[1], len(parts[0]))
 
 

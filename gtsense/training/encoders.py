@@ -11,7 +11,7 @@ from gtsense.features.encoders.lstm import ARGUMENTS
 from gtsense.features.graphs import pad
 from gtsense.features.text import Words
 from gtsense.training.backend import keras
-from gtsense.training.export import export_lstms
+from gtsense.training.export import export_lstms, restore_bidirectional, stored_weights
 from gtsense.training.lstm import FusedBidirectional
 
 
@@ -50,6 +50,9 @@ class Encoder:
     def export(self, network: keras.Model, folder: Path) -> keras.Model:
         """Write what prediction needs of the encoder, and return the Keras network to keep beside it."""
         return network
+
+    def restore(self, folder: Path) -> None:
+        """Take the weights that `export` wrote. A transformer's are where `pretrained` finds them."""
 
 
 class LstmEncoder(Encoder):
@@ -93,6 +96,12 @@ class LstmEncoder(Encoder):
         for argument, stack in self._stacks.items():
             export_lstms(stack, folder / f"{argument}.onnx")
         return network
+
+    def restore(self, folder: Path) -> None:
+        for argument, stack in self._stacks.items():
+            stored = stored_weights(folder / f"{argument}.onnx")
+            for layer in stack:
+                restore_bidirectional(layer, stored)
 
 
 class FrozenEncoder(Encoder):

@@ -1,12 +1,31 @@
-"""Write trained Keras layers as ONNX, by hand: a converter turns masked LSTMs into slow loops."""
+"""Write trained Keras layers as ONNX, and read their weights back.
 
-from collections.abc import Sequence
+It is done by hand, as a converter turns masked LSTMs into slow loops. Weights are read in the order of writing,
+so that order never changes.
+"""
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from gtsense.features.graphs import Graph
 from gtsense.training.backend import keras
+
+
+def stored_weights(path: Path) -> Iterator[np.ndarray]:
+    arrays = map(onnx.numpy_helper.to_array, onnx.load(path).graph.initializer)
+    return (array.astype(np.float32) for array in arrays if array.dtype.kind == "f")
+
+
+def restore_bidirectional(layer: keras.layers.Bidirectional, stored: Iterator[np.ndarray]) -> None:
+    kernel, recurrent, bias = next(stored), next(stored), np.split(next(stored), 2, axis=1)[0]
+    for side, lstm in enumerate((layer.forward_layer, layer.backward_layer)):
+        gates = (np.split(weights[side], 4) for weights in (kernel, recurrent, bias))
+        lstm.set_weights(
+            [np.concatenate([enter, forget, cell, leave]).T for enter, leave, forget, cell in gates]
+        )
 
 
 def export_lstms(stack: Sequence[keras.layers.Bidirectional], path: Path) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+import msgspec
 import numpy as np
 from tqdm import tqdm
 
@@ -19,12 +20,14 @@ from gtsense.features.text import normaliser
 from gtsense.scoring import score_labels
 from gtsense.settings import FINDER, QUICK, Settings
 from gtsense.training.backend import keras
+from gtsense.training.base import shared_senses
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import allowed_senses, calibrate
-from gtsense.training.dataset import Dataset, for_scheme
+from gtsense.training.dataset import MADE_UP, Dataset, for_scheme
 from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
 from gtsense.training.finder.fitting import fit_finder
+from gtsense.training.inheritance import Inheritance
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
 from gtsense.training.progress import (
@@ -37,7 +40,7 @@ from gtsense.training.progress import (
     report_epoch,
     save_checkpoint,
 )
-from gtsense.training.unrelated import UNRELATED, real_odds
+from gtsense.training.unrelated import real_odds
 
 
 class Training:
@@ -53,8 +56,9 @@ class Training:
         self.settings = network = for_scheme(settings, self._scheme).network(name)
         self._relations = dataset.splits[name].relations
         self.train, self.dev = split_rows(dataset.splits[name], fold)
-        if not network.unrelated:  # it may share the relations of a network that has made-up ones
-            self.train = self.train[[self._relations[row].type != UNRELATED for row in self.train]]
+        # It may share the relations of a network that has made-up ones.
+        unwanted = [kind for kind, setting in MADE_UP.items() if not getattr(network, setting)]
+        self.train = self.train[[self._relations[row].type not in unwanted for row in self.train]]
 
         senses = self._scheme.senses
         self.allowed = allowed_senses(self._relations, self._scheme)
@@ -68,14 +72,24 @@ class Training:
         self._tables = replace(
             Tables.fit(examples, self.train, gold, network), offsets=real_odds(self._relations, gold)
         )
+        base, inherited = dataset.base, None
+        if base and base.has(name):
+            inherited = Inheritance(base.folder / name, shared_senses(base.manifest.scheme, self._scheme))
+            seen = Tables.fit(examples, self.train, gold, msgspec.structs.replace(network, usual_count=0))
+            self._tables = inherited.tables(self._tables, seen.prior)
         self._surface = Surface(examples, self._tables, network, gold)
-        encoder = encoder_of(network)(network, Resources.load(dataset.folder), pretrained=dataset.pretrained)
-        texts = [*map(normaliser(dataset.text), self._relations)]
+        encoder = encoder_of(network)(
+            network, Resources.load(dataset.folder), pretrained=dataset.pretrained_for(name)
+        )
+        texts = [*map(normaliser(dataset.text, encoder.resources.shelf), self._relations)]
         data = TrainingData(encoder, texts, self.train, gold, dataset.states.get(name))
         self._encoder: Encoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
         self.network = build_network(network, len(self._tables.features), len(senses), *self._encoder.build())
         trainer = self._encoder.trainer(self.network)
-        self.learner = Learner(trainer, self._encoder.pretrained, network, len(self.train))
+        if inherited:
+            inherited.restore(self.network, self._tables)
+            self._encoder.restore(inherited.folder)
+        self.learner = Learner(trainer, self._encoder.pretrained, network, len(self.train), bool(inherited))
 
     def inputs(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return self._surface.batch(rows) | self._encoder.batch(rows)
@@ -150,6 +164,7 @@ def fit_network(
             on_epoch,
             fold,
             dataset.teacher,
+            dataset.base.folder / FINDER if dataset.base and dataset.base.has(FINDER) else None,
         )
     training = Training(dataset, network, settings, fold)
     epochs, patience = training.settings.epochs, training.settings.patience

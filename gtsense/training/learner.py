@@ -42,10 +42,18 @@ class Learner:
         pretrained: Sequence[keras.Variable],
         settings: NetworkSettings,
         examples: int,
+        anchored: bool = False,
     ) -> None:
+        """If it is `anchored`, penalties pull the weights back to where they now are, and not to zero."""
         self._model, self._settings, self._examples = model, settings, examples
         self._steps_an_epoch = -(-examples // settings.batch_size)
         steps = self._steps_an_epoch * settings.epochs
+        penalties = {"surface": settings.feature_penalty, "encoded": settings.encoder_penalty}
+        self._penalised = [
+            (penalty, layer.kernel, tf.constant(layer.kernel.numpy()) if anchored else None)
+            for layer in model.layers
+            if (penalty := penalties.get(layer.name))
+        ]
         paths = {weight.path for weight in pretrained}
         fresh = [weight for weight in model.trainable_weights if weight.path not in paths]
         self.weights = [*fresh, *pretrained]
@@ -73,10 +81,9 @@ class Learner:
                 losses["senses"] + settings.connective_loss * losses.get("inserted", 0)
             ) / settings.batch_size
             # Penalties are per corpus, not per relation, so a larger corpus is regularised less.
-            penalties = {"surface": settings.feature_penalty, "encoded": settings.encoder_penalty}
-            for layer in self._model.layers:
-                if penalty := penalties.get(layer.name):
-                    loss += penalty / self._examples * tf.nn.l2_loss(layer.kernel.value)
+            for penalty, kernel, anchor in self._penalised:
+                change = kernel.value if anchor is None else kernel.value - anchor
+                loss += penalty / self._examples * tf.nn.l2_loss(change)
         gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, self.weights)]
         gradients = iter(tf.clip_by_global_norm(gradients, MAX_GRADIENT_NORM)[0])
         for optimizer, weights in self._optimizers:

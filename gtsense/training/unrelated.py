@@ -1,6 +1,7 @@
 """Pairs of sentences from different documents. A corpus's own NoRel pairs are neighbours, and so share a topic."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,16 +17,24 @@ def unrelated_pairs(relations: Sequence[Relation], count: int, seed: int) -> lis
     pairs = [it for it in relations if it.doc and it.arg1.text[:1].isupper() and it.arg2.text[:1].isupper()]
     if len({it.doc for it in pairs}) < 2:
         return []
+    docs = Counter(language for language, _ in {(it.language, it.doc) for it in pairs})
+    wide = {
+        language for language, count in docs.items() if count > 1
+    }  # a change of language would give it away
     chance = random.Random(seed)
     made: list[Relation] = []
     while len(made) < count:
         place, other = chance.sample(pairs, 2)
-        if place.doc != other.doc:
+        if place.doc != other.doc and (place.language == other.language or place.language not in wide):
             arg1, arg2 = (
                 replace(span, text=chance.choice([source.arg1, source.arg2]).text)
                 for span, source in ((place.arg1, place), (place.arg2, other))
             )
-            made.append(Relation(arg1, arg2, doc=place.doc, type=UNRELATED, senses=("NoRel",)))
+            made.append(
+                Relation(
+                    arg1, arg2, doc=place.doc, type=UNRELATED, senses=("NoRel",), language=place.language
+                )
+            )
     return made
 
 

@@ -12,6 +12,7 @@ from gtsense.settings import FINDER, NETWORKS, Settings
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
 from gtsense.tracking.trials import network_run
+from gtsense.training.base import Outset
 from gtsense.training.worker import Worker
 from gtsense.workflows.featurize import prepare
 
@@ -43,10 +44,15 @@ class Ablation(Struct, frozen=True):
 
 
 def ablate(
-    corpus: Corpus, settings: Settings, networks: Sequence[str] = NETWORKS, *, reuse: bool = False
+    corpus: Corpus,
+    settings: Settings,
+    networks: Sequence[str] = NETWORKS,
+    *,
+    reuse: bool = False,
+    outset: Outset | None = None,
 ) -> Ablation:
     """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
-    prepared = prepare(corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}))
+    prepared = prepare(corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}), outset=outset)
     settings = prepared.dataset.settings
     inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
     if reuse and (ablation := runs.finished_result(inputs, Ablation)):

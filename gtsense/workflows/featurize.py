@@ -13,6 +13,7 @@ from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store
 from gtsense.training import dataset as datasets
+from gtsense.training.base import Outset
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class Prepared:
 
     def learnable(self, networks: Sequence[str]) -> list[str]:
         """Those of the networks that have relations to train on and to be judged by."""
-        parts = self.dataset.corpus.parts
+        parts = self.dataset.parts
         train, dev = (
             {"explicit" if r.explicit else "non_explicit" for r in parts[p]} | {FINDER}
             for p in ("train", "dev")
@@ -59,14 +60,21 @@ class Prepared:
         log_inputs(self.dataset, self.text(), self.seconds)
 
 
-def prepare(corpus: Corpus, settings: Settings, *, brief: bool = False, text: int | None = None) -> Prepared:
+def prepare(
+    corpus: Corpus,
+    settings: Settings,
+    *,
+    brief: bool = False,
+    text: int | None = None,
+    outset: Outset | None = None,
+) -> Prepared:
     """A wrong store or corpus shows here, before any long work."""
     check_store(create=True)
     summary = summarise(corpus)
     if not brief:
         log.info("%s\n", summary.text())
     start = time.monotonic()
-    dataset = datasets.featurize(corpus, settings, text)
+    dataset = datasets.featurize(corpus, settings, text, outset=outset)
     prepared = Prepared(dataset, summary, time.monotonic() - start)
     if dataset.coverage and not brief:
         log.info("%s", prepared.coverage())
@@ -75,8 +83,8 @@ def prepare(corpus: Corpus, settings: Settings, *, brief: bool = False, text: in
     return prepared
 
 
-def featurize(corpus: Corpus, settings: Settings) -> Prepared:
-    prepared = prepare(corpus, settings, brief=True)
+def featurize(corpus: Corpus, settings: Settings, outset: Outset | None = None) -> Prepared:
+    prepared = prepare(corpus, settings, brief=True, outset=outset)
     with runs.command_run("featurize", prepared.run_name("featurize"), create=True):
         prepared.log()
         # Only here: in a training run they would bury its scores.

@@ -2,28 +2,37 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct
 
 from gtsense.corpora import GDTB, load_corpus
 from gtsense.corpora.corpus import SAMPLE, Corpus
+from gtsense.corpora.joining import join
 from gtsense.errors import UsageError
+from gtsense.languages.codes import ENGLISH, NONE
 from gtsense.settings import DEFAULT_PRESET, FINDER, NETWORKS, Settings, load_preset, packaged_presets
 from gtsense.tracking import DEFAULT_NAME
+
+if TYPE_CHECKING:
+    from gtsense.training.base import Outset
 
 Promote = Literal["auto", "always", "never"]
 Objective = Literal["loss", "f1"]
 Networks = Literal["explicit", "non_explicit", "both", "finder"]
 
 
-class Options(Struct, frozen=True, forbid_unknown_fields=True):
+class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     """A field a flag, with its default. Sweeps store them, so they are plain values."""
 
-    data: str = SAMPLE
-    preset: str = DEFAULT_PRESET
+    data: str | tuple[str, ...] = SAMPLE
+    preset: str = DEFAULT_PRESET  # empty for that of the starting model
+    from_: str | None = None
+    language: str | None = None
+    connective_table: str | None = None
     vectors: str | None = None
     seed: int | None = None
     set: dict[str, Any] = {}
@@ -38,12 +47,16 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     network: Networks = "both"
     objective: Objective = "loss"
     folds: Annotated[int, Meta(ge=2)] | None = None
+    seeds: Annotated[int, Meta(ge=1)] = 1
+    workers: Annotated[int, Meta(ge=1)] | None = None
+    spark: str | None = None
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """None stands for the default."""
+        given = {key: it for key, it in values.items() if it is not None}
         try:
-            return msgspec.convert(_plain({key: it for key, it in values.items() if it is not None}), cls)
+            return msgspec.convert(_plain(({"preset": ""} if "from_" in given else {}) | given), cls)
         except (msgspec.ValidationError, TypeError) as error:
             raise UsageError(f"Bad option: {error}. They are those of `gtsense tune --help`.") from error
 
@@ -51,20 +64,59 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     def networks(self) -> tuple[str, ...]:
         return NETWORKS if self.network == "both" else (self.network,)
 
-    def experiment(self, base: Settings | None = None) -> tuple[Corpus, Settings]:
-        """`base` stands in for the preset."""
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.data,) if isinstance(self.data, str) else self.data
+
+    def experiment(self, preset: Settings | None = None) -> tuple[Corpus, Settings]:
+        """`preset` stands in for the one that is named."""
         flags = {key: value for key in ("vectors", "seed") if (value := getattr(self, key)) is not None}
         flags |= {FINDER: True} if self.network == FINDER else {}
-        settings = (base or load_preset(self.preset)).changed(self.set | flags)
-        return load_corpus(self.data, senses=self.senses, encoding=self.encoding), settings
+        if not self.sources:
+            raise UsageError("--data names no corpus. Give at least one.")
+        preset, start = preset or (load_preset(self.preset) if self.preset else None), self.outset
+        settings = (start.base.settings(preset) if start.base else preset or load_preset()).changed(
+            self.set | flags
+        )
+        assumed = NONE if settings.multilingual else ENGLISH
+        if start.base and start.base.language is not None:
+            assumed = start.base.language
+        reading: dict[str, Any] = {
+            "senses": self.senses,
+            "encoding": self.encoding,
+            "language": self.language,
+        }
+        corpus = join([load_corpus(it, assumed=assumed, shelf=start.shelf, **reading) for it in self.sources])
+        if start.base:
+            start.base.check(corpus, settings)
+        return corpus, settings
+
+    @cached_property
+    def outset(self) -> "Outset":
+        """`gtsense --help` imports this file, so the models wait until they are needed."""
+        from gtsense.loading import choose
+        from gtsense.training.base import Base, Outset
+
+        table = Path(self.connective_table).expanduser() if self.connective_table else None
+        return Outset.of(None if self.from_ is None else Base(*choose(self.from_)[:2]), table)
 
     def anchored(self, settings: Settings) -> dict[str, Any]:
-        """The options in a form that means the same from another working folder."""
-        names = {"data": (SAMPLE, GDTB), "preset": (*packaged_presets(),), "output": (None,)}
-        paths = {key: getattr(self, key) for key in names if getattr(self, key) not in names[key]}
+        """The options in a form that means the same from another working folder, and when an alias has moved."""
+
+        def place(path: str | None, *names: str) -> str | None:
+            return path if not path or path in names else str(Path(path).expanduser().absolute())
+
+        data, base = [place(it, SAMPLE, GDTB) for it in self.sources], self.outset.base
         files = {key: str(path.absolute()) for key, path in settings.files().items()}
-        anchors = {key: str(Path(path).expanduser().absolute()) for key, path in paths.items()}
-        return msgspec.to_builtins(self) | anchors | {"set": self.set | files, "vectors": None}
+        return msgspec.to_builtins(self) | {
+            "data": data[0] if len(data) == 1 else data,
+            "preset": place(self.preset, *packaged_presets()),
+            "from_": base and (place(base.name) if Path(base.name).expanduser().is_dir() else base.name),
+            "connective_table": place(self.connective_table),
+            "output": place(self.output),
+            "set": self.set | files,
+            "vectors": None,
+        }
 
 
 def _plain(values: dict[str, Any]) -> Any:

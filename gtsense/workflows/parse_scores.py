@@ -16,8 +16,10 @@ def parse_scores(classifier: Classifier, corpus: Corpus, part: str) -> ParseScor
     if FINDER not in classifier.manifest.components or not with_texts(corpus, part):
         return None
     documents = annotated(corpus, part)
-    texts = tqdm([it.text for it in documents], f"Parsing {part}", leave=False, disable=None)
-    return score_documents(documents, classifier.parse(texts), corpus.scheme)
+    each = tqdm(documents, f"Parsing {part}", leave=False, disable=None)
+    return score_documents(
+        documents, (classifier.parse(it.text, language=it.language) for it in each), corpus.scheme
+    )
 
 
 def deciding_f1(scores: ParseScores | None) -> float:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.languages.codes import ENGLISH
 from gtsense.settings import FINDER, NETWORKS, QUICK, Settings, parse_changes
 from gtsense.workflows.options import Objective, Options
 
@@ -39,7 +40,9 @@ class Start(Struct, frozen=True):
 
     def remembered(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that it began with, under those that are given now."""
-        options = self.options | asdict(self.plan)
+        options: dict[str, Any] = (
+            {"language": ENGLISH} | self.options | asdict(self.plan)
+        )  # format 1 knew no other
         networks, typed = (
             options.pop("networks"),
             options.pop("assignments", ()),

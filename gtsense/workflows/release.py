@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, Self
@@ -22,7 +23,7 @@ from gtsense.scoring.parsed import ParseScores
 from gtsense.storage import check_file, check_writable, outside_scratch, scratch_folder, whole_file
 from gtsense.tracking import DEFAULT_NAME, registry, runs
 from gtsense.tracking.pyfunc import log_model
-from gtsense.tracking.results import log_parse_scores, log_scores
+from gtsense.tracking.results import log_member_scores, log_parse_scores, log_scores
 from gtsense.tracking.store import one_message
 from gtsense.training.assembly import FitComponent, build_bundle
 from gtsense.training.dataset import Dataset
@@ -48,8 +49,8 @@ class Release:
         output, predictions = (
             Path(name).expanduser() if name else None for name in (options.output, options.predictions)
         )
-        data = Path(options.data).expanduser().resolve()
-        if predictions and predictions.exists() and predictions.resolve().is_relative_to(data):
+        data = [Path(it).expanduser().resolve() for it in options.sources]
+        if predictions and predictions.exists() and any(map(predictions.resolve().is_relative_to, data)):
             raise UsageError("--predictions would overwrite a file of the corpus. Name another.")
         return cls(options.name, options.promote, output, not options.no_test, predictions)
 
@@ -120,10 +121,16 @@ def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run
                 parsed[part] = _parse(classifier, corpus, part)
     if release.predictions:
         part = "test" if "test" in labels else "dev"
-        _write_conll(corpus.parts[part], labels[part], release.predictions)
+        named = [it for member in corpus.members.values() or [corpus] for it in member.parts.get(part, ())]
+        _write_conll(named, labels[part], release.predictions)
         log.info("Wrote the labels of %s to %s.", part, release.predictions)
     tables = {part: scored.table() for part, scored in scores.items()}
     figures = {part: scored.as_dict() for part, scored in scores.items()}
+    for part, predictions in labels.items():
+        for name, scored in _by_member(corpus, part, predictions).items():
+            log_member_scores(name, part, scored)
+            figures[part].setdefault("corpora", {})[name] = scored.as_dict()
+            tables[f"{part} of {name}"] = scored.table()
     for part, found in parsed.items():
         if found:
             figures[part]["parse"] = found.as_dict()
@@ -149,6 +156,16 @@ def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Pred
     lookup = score_labels(gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme)
     log_scores(corpus.name, part, scores, lookup)
     return predictions, scores
+
+
+def _by_member(corpus: Corpus, part: str, predictions: list[Prediction]) -> dict[str, Scores]:
+    """For each of several corpora."""
+    senses = (prediction.sense for prediction in predictions)
+    return {
+        name: score_labels(gold, [*islice(senses, len(gold))], corpus.scheme)
+        for name, member in corpus.members.items()
+        if (gold := member.parts.get(part))
+    }
 
 
 def _parse(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:

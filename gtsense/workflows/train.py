@@ -10,16 +10,19 @@ from gtsense.settings import NETWORKS, Settings
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_settings, name_f1
 from gtsense.tracking.store import STORE_FAULTS
+from gtsense.training.base import Outset
 from gtsense.training.dataset import Dataset
 from gtsense.training.progress import Epoch, checkpoint_path
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.release import Release, Released, build_and_release
 
 
-def train(corpus: Corpus, settings: Settings, release: Release, *, reuse: bool = False) -> Released:
+def train(
+    corpus: Corpus, settings: Settings, release: Release, *, reuse: bool = False, outset: Outset | None = None
+) -> Released:
     """Featurize, fit, score and register. With `reuse`, a finished run of the same inputs stands in."""
     release.check()
-    prepared = prepare(corpus, settings)
+    prepared = prepare(corpus, settings, outset=outset)
     dataset, settings = prepared.dataset, prepared.dataset.settings
     inputs = runs.fingerprint("train", prepared.identity(), release.identity(corpus))
     if reuse and (released := runs.finished_result(inputs, Released)):

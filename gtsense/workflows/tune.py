@@ -20,6 +20,7 @@ from gtsense.storage import code_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.results import describe, log_epoch, log_fits
+from gtsense.training.base import Outset
 from gtsense.training.dataset import Dataset
 from gtsense.training.search import Trial, at_point, counted, default_point, search, search_space, winner
 from gtsense.training.worker import Worker
@@ -83,7 +84,13 @@ def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
         settings = replace(settings, shortcuts=Shortcuts())  # the preset has gained them since
     plan = Plan(options.trials, options.networks, options.objective, options.folds)
     return tune(
-        corpus, settings, plan, Release.of(options), resume=resume, options=options.anchored(settings)
+        corpus,
+        settings,
+        plan,
+        Release.of(options),
+        resume=resume,
+        options=options.anchored(settings),
+        outset=options.outset,
     )
 
 
@@ -96,6 +103,7 @@ def tune(
     resume: str | None = None,
     reuse: bool = False,
     options: Mapping[str, Any] | None = None,
+    outset: Outset | None = None,
 ) -> Swept:
     """Run a sweep, or go on with the one named by `resume`. Its `options` are kept for `tune_as_told`.
 
@@ -105,7 +113,7 @@ def tune(
     spaces = {network: search_space(settings, network) for network in plan.networks}
     text = runs.read_record(records.find_sweep(resume), START, Start).text if resume else None
     release.check()
-    prepared = prepare(corpus, settings, brief=bool(resume), text=text)
+    prepared = prepare(corpus, settings, brief=bool(resume), text=text, outset=outset)
     dataset, spaces = prepared.dataset, {name: spaces[name] for name in prepared.learnable(plan.networks)}
     portable = dataset.settings.portable()
     start = Start(

@@ -29,6 +29,7 @@ def convert(
     senses: str | None = None,
     split: str | None = None,
     encoding: str = "utf-8",
+    language: str = "en",
 ) -> Conversion:
     """`source` holds pipe files whose texts lie in `raw`. Without `raw`, it is the GUM repository."""
     senses = senses or SENSES[to][0]
@@ -43,7 +44,7 @@ def convert(
                 source, raw, conversion, senses, target.resolve(), encoding
             )
             if to == "conll":
-                documents = list(map(pdtb_folder.tokenised, documents))
+                documents = [pdtb_folder.tokenised(document, language) for document in documents]
             parts = _by_section(documents, split, conversion)
         next_id = 1
         for part, documents in parts.items():

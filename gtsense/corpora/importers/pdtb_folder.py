@@ -17,6 +17,9 @@ from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.pdtb import is_pipe_file, read_annotations
 from gtsense.document import Extent
 from gtsense.errors import GtsenseError
+from gtsense.languages.codes import ENGLISH
+from gtsense.layout.sentences import sentences
+from gtsense.layout.words import Rules
 
 # NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
 ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.g i.e a.m p.m"
@@ -37,9 +40,18 @@ def read_documents(
     return documents
 
 
-def tokenised(document: Document) -> Document:
+def tokenised(document: Document, language: str = ENGLISH) -> Document:
     cuts = sorted({edge for annotation in document.annotations for edge in annotation.edges})
-    return replace(document, sentences=tokenise(document.text, cuts))
+    if language == ENGLISH:
+        return replace(document, sentences=tokenise(document.text, cuts))
+    found = sentences(document.text, rules=Rules(language))
+    return replace(
+        document, sentences=[[it for word in one for it in _cut(word.begin, word.end, cuts)] for one in found]
+    )
+
+
+def _cut(begin: int, end: int, cuts: list[int]) -> Iterator[Extent]:
+    return pairwise([begin, *cuts[bisect_right(cuts, begin) : bisect_left(cuts, end)], end])
 
 
 def tokenise(text: str, cuts: list[int]) -> list[list[Extent]]:
@@ -52,8 +64,7 @@ def tokenise(text: str, cuts: list[int]) -> list[list[Extent]]:
 
     def words(start: int, sentence: str) -> Iterator[Extent]:
         for begin, end in tokenizer.span_tokenize(sentence):
-            begin, end = start + begin, start + end
-            yield from pairwise([begin, *cuts[bisect_right(cuts, begin) : bisect_left(cuts, end)], end])
+            yield from _cut(start + begin, start + end, cuts)
 
     return [
         list(words(line.start() + begin, line[0][begin:end]))

@@ -21,20 +21,21 @@ Extract = Callable[[Words, Resources], list[str]]
 class Group:
     needs: Literal["", "parses", "positions", "vectors", "inquirer", "pdtb3"] = ""
     bag: bool = False  # its features grow in number with the text, so they share one unit of weight
+    english: bool = False  # it says nothing of another language
 
 
 GROUPS = {
     "connective": Group(),
-    "sentiment": Group(),
+    "sentiment": Group(english=True),
     "arg1_trigram": Group(),
     "arg2_trigram": Group(),
     "word_pairs": Group("vectors", bag=True),
     "tag_pairs": Group("parses", bag=True),
     "adverb_pairs": Group("parses", bag=True),
-    "inquirer_pairs": Group("inquirer", bag=True),
+    "inquirer_pairs": Group("inquirer", bag=True, english=True),
     "rule_pairs": Group("parses", bag=True),
     "edges": Group(),
-    "clauses": Group(),
+    "clauses": Group(english=True),
     "structure": Group("positions"),
     "words": Group(bag=True),
     "direction": Group(),

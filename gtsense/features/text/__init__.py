@@ -5,18 +5,20 @@ better, add a file with `normalise`, and a line here.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from gtsense.errors import GtsenseError
-from gtsense.features.text import v1
+from gtsense.features.text import v1, v2
 from gtsense.features.text.v1 import Words
+from gtsense.languages.shelf import Shelf
 from gtsense.relation import Relation
 
 __all__ = ["VERSIONS", "Words", "normaliser"]
 
-VERSIONS: dict[int, Callable[[Relation], Words]] = {1: v1.normalise}
+VERSIONS: dict[int, Callable[..., Words]] = {1: v1.normalise, 2: v2.normalise}
 
 
-def normaliser(version: int) -> Callable[[Relation], Words]:
+def normaliser(version: int, shelf: Shelf | None = None) -> Callable[[Relation], Words]:
     if version not in VERSIONS:
         raise GtsenseError(f"Text handling {version} is newer than {max(VERSIONS)}. Upgrade gtsense.")
-    return VERSIONS[version]
+    return partial(VERSIONS[version], shelf=shelf or Shelf())

@@ -93,6 +93,8 @@ class Words(Struct, frozen=True, gc=False):
     lower2: list[str]
     connective: str  # in lower case
     head: str
+    language: str = "en"
+    usual: tuple[float, ...] = ()  # the shares of pdtb3's senses that a table gives the connective
 
     def slotted(self, tokenizer: Tokenizer) -> Slotted:
         """The transformer's input: `<s> Arg1 SLOT Arg2 </s>`, where the slot is the connective or a mask."""
@@ -109,7 +111,7 @@ class Words(Struct, frozen=True, gc=False):
         return [*before, *subwords(f" {arg2}.")[:MAX_SUBWORDS], tokenizer.end], len(before) - 1
 
 
-def normalise(relation: Relation) -> Words:
+def normalise(relation: Relation, shelf: object = None) -> Words:
     arg1 = tokenise(relation.arg1.text)[-MAX_WORDS:]
     arg2 = tokenise(relation.arg2.text)[:MAX_WORDS]
     connective = relation.connective.text

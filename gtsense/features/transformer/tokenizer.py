@@ -25,7 +25,16 @@ class Tokenizer:
         if len(special) < 3:
             raise GtsenseError(f"{path} lacks <s>, <mask> or </s>. Use an encoder of RoBERTa's kind.")
         self.start, self.mask, self.end = special
+        self._unknown = self._tokenizer.token_to_id("<unk>")
         self.word = lru_cache(maxsize=2**14)(self.subwords)
+        self.opens_words = self.subwords("a") == self.subwords(
+            " a"
+        )  # as SentencePiece does, with or without a space
+
+    def pieces(self, text: str) -> list[tuple[int, int]]:
+        """Where it `opens_words`: each subword with its number of characters."""
+        sized = ((it, len((self._tokenizer.id_to_token(it) or "").lstrip("▁"))) for it in self.subwords(text))
+        return [(it, 1 if it == self._unknown else size) for it, size in sized if size]
 
     def subwords(self, text: str) -> list[int]:
         # A `<mask>` in a user's text stays text.

@@ -92,12 +92,14 @@ class EncoderFiles:
 
 
 def _stand_in(encoder: str, digest: str = "") -> Path | None:
-    """The variable's folder stands in for a packaged preset's encoder, and for another only if it is the same."""
+    """The variable's folder stands in for a packaged preset's encoder of its kind, or for the very same."""
     if not (named := os.environ.get(FOLDER_VARIABLE)):
         return None
-    presets_use_it = any(load_preset(preset).transformer == encoder for preset in packaged_presets())
-    same = not presets_use_it and digest and EncoderFiles.in_folder(Path(named)).digest == digest
-    return Path(named).absolute() if presets_use_it or same else None
+    if any(load_preset(preset).transformer == encoder for preset in packaged_presets()):
+        fits = (read_config(Path(named)).model_type == "xlm-roberta") == ("/xlm-roberta" in encoder)
+    else:
+        fits = bool(digest) and EncoderFiles.in_folder(Path(named)).digest == digest
+    return Path(named).absolute() if fits else None
 
 
 def pinned(encoder: str) -> tuple[str, EncoderFiles]:

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from gtsense.layout.passages import Passage
-from gtsense.layout.sentences import PARAGRAPH, SENTENCE, SPACE, Word
+from gtsense.layout.words import PARAGRAPH, SENTENCE, SPACE, Word
 from gtsense.parsing.candidates import USUAL, Candidate, candidates, hashed
 from gtsense.parsing.finder import INSIDE, Finder
 from gtsense.training.finder.lessons import ANCHOR, ARG1, MARKED, Lesson
@@ -19,7 +19,10 @@ PENALTY, MIN_COUNT = 1.0, 2
 def learn_choice(finder: Finder, lessons: Sequence[Lesson]) -> dict[int, float]:
     """The weights of a softmax over each pair's candidates."""
     groups = [group for one in lessons for group in _choices(finder, one)]
-    usual, rows = hashed(USUAL), [candidate.features for _, found in groups for candidate in found]
+    usual, rows = (
+        finder.card.choice or hashed(USUAL),
+        [candidate.features for _, found in groups for candidate in found],
+    )
     if not rows:
         return usual
     counts = Counter(name for row in rows for name in row)
@@ -61,7 +64,9 @@ def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[Candidate]
         gaps = [PARAGRAPH, *(min(passage.gaps[at], SENTENCE) for at in words[1:])]
         gaps[len(first)] = max(gaps[len(first)], SPACE)
         joined = Passage.of(
-            "", [Word(passage.forms[at], 0, 0, gap) for at, gap in zip(words, gaps, strict=True)]
+            "",
+            [Word(passage.forms[at], 0, 0, gap) for at, gap in zip(words, gaps, strict=True)],
+            language=passage.language,
         )
         tagged = finder.tag(joined, None if one.encoded is None else one.encoded[words].astype(np.float32))
         if tagged.sizes[: len(first)].any() and tagged.sizes[len(first) :].any():

@@ -8,6 +8,7 @@ import numpy as np
 
 from gtsense.features.encoders.base import Encoder
 from gtsense.formats.annotated import Annotated
+from gtsense.languages.shelf import Shelf
 from gtsense.layout.passages import Passage, passages
 from gtsense.training.states import cached_states
 
@@ -18,21 +19,21 @@ class Documents:
 
     annotated: Sequence[Annotated]
     states: Path | None
+    shelf: Shelf
 
     @classmethod
     def encoded(
         cls, annotated: Sequence[Annotated], encoder: Encoder, on_build: Callable[[Path], None]
     ) -> "Documents":
-        windows = [
-            it for one in annotated for passage in passages(one.text) for it in encoder.read_words(passage)
-        ]
+        bare = cls(annotated, None, encoder.resources.shelf)
+        windows = [it for _, passage, _ in bare.passages() for it in encoder.read_words(passage)]
         states = cached_states(encoder, windows, on_build, words=True) if windows else None
-        return cls(annotated, states)
+        return cls(annotated, states, bare.shelf)
 
     def passages(self) -> Iterator[tuple[Annotated, Passage, np.ndarray | None]]:
         states, start = np.load(self.states, mmap_mode="r") if self.states else None, 0
         for document in self.annotated:
-            for passage in passages(document.text):
+            for passage in passages(document.text, rules=self.shelf.rules(document.language)):
                 end = start + len(passage.forms)
                 yield document, passage, None if states is None else states[start:end]
                 start = end

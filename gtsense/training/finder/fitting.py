@@ -14,10 +14,12 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from gtsense.errors import GtsenseError
+from gtsense.features.surface import find
+from gtsense.features.table_features import LISTED
 from gtsense.features.usual_senses import usual_senses
-from gtsense.features.word_features import Lexicon, word_hashes
+from gtsense.languages.codes import ENGLISH
 from gtsense.layout.scripts import scripts_of
-from gtsense.parsing.finder import CARD, Card, Finder
+from gtsense.parsing.finder import CARD, Card, Finder, read_card
 from gtsense.settings import FINDER, Settings
 from gtsense.training.backend import keras
 from gtsense.training.finder.choice import learn_choice
@@ -25,7 +27,7 @@ from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.finder.judging import judge
 from gtsense.training.finder.learner import Learner
 from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson, taught_lesson
-from gtsense.training.finder.network import Networks
+from gtsense.training.finder.network import Networks, stored_standard
 from gtsense.training.learner import assign, values_of
 from gtsense.training.progress import Diverged, Epoch, Fit, report_epoch
 
@@ -43,11 +45,14 @@ class Training:
         settings: Settings,
         fold: tuple[int, int] | None = None,
         teacher: Teacher | None = None,
+        start: Path | None = None,
     ) -> None:
+        """`start` is the folder of a finder to go on from."""
         keras.utils.clear_session()
         gc.collect()
         keras.utils.set_random_seed(settings.seed)
         self.settings, self._seed = settings.finder, settings.seed
+        self.shelf = train.shelf
         learnt, held = list(train.passages()), list(dev.passages())
         if fold:
             out = {document.doc for document in train.annotated[fold[0] :: fold[1]]}
@@ -58,18 +63,27 @@ class Training:
             )
 
         unlabelled = list(teacher.texts.passages()) if teacher else []
-        connectives = sorted(usual_senses())
-        lexicon = Lexicon(connectives)
+        first = read_card(start) if start else _blank_card(train, settings)
+        lexicon = Finder(first, list, list, self.shelf).lexicon
         hashes, counts = np.unique(
-            np.vstack([word_hashes(it[1], lexicon) for it in learnt + unlabelled]), return_counts=True
+            np.vstack([lexicon.hashes(it[1]) for it in learnt + unlabelled]), return_counts=True
         )
-        kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, (counts >= MIN_COUNT).sum())])
-        self._hidden = np.r_[0, np.maximum(RARE / (RARE + counts[kept]), self.settings.word_dropout)]
+        kept = np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, (counts >= MIN_COUNT).sum())]
+        inherited = np.array(first.features, np.uint32)
+        features = np.union1d(inherited, hashes[kept])
+        places, seen = find(hashes, features)
+        rows, known = find(inherited, features)
+        self._hidden = np.maximum(RARE / (RARE + counts[places] * seen) * ~known, self.settings.word_dropout)
         ends = Counter(it.arg2.text[-1:].isalnum() for document, *_ in learnt for it in document.relations)
         scripts = scripts_of(form for _, passage, _ in learnt for form in passage.forms)
-        self.card = Card([0, *hashes[kept].tolist()], connectives, scripts, ends[False] > ends[True])
+        self.card = replace(
+            first,
+            features=features.tolist(),
+            scripts=[] if settings.multilingual else list(dict.fromkeys(first.scripts + scripts)),
+            punctuation=ends[False] > ends[True],
+        )
 
-        reader = Finder(self.card, list, list)
+        reader = Finder(self.card, list, list, self.shelf)
         self.lessons, held_lessons = (
             [
                 lesson(document, passage, reader.features(passage), states)
@@ -79,18 +93,21 @@ class Training:
         )
         self._taught = []
         if teacher:
-            better = Finder.load(teacher.finder)
+            better = Finder.load(teacher.finder, teacher.texts.shelf)
             for _, passage, states in unlabelled:
                 tagged = better.tag(passage, None if states is None else states.astype(np.float32))
                 self._taught.append(taught_lesson(better, tagged, reader.features(passage)))
         by_document = groupby(zip(held, held_lessons, strict=True), lambda it: it[0][0])
         self._dev = [(document, [one for _, one in group]) for document, group in by_document]
-        self.networks = Networks(self.settings, len(self.card.features), *_standard(self.lessons))
+        standard = stored_standard(start) if start and train.states else _standard(self.lessons)
+        self.networks = Networks(self.settings, len(self.card.features), *standard)
         random = np.random.default_rng(0)
         epochs = [self._groups(self._lessons_of(epoch + 1), random) for epoch in range(self.settings.epochs)]
         self.learner = Learner(
             self.networks, self.settings, batch(epochs[0][0], random), sum(map(len, epochs))
         )
+        if start:
+            self.networks.restore(start, rows * known)
 
     def _lessons_of(self, epoch: int) -> list[Lesson]:
         """Half of what was taught at a time, and at the end the corpus alone."""
@@ -109,6 +126,8 @@ class Training:
             inputs = batch(group, random)
             features = inputs["features"]
             features[random.random(features.shape) < self._hidden[features]] = 0
+            if self.settings.withhold and self.card.reads != "english":  # as in a language without a table
+                features[random.random(len(features)) < self.settings.withhold, :, -LISTED:] = 0
             loss, edges = self.learner.step(inputs)
             for crop, row, length in zip(group, edges.numpy(), inputs["words"], strict=True):
                 crop.lesson.edges[crop.words] = row[:length]
@@ -120,11 +139,19 @@ class Training:
         return total / _words(lessons)
 
     def validate(self) -> tuple[dict[str, float], Card]:
-        scores, finder = judge(self.learner.finder(self.card), self._dev)
+        scores, finder = judge(self.learner.finder(self.card, self.shelf), self._dev)
         lessons, random = [one for _, group in self._dev for one in group], np.random.default_rng(0)
         loss = sum(float(self.learner.losses(batch(it, random))[0]) for it in self._groups(lessons, random))
         metrics = {"dev_loss": loss / _words(lessons), "dev_f1": fmean(scores.values())}
         return metrics | {f"dev_f1_{measure}": f1 for measure, f1 in scores.items()}, finder.card
+
+
+def _blank_card(train: Documents, settings: Settings) -> Card:
+    if settings.multilingual:
+        return Card([0], [], [], False, reads="tables" if train.states else "tables and letters")
+    if any(document.language != ENGLISH for document in train.annotated):
+        return Card([0], [], [], False, reads="tables and letters")
+    return Card([0], sorted(usual_senses()), [], False)
 
 
 def _words(lessons: Sequence[Lesson]) -> int:
@@ -146,18 +173,22 @@ def fit_finder(
     on_epoch: Callable[[Epoch], bool | None] | None = None,
     fold: tuple[int, int] | None = None,
     teacher: Teacher | None = None,
+    start: Path | None = None,
 ) -> Fit:
     """As `fit_network`, but the best epoch goes by F1, which keeps rising after the loss has turned."""
-    training = Training(train, dev, settings, fold, teacher)
+    training = Training(train, dev, settings, fold, teacher, start)
     epochs, weights = settings.finder.epochs, training.learner.weights
     best = None
+    if start:  # it stays as it was, unless an epoch does better
+        metrics, best_card = training.validate()
+        best, best_weights = Epoch(0, metrics, 1.0), values_of(weights)
     for number in range(1, epochs + 1):
-        start, train_loss = time.monotonic(), training.learn(number)
+        began, train_loss = time.monotonic(), training.learn(number)
         metrics, card = training.validate()
         epoch = Epoch(number, {"train_loss": train_loss, **metrics}, 1.0)
         if best is None or metrics["dev_f1"] >= best.metrics["dev_f1"]:
             best, best_card, best_weights = epoch, card, values_of(weights)
-        report_epoch(FINDER, epoch, epochs, time.monotonic() - start)
+        report_epoch(FINDER, epoch, epochs, time.monotonic() - began)
         if (on_epoch and on_epoch(epoch)) or number - best.number >= settings.finder.patience:
             break
     assert best is not None
@@ -165,6 +196,6 @@ def fit_finder(
         folder.mkdir(parents=True, exist_ok=True)
         assign(weights, best_weights)
         training.networks.export(folder)
-        choice = learn_choice(Finder.load(folder, best_card), training.lessons)
+        choice = learn_choice(Finder.load(folder, training.shelf, best_card), training.lessons)
         (folder / CARD).write_bytes(msgspec.json.encode(replace(best_card, choice=choice)))
     return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], number, best.number)

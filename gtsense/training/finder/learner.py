@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gtsense.languages.shelf import Shelf
 from gtsense.parsing.finder import EDGE, Card, Finder
 from gtsense.settings import FinderSettings
 from gtsense.training.adam import FusedAdam
@@ -59,7 +60,7 @@ class Learner:
         self._optimizer.apply(tf.clip_by_global_norm(gradients, MAX_GRADIENT_NORM)[0], self.weights)
         return total, edges
 
-    def finder(self, card: Card) -> Finder:
+    def finder(self, card: Card, shelf: Shelf) -> Finder:
         """One that runs the Keras networks as they now are."""
 
         def tag(inputs: dict[str, np.ndarray]) -> tuple[Any, Any]:
@@ -67,4 +68,4 @@ class Learner:
             logits, states = self._tag(lengths=lengths, **{name: it[None] for name, it in inputs.items()})
             return chances_of(logits[0]), states[0]
 
-        return Finder(card, tag, lambda inputs: [self._link(inputs.pop("states"), inputs)])
+        return Finder(card, tag, lambda inputs: [self._link(inputs.pop("states"), inputs)], shelf)

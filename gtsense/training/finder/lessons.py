@@ -7,7 +7,7 @@ import numpy as np
 
 from gtsense.formats.annotated import Annotated
 from gtsense.layout.passages import Passage
-from gtsense.layout.sentences import SENTENCE
+from gtsense.layout.words import SENTENCE
 from gtsense.parsing.arguments import FIRST, LAST, possible
 from gtsense.parsing.finder import (
     ALTLEX,

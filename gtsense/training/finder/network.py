@@ -1,5 +1,7 @@
 """The finder's two networks in Keras, and the same as ONNX graphs."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from gtsense.parsing.finder import IMPLICIT, LINKER, ROLES, TAGGER
 from gtsense.parsing.units import MARKS, REACH
 from gtsense.settings import FinderSettings
 from gtsense.training.backend import keras, tf
-from gtsense.training.export import bidirectional
+from gtsense.training.export import bidirectional, restore_bidirectional, stored_weights
 from gtsense.training.lstm import FusedBidirectional
 
 PLACES = ("firsts", "lasts", "anchors")  # the words whose states make up a unit
@@ -109,6 +111,28 @@ class Networks(keras.layers.Layer):
         self._export_tagger(folder / TAGGER)
         self._export_linker(folder / LINKER)
 
+    def restore(self, folder: Path, rows: np.ndarray) -> None:
+        """Take the weights that `export` wrote, in its order. `rows` are the features' places in that finder."""
+
+        def take(stored: Iterator[np.ndarray], *layers: keras.layers.Layer) -> None:
+            for layer in layers:
+                layer.set_weights([next(stored) for _ in layer.weights])
+
+        tagger, linker = stored_weights(folder / TAGGER), stored_weights(folder / LINKER)
+        self.embedding.set_weights([next(tagger)[rows]])
+        take(tagger, self.widening)
+        if self.projection:
+            take(islice(tagger, 2, None), self.projection)  # after what `stored_standard` reads
+        take(
+            tagger,
+            *(layer for block in self.blocks for layer in (block.norm, block.dense)),
+            self.norm,
+            self.tags,
+        )
+        take(linker, self.marks, *self.places, self.means)
+        restore_bidirectional(self.units, linker)
+        take(linker, self.scores)
+
     def _export_tagger(self, path: Path) -> None:
         graph = Graph(half=True)
         states = _embed(graph, self.embedding, graph.input("features", np.int32, [None, None]), axis=1)
@@ -145,6 +169,11 @@ class Networks(keras.layers.Layer):
         scores = graph.op("Reshape", _dense(graph, self.scores, units), [REACH, -1, 2, SCORES])
         scores = graph.op("Reshape", graph.op("Transpose", scores, perm=[1, 2, 0, 3]), [0, 2, -1])
         graph.save(graph.op("MatMul", scores, run_matrix()), path)
+
+
+def stored_standard(folder: Path) -> list[np.ndarray]:
+    """The mean and scale of a finder that reads an encoder."""
+    return [*islice(stored_weights(folder / TAGGER), 3, 5)]
 
 
 def chances_of(logits: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Languages: their codes, their tables of connectives, and which one a model reads a text in."""

@@ -1,0 +1,79 @@
+"""A text's words in any script, the same whichever quotes and spaces it has."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+from unicodedata import normalize
+
+GLUED, SPACE, SENTENCE, PARAGRAPH = range(4)  # what lies before a word
+SHORTEST_STEM = 2
+
+# Whatever is neither space nor punctuation, since `\w` would cut a word at each combining mark.
+_MARKS = "¡«»¿\u0589\u060c\u061b\u061f\u06d4\u0964\u0965\u104a\u104b\u1362\u1363\u17d4\u2010-\u205e"
+_LETTERS = rf"[^\s!-/:-@\[-`{{-~{_MARKS}\u3001-\u3004\u3008-\u303f\uff01-\uff0f\uff1a-\uff1f]{{1,60}}"
+_OTHERS = r"--+|\.\.\.|[^\s*_`>]"  # Markdown's emphasis and quoting are no words
+WORD = re.compile(rf"(?<=\w)['’]{_LETTERS}|{_LETTERS}|{_OTHERS}")
+_ELIDING_WORD = re.compile(rf"{_LETTERS}(?:['’](?=\w))?|{_OTHERS}")  # l'homme
+_ELIDING = ("ca", "fr", "it")
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
+)
+_SPACE = re.compile(r"\s")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’‚ʼ", "'")
+    | dict.fromkeys("“”„«»", '"')
+    | dict.fromkeys("\xad\u200b\u200e\u200f\ufeff", "")
+)
+
+
+class Rules(NamedTuple):
+    """What a language changes in the splitting of a text."""
+
+    language: str = "en"  # empty for none
+    suffixes: tuple[str, ...] = ()  # connectives that end a word and count as one of their own
+
+
+ENGLISH_RULES = Rules()
+
+
+class Word(NamedTuple):
+    form: str  # with plain quotes
+    begin: int
+    end: int
+    gap: int
+
+
+@lru_cache(maxsize=4096)
+def _plain(word: str) -> str:
+    return normalize("NFKC", word.translate(_TYPOGRAPHY)).encode(errors="replace").decode().strip()
+
+
+def _cuts(word: str, suffixes: tuple[str, ...]) -> list[int]:
+    """Where further words begin in a run of letters."""
+    if UNSPACED.search(word):
+        from icu4py.breakers import WordBreaker
+
+        return [begin for begin, _ in WordBreaker(word.encode(errors="replace").decode(), "und").segments()][
+            1:
+        ]
+    if not normalize("NFC", word).endswith(suffixes):
+        return []
+    places = range(SHORTEST_STEM, len(word))
+    return [at for at in places if normalize("NFC", word[at:]) in suffixes][:1]
+
+
+def words_of(text: str, begin: int, end: int, rules: Rules = ENGLISH_RULES) -> Iterator[Word]:
+    last, suffixes = -1, rules.suffixes
+    for found in (_ELIDING_WORD if rules.language in _ELIDING else WORD).finditer(text, begin, end):
+        whole, extents = found[0], [found.span()]
+        if (suffixes or not whole.isascii()) and (cuts := _cuts(whole, suffixes)):
+            extents = [*pairwise(found.start() + at for at in (0, *cuts, len(whole)))]
+        for start, stop in extents:
+            form = text[start:stop]
+            if form := (form if form.isascii() else _plain(form)):
+                spaced = start > last >= 0 and _SPACE.search(text, last, start)
+                gap = PARAGRAPH if last < 0 else SPACE if spaced else GLUED
+                yield Word("—" if form.startswith("--") else form, start, last := stop, gap)

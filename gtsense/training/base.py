@@ -1,0 +1,151 @@
+"""The model that `--from` names, and what a new one takes over from it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from gtsense.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest
+from gtsense.classifier import Classifier
+from gtsense.corpora.corpus import Corpus
+from gtsense.errors import GtsenseError, UsageError
+from gtsense.features.encoders import encoder_of
+from gtsense.features.resources import Resources
+from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.languages.codes import MANY, NONE
+from gtsense.languages.shelf import Shelf
+from gtsense.relation import Relation, Unmarked
+from gtsense.senses import OWN, SCHEMES, Scheme, Spelling, fold
+from gtsense.settings import FINDER, NETWORKS, Settings
+
+_ENCODER_SHAPE = {"layers", "word_head", "trained_layers", *(f"lstm{number}" for number in range(1, 7))}
+_FINDER_SHAPE = ("embedding", "width", "depth", "argument_lstm")
+
+
+@dataclass(frozen=True)
+class Base:
+    folder: Path
+    name: str
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return read_manifest(self.folder)
+
+    @property
+    def record(self) -> StartedFrom:
+        """A folder's place may say more than its owner wants to share."""
+        return StartedFrom(
+            Path(self.name).name if Path(self.name).is_dir() else self.name, bundle_digest(self.folder)
+        )
+
+    @property
+    def language(self) -> str | None:
+        """For a corpus that names none."""
+        return NONE if self.manifest.language == MANY else self.manifest.language
+
+    def has(self, component: str) -> bool:
+        return component in self.manifest.components
+
+    def pretrained(self, component: str) -> EncoderFiles | None:
+        return pretrained_of(self.folder, self.manifest, component) if self.has(component) else None
+
+    def frozen_encoder(self) -> EncoderFiles | None:
+        """The transformer that none of its networks has changed."""
+        names = (
+            name
+            for name in self.manifest.components
+            if not self.manifest.settings.encoding(name).trained_layers
+        )
+        return next(filter(None, map(self.pretrained, names)), None)
+
+    def _shape(self, settings: Settings) -> dict[str, object]:
+        shape: dict[str, object] = {"multilingual": settings.multilingual}
+        for name in NETWORKS:
+            network = settings.network(name)
+            keys = ["encoder", "dense1", "dense2", *sorted(_ENCODER_SHAPE & {*encoder_of(network).keys})]
+            shape |= {f"{name}.{key}": getattr(network, key) for key in keys}
+            if encoder_of(network).needs == "transformer":
+                shape["transformer"] = settings.portable().transformer
+        return shape | {
+            f"{FINDER}.{key}": getattr(settings.finder, key) for key in _FINDER_SHAPE * self.has(FINDER)
+        }
+
+    def settings(self, preset: Settings | None = None) -> Settings:
+        """Its own or the preset's, for going on: without made-up relations, or a search over its shape."""
+        settings = preset or self.manifest.settings
+        fixed = {
+            f"{section}.search.{key}": None
+            for section, _, key in (it.partition(".") for it in self._shape(settings))
+            if key
+        }
+        return settings.changed({"unrelated": 0, "swapped": 0, FINDER: None} | fixed)
+
+    def check(self, corpus: Corpus, settings: Settings) -> None:
+        manifest, now = self.manifest, self._shape(settings)
+        for key, value in self._shape(manifest.settings).items():
+            if now.get(key, value) != value:
+                raise UsageError(
+                    f"--from {self.name} has {key}={value}, and can't go on with {now[key]}. "
+                    "Leave out --preset and that setting, or train from nothing."
+                )
+        if not (manifest.settings.multilingual or manifest.language in (None, MANY, corpus.language)):
+            raise GtsenseError(
+                f"--from {self.name} reads only the language {manifest.language}, and {corpus.name} is in "
+                f"{corpus.language or 'none'}. Start from builtin:multilingual."
+            )
+        if not shared_senses(manifest.scheme, corpus.scheme).any():
+            raise GtsenseError(
+                f"--from {self.name} has no sense in common with {corpus.name}: it has such as "
+                f"{manifest.scheme.senses[0]!r}, and the corpus such as {corpus.scheme.senses[0]!r}. "
+                "Give some senses the model's names, or train from nothing."
+            )
+
+    def as_read(self, relations: Sequence[Relation], scheme: Scheme) -> list[Relation]:
+        """Pairs without a connective column as its finder reads them, which is how the new model will meet them."""
+        if not (self.has(FINDER) and any(type(it) is Unmarked for it in relations)):
+            return list(relations)
+        read = []
+        for given, (best, *_) in zip(
+            relations, Classifier(self.folder).readings(relations, scheme.name != OWN), strict=True
+        ):
+            senses = tuple(map(scheme.opposite, given.senses)) if best.swapped else given.senses
+            read.append(replace(best.relation, id=given.id, type=given.type, senses=senses))
+        return read
+
+
+@dataclass(frozen=True)
+class Outset:
+    """What training starts from, beside its corpus and settings."""
+
+    base: Base | None = None
+    shelf: Shelf = field(default_factory=Shelf.load)
+
+    @classmethod
+    def of(cls, base: Base | None, connective_table: Path | None) -> Self:
+        """A starting model keeps the tables that it has learnt with."""
+        inherited = Resources.load(base.folder).shelf.files if base else {}
+        return cls(base, Shelf({**Shelf.load().files, **inherited}).with_table(connective_table))
+
+
+def _names(scheme: Scheme, sense: str) -> Iterator[tuple[Scheme | None, str]]:
+    if scheme.name != OWN:
+        yield scheme, sense
+        return
+    yield None, fold(sense)
+    yield from ((it, full) for it in SCHEMES.values() for full in it.expand(Spelling(it).of(sense)))
+
+
+def shared_senses(old: Scheme, new: Scheme) -> np.ndarray:
+    """Old senses by new ones: those that are the same, or of which one is part of the other."""
+
+    def with_coarser(scheme: Scheme, sense: str) -> tuple[set[object], set[object]]:
+        names = [*_names(scheme, sense)]
+        coarser = ((to, it.counterpart(name, to)) for it, name in names if it for to in SCHEMES.values())
+        return {*names}, {*names, *coarser}
+
+    olds, news = ([with_coarser(it, sense) for sense in it.senses] for it in (old, new))
+    return np.array([[bool(a & wide_b or b & wide_a) for b, wide_b in news] for a, wide_a in olds])
