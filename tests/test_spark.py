@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ CLUSTER = "local-cluster[2,1,1024]"
 
 
 def needs_spark(test):
-    missing = not shutil.which("java") or not spark.find_spec("pyspark")
+    missing = not shutil.which("java") or not find_spec("pyspark")
     return pytest.mark.slow(pytest.mark.skipif(missing, reason="needs Java and the extra `spark`")(test))
 
 

@@ -1,17 +1,9 @@
 """Run a job on Spark: cut each file into chunks, deal them out in order, and let Spark commit the parts."""
 
-import os
 import pickle
-import re
-import shutil
-import sys
 import tarfile
 import time
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -21,33 +13,23 @@ from gtsense.batch.outcome import NOTHING, Outcome, joint_digest
 from gtsense.batch.places import is_stream
 from gtsense.batch.spark_files import Files, escaped, is_uri
 from gtsense.batch.spark_tasks import ARCHIVE, CHUNK_SCHEMA, process_chunks, read_chunks, reported_message
+from gtsense.cluster import check_installed, session
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.processes import ONE_THREAD
 from gtsense.storage import scratch_folder
 
 CHUNKS_A_TASK = 50
-JAVA_REMEDY = (
-    "Install Java 17 or later (on Debian, openjdk-17-jre-headless), and put it on PATH or in JAVA_HOME."
-)
 
 
 def check(source: str, output: str) -> None:
     if is_stream(source) or is_stream(output):
         raise UsageError("--spark can't read or write a pipe. Name files for IN and a folder for OUT.")
-    if find_spec("pyspark") is None:
-        raise GtsenseError("--spark needs the extra `spark`. In gtsense's checkout: pip install '.[spark]'")
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
-        raise GtsenseError(
-            f"--spark needs Java, and {'JAVA_HOME' if home else 'PATH'} has none. {JAVA_REMEDY}"
-        )
+    check_installed()
 
 
 def run(job: Job, master: str) -> Outcome:
-    warnings.filterwarnings("ignore", ".*support pandas")  # this job uses none
-    from pyspark import StorageLevel
+    with scratch_folder() as scratch, session(master, job.task.wording.command, reported_message) as spark:
+        from pyspark import StorageLevel
 
-    with scratch_folder() as scratch, _session(master, job.task.wording.command) as spark:
         context, files = spark.sparkContext, Files(spark.sparkContext)
         root, folder_named = files.root(job.input)
         names = job.task.select(root, files.inputs(job.input, job.task), folder_named)
@@ -112,38 +94,3 @@ def _check_alike(inputs: list[Input]) -> None:
 
 def _save(texts: Any, folder: str) -> None:
     texts.filter(bool).map(lambda text: text.removesuffix(b"\n")).saveAsTextFile(folder)  # it adds one
-
-
-@contextmanager
-def _session(master: str, command: str) -> Iterator[Any]:
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkException
-    from pyspark.sql import SparkSession
-
-    settings: dict[str, Any] = {f"spark.executorEnv.{name}": value for name, value in ONE_THREAD.items()}
-    settings |= {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": str(sys.stderr.isatty())}
-    settings["spark.app.name"] = f"gtsense {command}"
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    if master.startswith("local"):
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        settings["spark.ui.enabled"] = "false"
-    try:
-        spark = SparkSession.builder.master(master).config(map=settings).getOrCreate()
-    except (Py4JError, PySparkException) as error:
-        raise GtsenseError(
-            f"Spark did not start on {master!r}: {_cause(error)}\n"
-            f"MASTER is like local[4] or spark://host:7077. If that is right: {JAVA_REMEDY}"
-        ) from error
-    try:
-        yield spark
-    except (Py4JError, PySparkException) as error:
-        message = reported_message(str(error)) or f"The Spark job failed: {_cause(error)}"
-        raise GtsenseError(message) from error
-    finally:
-        spark.stop()
-
-
-def _cause(error: Exception) -> str:
-    """The innermost of the Java and Python errors in a trace."""
-    causes = re.findall(r"\b\w+(?:Error|Exception): (?!Traceback)(.+)", str(error))
-    return causes[-1] if causes else str(error).strip().partition("\n")[0]
