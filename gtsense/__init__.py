@@ -20,11 +20,22 @@ if TYPE_CHECKING:
     from gtsense.api import train, tune
     from gtsense.errors import GtsenseError
     from gtsense.formats import read_relations
+    from gtsense.formats.frames import to_frame
     from gtsense.loading import load
     from gtsense.relation import Prediction, Relation
     from gtsense.scoring import score
 
-__all__ = ["GtsenseError", "Prediction", "Relation", "load", "read_relations", "score", "train", "tune"]
+__all__ = [
+    "GtsenseError",
+    "Prediction",
+    "Relation",
+    "load",
+    "read_relations",
+    "score",
+    "to_frame",
+    "train",
+    "tune",
+]
 
 _HOMES = {
     "GtsenseError": "errors",
@@ -33,6 +44,7 @@ _HOMES = {
     "load": "loading",
     "read_relations": "formats",
     "score": "scoring",
+    "to_frame": "formats.frames",
     "train": "api",
     "tune": "api",
 }

@@ -15,6 +15,8 @@ from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.groups import groups_on, needs
 from gtsense.features.resources import Resources
 from gtsense.features.text import Words, normaliser
+from gtsense.formats.frames import relations_in, texts_in
+from gtsense.formats.naming import Spec
 from gtsense.languages.choice import Languages
 from gtsense.languages.codes import ENGLISH, code_of
 from gtsense.languages.shelf import Shelf
@@ -102,9 +104,14 @@ class Classifier:
         """Download and build what the first prediction would, and return those folders of the cache."""
         return sorted({folder for encoder in self._encoders.values() for folder in encoder.prepare()})
 
-    def predict(self, relations: Iterable[Relation], *, language: str | None = None) -> Iterator[Prediction]:
-        """Yield a prediction for each relation, in order. The relations may be a stream of any length."""
-        stream, asked = iter(relations), _code(language)
+    def predict(
+        self, relations: Iterable[Any], *, language: str | None = None, columns: Spec = None
+    ) -> Iterator[Prediction]:
+        """Yield a prediction for each `Relation`, mapping or row of a DataFrame, in order.
+
+        They may be a stream of any length. `columns` names a table's fields: `{"arg1": "sentence1"}`.
+        """
+        stream, asked = relations_in(relations, columns), _code(language)
         while chunk := list(islice(stream, _CHUNK)):
             self.check_language(chunk, asked)
             for predictions, _ in self.predict_chunks([self.languages.apply(it, asked) for it in chunk]):
@@ -183,7 +190,7 @@ class Classifier:
     @overload
     def parse(
         self,
-        text: Iterable[str],
+        text: Iterable[Any],
         *,
         min_confidence: float = 0.0,
         markdown: bool = False,
@@ -193,7 +200,7 @@ class Classifier:
     def parse(
         self, text: Any, *, min_confidence: float = 0.0, markdown: bool = False, language: str | None = None
     ) -> Any:
-        """A text's relations, in order. For several texts, which may be a stream, it yields those of each.
+        """A text's relations, in order. For several texts, or rows with `text`, it yields those of each.
 
         With `markdown`, indented blocks are code, and are passed over as fenced ones always are.
         """
@@ -207,7 +214,7 @@ class Classifier:
             return parsed
 
         return (
-            map(parse, text)
+            map(parse, texts_in(text))
             if isinstance(text, Iterable) and not isinstance(text, str | bytes)
             else parse(text)
         )

@@ -51,3 +51,6 @@ class FoundRelation(Struct, frozen=True, gc=False):
             "connective_spans": self.connective_spans,
             "arg2_spans": self.arg2_spans,
         }
+
+
+ROW_FIELDS = tuple(FoundRelation("", Prediction("", 0, {}), "", "", "", (), (), ()).row())

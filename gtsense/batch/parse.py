@@ -27,14 +27,14 @@ from gtsense.formats.found_rows import RowWriter, encode
 from gtsense.formats.main_track import IDS_A_DOCUMENT, output_lines
 from gtsense.formats.plain import Refused
 from gtsense.formats.protocol import Record
-from gtsense.found import FoundRelation
+from gtsense.found import ROW_FIELDS, FoundRelation
 from gtsense.layout.passages import Passage
 from gtsense.relation import Prediction
 from gtsense.storage import digest_of
 
 log = logging.getLogger(__name__)
 
-FIELDS = ("doc", *FoundRelation("", Prediction("", 0, {}), "", "", "", (), (), ()).row())
+FIELDS = ("doc", *ROW_FIELDS)
 
 
 @dataclasses.dataclass

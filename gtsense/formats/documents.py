@@ -17,7 +17,7 @@ from gtsense.document import Document, Extent
 from gtsense.formats.conll import PDTB_TYPES
 from gtsense.formats.json_records import json_records
 from gtsense.formats.jsonl import JsonPairs, json_object, json_pair
-from gtsense.formats.pairs import field_of
+from gtsense.formats.naming import field_of
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, undecodable
 from gtsense.formats.text import BOM, InputText

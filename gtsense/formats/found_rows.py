@@ -7,7 +7,7 @@ import msgspec
 
 from gtsense.errors import UsageError
 from gtsense.formats import NOT_TEXT
-from gtsense.formats.pairs import field_of
+from gtsense.formats.naming import field_of
 from gtsense.formats.plain import suffix_of
 from gtsense.formats.rows import TAB, Dialect
 

@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from gtsense.formats.json_records import json_records
-from gtsense.formats.pairs import ARGUMENTS, Columns, pair
+from gtsense.formats.naming import ARGUMENTS
+from gtsense.formats.pairs import Columns, pair
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import NOT_JSON, Fault, Origin
 from gtsense.formats.text import InputText

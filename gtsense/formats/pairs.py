@@ -10,21 +10,15 @@ from msgspec.structs import asdict
 
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
+from gtsense.formats.naming import FIELDS, field_of
 from gtsense.formats.records import Fault, check_words
 from gtsense.relation import Connected, Prediction, Relation, Span, Unmarked
 
-ARGUMENTS = ("arg1", "arg2")
-FIELDS = (*ARGUMENTS, "connective", "id", "doc", "sense")
 PREDICTED = "predicted_sense"
 ADDED = (PREDICTED, "confidence", "probabilities", "predicted_connective")
 NO_PREDICTION = f"there is no `{PREDICTED}`. Give the file that `gtsense predict` wrote, after the gold file."
 
 _ADDED_NAME = re.compile(r"(predictedsense|confidence|probabilities|predictedconnective)([0-9]{0,9})")
-
-
-def field_of(name: str) -> str:
-    """A column's name without its case, spaces, hyphens and underscores."""
-    return "".join(name.casefold().split()).replace("_", "").replace("-", "")
 
 
 class Columns:

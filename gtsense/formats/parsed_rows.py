@@ -16,7 +16,8 @@ from gtsense.formats.annotated import Texts
 from gtsense.formats.conll import PDTB_TYPES
 from gtsense.formats.documents import TEXTS_KEPT, check_extents, check_letters, extents_of
 from gtsense.formats.jsonl import json_object
-from gtsense.formats.pairs import Columns, field_of
+from gtsense.formats.naming import field_of
+from gtsense.formats.pairs import Columns
 from gtsense.formats.protocol import Record, Source
 from gtsense.formats.records import TOO_DEEP, Fault, Origin
 from gtsense.formats.rows import unguarded

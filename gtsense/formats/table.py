@@ -9,7 +9,8 @@ from itertools import dropwhile, islice
 import msgspec
 
 from gtsense.formats.header import check_header, no_header
-from gtsense.formats.pairs import ARGUMENTS, Columns, field_of, pair
+from gtsense.formats.naming import ARGUMENTS, field_of
+from gtsense.formats.pairs import Columns, pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
 from gtsense.formats.rows import TAB, Dialect, unguarded

@@ -11,7 +11,7 @@ import msgspec
 from gtsense.formats.found_rows import cell_of, distinct
 from gtsense.formats.json_records import json_records
 from gtsense.formats.jsonl import json_object
-from gtsense.formats.pairs import field_of
+from gtsense.formats.naming import field_of
 from gtsense.formats.plain import Refused, Text, TextOrigin, check_plain
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import TOO_DEEP, Fault

@@ -11,7 +11,8 @@ from gtsense.errors import GtsenseError
 from gtsense.formats import open_source
 from gtsense.formats.annotated import has_texts, is_conll, read_labels
 from gtsense.formats.jsonl import JsonPairs, json_object
-from gtsense.formats.pairs import Columns, field_of
+from gtsense.formats.naming import field_of
+from gtsense.formats.pairs import Columns
 from gtsense.formats.protocol import Record, Source
 from gtsense.formats.records import Fault
 from gtsense.formats.table import Table
