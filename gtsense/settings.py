@@ -20,7 +20,12 @@ PASSES = {f"{name}_pass": name for name in NETWORKS}
 QUICK = {GATE: "explicit", **PASSES}  # the networks of the shortcuts, and the one that each stands in for
 SECTIONS = (*NETWORKS, FINDER, SHORTCUTS)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
-PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated", "swapped")  # settings that only that scheme can use
+PDTB3_KEYS = (
+    "usual_count",
+    "usual_margin",
+    "unrelated",
+    "usual_weight",
+)  # settings that only that scheme can use
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -49,8 +54,8 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     prior_margin: Weight = 0.0
     usual_count: Weight = 0.0
     usual_margin: Weight = 0.0
+    usual_weight: Weight = 0.0
     unrelated: Annotated[float, Meta(ge=0, le=10)] = 0.0
-    swapped: Annotated[float, Meta(ge=0, le=10)] = 0.0
 
     encoder: str = "none"
     encoder_dropout: Fraction = 0.0
@@ -145,10 +150,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         shortcuts, replace = self.shortcuts, msgspec.structs.replace
         quick = replace(self.network(QUICK[name]), min_count=shortcuts.min_count, trained_layers=0, search={})
         if name == GATE:
-            return replace(quick, encoder="none", feature_penalty=shortcuts.gate_penalty)
-        return replace(
-            quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0, swapped=0
-        )
+            return replace(quick, encoder="none", prior=1.0, feature_penalty=shortcuts.gate_penalty)
+        return replace(quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0)
 
     def component(self, name: str) -> NetworkSettings | FinderSettings:
         return self.finder if name == FINDER else self.network(name)

@@ -12,6 +12,7 @@ import genres
 from jinja2 import StrictUndefined, Template
 from msgspec.structs import replace
 
+from examples import with_examples
 from gtsense.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora import load_corpus
@@ -24,7 +25,7 @@ from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.fitting import fit_network
 
-PRESETS = ("accurate", "fast")  # the first teaches the second
+PRESETS = ("accurate", "fast", "multilingual")  # the first teaches the second
 CARD = Path(__file__).with_name("model_card.md.jinja")
 
 
@@ -54,9 +55,9 @@ def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
     ).render(
         settings=dataset.settings,
         corpus=dataset.corpus,
-        scores=evaluate_pdtb3.report(folder, options.documents, [options.ted], test=True),
+        scores=evaluate_pdtb3.report(folder, options.documents, [options.ted / "en"], test=True),
         parsing=evaluate_parse.report(
-            folder, [options.documents / "dev", options.documents / "test", options.ted]
+            folder, [options.documents / "dev", options.documents / "test", options.ted / "en"]
         ),
         fifteen=evaluate.scores(parts),
         stability=evaluate.stability(model, *parts["dev"]),
@@ -68,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("documents", type=Path, help="GDTB, from `gtsense convert --from gum --to documents`")
     parser.add_argument(
-        "ted", type=Path, help="English TED-MDB as a documents corpus: scored, never learnt from"
+        "ted", type=Path, help="TED-MDB, a documents corpus a language: scored, never learnt from"
     )
     parser.add_argument(
         "unlabelled", type=Path, help="a folder of public-domain .txt files, which the cards name"
@@ -81,6 +82,10 @@ def main() -> None:
 
     corpus = load_corpus(str(options.documents))
     for preset in [options.only] if options.only else PRESETS:
+        if preset == "multilingual":  # its card names no figure
+            with with_examples(corpus) as joined:
+                build(featurize(joined, load_preset(preset)), BUILTIN / preset)
+            continue
         teacher = teacher_of(options.unlabelled) if preset == "fast" else None
         dataset = featurize(corpus, load_preset(preset), teacher=teacher)
         build(dataset, BUILTIN / preset)

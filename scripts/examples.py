@@ -6,9 +6,15 @@ Their markup is that of the sample corpus, with pdtb3's senses. A connective may
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from gtsense.corpora import load_corpus
+from gtsense.corpora.corpus import Corpus
+from gtsense.corpora.joining import join
 from gtsense.senses import PDTB3
 
 SOURCES = Path(__file__).with_suffix("")
@@ -71,7 +77,7 @@ def _rows(doc: str, text: str, clauses: list[Clause]) -> Iterator[dict[str, obje
         yield row
 
 
-def write_examples(folder: Path) -> dict[str, Path]:
+def _write(folder: Path) -> dict[str, Path]:
     """A corpus for each language."""
     corpora = {}
     for source in sorted(SOURCES.glob("*.txt")):
@@ -85,3 +91,12 @@ def write_examples(folder: Path) -> dict[str, Path]:
             rows += _rows(name, text, clauses)
         (corpus / "relations.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return corpora
+
+
+@contextmanager
+def with_examples(corpus: Corpus) -> Iterator[Corpus]:
+    """The corpus, joined with the examples of every language. Their texts last as long as the block."""
+    with TemporaryDirectory() as scratch:
+        written = _write(Path(scratch)).items()
+        examples = [load_corpus(str(path), senses=PDTB3.name, language=it) for it, path in written]
+        yield replace(join([corpus, *examples]), name=f"{corpus.name}+examples")

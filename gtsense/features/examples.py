@@ -15,6 +15,8 @@ from gtsense.features.text import Words
 from gtsense.features.usual_senses import usual_senses
 from gtsense.settings import NetworkSettings
 
+UNUSUAL = 0.2  # is added to each share in a table, so that a sense which the table lacks stays within reach
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -69,7 +71,9 @@ class Tables:
         if not settings.features.get("connective"):
             connectives = connectives[:, :1]  # only the senses' overall frequencies
         prior = Prior.fit(connectives, gold[rows])
-        if settings.features.get("connective") and (settings.usual_count or settings.usual_margin):
+        if settings.features.get("connective") and (
+            settings.usual_count or settings.usual_margin or settings.usual_weight
+        ):
             prior = prior.with_table(usual_senses(), settings.usual_count)
         return cls(features, prior)
 
@@ -105,14 +109,15 @@ class Surface:
         senses = np.eye(self._prior.shape[1], dtype=np.float32)
         self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
         self.usual_lead = np.zeros_like(self._margin)
-        if settings.usual_margin and tables.prior.usual is not None:
+        if (settings.usual_margin or settings.usual_weight) and tables.prior.usual is not None:
             shares = tables.prior.usual_shares(examples.connectives)
             shares = shares if usual is None else np.where(usual.any(axis=1, keepdims=True), usual, shares)
             self.usual_lead[shares == 1] = settings.usual_margin
+            self.usual_lead += settings.usual_weight * np.log1p(shares / np.float32(UNUSUAL))
         self._margin += self.usual_lead if tables.offsets is None else self.usual_lead + tables.offsets
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """To label. A lead wins the close calls for the connective's commonest sense, and its one usual sense."""
+        """To label. A lead wins the close calls for the connective's commonest sense, and its usual ones."""
         return {**self._sparse.padded(rows), "prior": self._prior[rows] + self._margin[rows]}
 
     def training_batch(self, rows: np.ndarray, withheld: np.ndarray) -> dict[str, np.ndarray]:

@@ -82,7 +82,7 @@ class Base:
             for section, _, key in (it.partition(".") for it in self._shape(settings))
             if key
         }
-        return settings.changed({"unrelated": 0, "swapped": 0, FINDER: None} | fixed)
+        return settings.changed({"unrelated": 0, FINDER: None} | fixed)
 
     def check(self, corpus: Corpus, settings: Settings) -> None:
         manifest, now = self.manifest, self._shape(settings)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gtsense.errors import GtsenseError
-from gtsense.training.dataset import MADE_UP, Split
+from gtsense.training.dataset import Split
+from gtsense.training.unrelated import UNRELATED
 
 
 def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +23,7 @@ def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, 
             f"{fold[1]} folds need as many documents, but train has {len(documents)}. Use fewer."
         )
     held_out = numbers % fold[1] == fold[0]
-    real = np.array([split.relations[row].type not in MADE_UP for row in train])
+    real = np.array([split.relations[row].type != UNRELATED for row in train])
     return train[~held_out], train[held_out & real]
 
 

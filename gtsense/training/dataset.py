@@ -30,13 +30,10 @@ from gtsense.training.base import Base, Outset
 from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.one_pass import pass_states
 from gtsense.training.states import cached_states
-from gtsense.training.swapped import SWAPPED, swapped_pairs
-from gtsense.training.unrelated import UNRELATED, unrelated_pairs
+from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
-MADE_UP = {UNRELATED: "unrelated", SWAPPED: "swapped"}
-"""The types of made-up relations, and the settings that ask for them."""
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +97,7 @@ def featurize(
         part: base.as_read(corpus.parts[part], corpus.scheme) if base else corpus.parts[part]
         for part in ("train", "dev")
     }
-    splits = {name: _split(learnt, corpus.scheme, name, settings, shelf) for name in NETWORKS}
+    splits = {name: _split(learnt, corpus.scheme, name, settings) for name in NETWORKS}
     needed, whole = needs_of(settings), _finder_texts(corpus, settings)
     inherited = Resources.load(base.folder) if base else Resources()
     needed -= {"vectors"} if inherited.vocabulary.words else set()
@@ -137,7 +134,6 @@ def featurize(
             else []
         ),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
-        *([(SWAPPED, made, settings.seed)] if (made := settings.explicit.swapped) else []),
         *([base.record.digest] if base else []),
     )
     # Changed code must not meet an old cache.
@@ -145,7 +141,6 @@ def featurize(
         "features/**/*.py",
         "training/dataset.py",
         "training/unrelated.py",
-        "training/swapped.py",
         "training/base.py",
         "languages/*.py",
         "parsing/*.py",
@@ -213,7 +208,7 @@ def needs_of(settings: Settings) -> set[str]:
 def for_scheme(settings: Settings, scheme: Scheme) -> Settings:
     """Without what only pdtb3 can use. It gives no notice, as the presets serve every scheme."""
     if scheme == PDTB3:
-        return settings.changed({"explicit.unrelated": 0, "non_explicit.swapped": 0})
+        return settings.changed({"explicit.unrelated": 0})
     idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
     return settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
 
@@ -244,9 +239,7 @@ def _in_use(shelf: Shelf, corpus: Corpus, settings: Settings) -> Shelf:
     return Shelf({it: file for it, file in shelf.files.items() if settings.multilingual or it in languages})
 
 
-def _split(
-    learnt: dict[str, list[Relation]], scheme: Scheme, network: str, settings: Settings, shelf: Shelf
-) -> Split:
+def _split(learnt: dict[str, list[Relation]], scheme: Scheme, network: str, settings: Settings) -> Split:
     parts = []
     for part, relations in learnt.items():
         known = [relation for relation in relations if any(map(scheme.expand, relation.senses))]
@@ -257,12 +250,7 @@ def _split(
             )
         parts.append(routed or known)
     count = round(settings.network(network).unrelated * len(parts[0]))
-    swapped = (
-        swapped_pairs(parts[0], share, shelf, settings.seed)
-        if (share := settings.network(network).swapped)
-        else []
-    )
-    parts[0] += unrelated_pairs(parts[0], count, settings.seed) + swapped
+    parts[0] += unrelated_pairs(parts[0], count, settings.seed)
     return Split(parts[0] + parts[1], len(parts[0]))
 
 

@@ -23,7 +23,7 @@ from gtsense.training.backend import keras
 from gtsense.training.base import shared_senses
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import allowed_senses, calibrate
-from gtsense.training.dataset import MADE_UP, Dataset, for_scheme
+from gtsense.training.dataset import Dataset, for_scheme
 from gtsense.training.encoders import Encoder, TrainingData
 from gtsense.training.export import export_network
 from gtsense.training.finder.fitting import fit_finder
@@ -40,7 +40,7 @@ from gtsense.training.progress import (
     report_epoch,
     save_checkpoint,
 )
-from gtsense.training.unrelated import real_odds
+from gtsense.training.unrelated import UNRELATED, real_odds
 
 
 class Training:
@@ -56,9 +56,8 @@ class Training:
         self.settings = network = for_scheme(settings, self._scheme).network(name)
         self._relations = dataset.splits[name].relations
         self.train, self.dev = split_rows(dataset.splits[name], fold)
-        # It may share the relations of a network that has made-up ones.
-        unwanted = [kind for kind, setting in MADE_UP.items() if not getattr(network, setting)]
-        self.train = self.train[[self._relations[row].type not in unwanted for row in self.train]]
+        if not network.unrelated:  # it may share the relations of a network that has made-up ones
+            self.train = self.train[[self._relations[row].type != UNRELATED for row in self.train]]
 
         senses = self._scheme.senses
         self.allowed = allowed_senses(self._relations, self._scheme)

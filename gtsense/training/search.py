@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from gtsense.errors import UsageError
 from gtsense.settings import Settings
-from gtsense.training.dataset import FEATURIZE_KEYS, MADE_UP
+from gtsense.training.dataset import FEATURIZE_KEYS
 
 Point = dict[str, int | float]
 Outcome = Literal["completed", "ended early", "diverged", "failed", "interrupted"]
@@ -56,7 +56,7 @@ def search_space(settings: Settings, network: str) -> list[Dimension]:
     kinds = {
         name: type(value)
         for name, value in msgspec.structs.asdict(Settings().component(network)).items()
-        if type(value) in (int, float) and name not in (*FEATURIZE_KEYS, *MADE_UP.values())
+        if type(value) in (int, float) and name not in (*FEATURIZE_KEYS, "unrelated")
     }
     space = []
     for name, span in settings.component(network).search.items():

@@ -13,7 +13,6 @@ from gtsense.languages.table import key_of
 from gtsense.layout.words import GLUED, UNSPACED, Rules, Word, words_of
 from gtsense.relation import Relation
 
-UNNAMED = "zxx"  # the language of a made-up relation whose connective only the encoder may see
 REACH = 12 * v1.MAX_WORDS  # characters
 
 _CLOSED = re.compile(r"[.!?。！？।؟۔]\W*\Z")
@@ -68,7 +67,7 @@ def normalise(relation: Relation, shelf: Shelf) -> Words:
     slot = _written(_words(given, language)).lower().replace("\u0307", "") or ascii(given.strip())[1:-1]
     connective = head = ""
     usual: tuple[float, ...] = ()
-    if given and language != UNNAMED:
+    if given:
         entry = table.entry(given) if (table := shelf.table(language)) else None
         connective = key_of(given, language) or slot
         if language == ENGLISH:
