@@ -4,4 +4,5 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - -c constraints.txt
       - -e . # pyproject.toml lists the dependencies

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from gtsense.errors import GtsenseError
-from gtsense.features.transformer.weights import EncoderFiles
+from gtsense.features.transformer.weights import FILES, EncoderFiles
 from gtsense.senses import Scheme
 from gtsense.settings import NETWORKS, Settings
 from gtsense.storage import file_digest, whole_folder
@@ -38,10 +39,22 @@ class StartedFrom(msgspec.Struct, frozen=True):
     digest: str
 
 
+class ChosenView(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The `--senses` and `--level` that a model was registered or exported with."""
+
+    senses: str | None = None
+    level: int | None = None
+
+    def unless(self, senses: str | None = None, level: int | None = None) -> tuple[str | None, int | None]:
+        """What is asked for now wins. A scheme that is asked for comes at its full depth."""
+        return (senses, level) if senses else (self.senses, self.level if level is None else level)
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = BUNDLE_FORMAT
     scheme: Scheme
     view: str | None = None  # the scheme that it gives by default, where that is not the one that it learnt
+    chosen: ChosenView = ChosenView()
     language: str | None  # None where it is unknown, and `mul` for several or none
     text: int  # the version of `features/text/`
     data: str
@@ -50,6 +63,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     components: dict[str, Component]
     checksums: dict[str, str] = {}
+
+    @property
+    def needs_hub(self) -> bool:
+        return any(it.encoder and not it.encoder.folder for it in self.components.values())
 
 
 class _Versioned(msgspec.Struct):
@@ -92,11 +109,25 @@ def pretrained_of(
     return EncoderFiles(place.digest, stand_in, manifest.settings.transformer) if place else None
 
 
+def hold_encoder(folder: Path, manifest: Manifest) -> Manifest:
+    """Copy the transformer from the hub into the bundle, and return the manifest that says so."""
+    components = dict(manifest.components)
+    for name, component in manifest.components.items():
+        if (files := pretrained_of(folder, manifest, name)) and not files.folder:
+            if not (folder / ENCODER).exists():
+                source = files.locate()
+                (folder / ENCODER).mkdir()
+                for file in FILES:
+                    shutil.copyfile(source / file, folder / ENCODER / file)
+            components[name] = replace(component, encoder=EncoderPlace(files.digest, ENCODER))
+    return replace(manifest, components=components)
+
+
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Write the manifest, with the checksums of the files that the folder now holds."""
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / MANIFEST)
     checksums = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
-    text = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    text = msgspec.json.encode(replace(manifest, checksums=checksums))
     (folder / MANIFEST).write_bytes(msgspec.json.format(text) + b"\n")
 
 

@@ -12,7 +12,7 @@ from gtsense.corpora.corpus import SAMPLE
 from gtsense.errors import GtsenseError
 from gtsense.languages.codes import ENGLISH, MANY, code_of
 from gtsense.settings import FINDER
-from gtsense.tracking import BUNDLE_IN_MODEL, store_exists
+from gtsense.tracking import BUNDLE_IN_MODEL, store_exists, store_named
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ class Choice(NamedTuple):
         connective_table: str | os.PathLike[str] | None = None,
     ) -> Classifier:
         table = None if connective_table is None else Path(connective_table).expanduser().absolute()
+        senses, level = read_manifest(self.folder).chosen.unless(senses, level)
         classifier = Classifier(
             self.folder,
             threads,
@@ -134,6 +135,10 @@ def choose(
         if champion:
             choice = Choice(*_find(champion), CHAMPION)
             return _for_parsing(choice, language) if parsing else choice
+    elif store_named():
+        log.warning(
+            "Warning: this install has no MLflow, so the tracking store is not asked for its champion."
+        )
     return _default(language)
 
 

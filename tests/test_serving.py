@@ -2,14 +2,8 @@
 
 import json
 import os
-import signal
-import socket
-import subprocess
 import sys
-import urllib.error
-import urllib.request
-from contextlib import suppress
-from pathlib import Path
+from importlib.metadata import version
 
 import mlflow
 import pandas as pd
@@ -19,10 +13,11 @@ from mlflow.exceptions import MlflowException
 from gtsense import load, read_relations
 from gtsense.loading import BUILTIN
 from tests.conftest import ROOT
-from tests.jobs import EXAMPLES, register_fast
-from tests.stores import wait_for
+from tests.jobs import EXAMPLES, FAST, json_lines, register_fast
+from tests.served import model_server, served_alone
 
 PAIR = {"arg1": "We stayed in", "arg2": "it rained"}
+TEXT = "We stayed in because it rained."
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +52,31 @@ def test_a_missing_connective_means_none(model, nothing):
     assert confidences(nothing) == confidences("") != confidences("because")
 
 
+def test_texts_get_the_rows_that_parse_writes(model, gtsense):
+    rows = json_lines(gtsense("parse", EXAMPLES / "essay.txt", "-", *FAST).stdout)
+    frame = pd.DataFrame({"text": [(EXAMPLES / "essay.txt").read_text(), None, ""]}, index=[7, 3, 3])
+    answer = model.predict(frame)
+    assert (list(answer.columns), list(answer.index)) == (["relations"], [7, 3, 3])
+    assert rows and [{"doc": "essay"} | row for row in answer.relations[7]] == rows
+    assert list(answer.relations[3]) == [[], []]
+
+
+def test_pairs_keep_their_released_columns_even_beside_a_text(model):
+    answer = model.predict(pd.DataFrame([PAIR | {"text": TEXT}]))
+    assert list(answer.columns) == ["sense", "confidence", "probabilities"]
+    assert model.metadata.get_output_schema().input_names() == list(answer.columns)
+
+
+def test_the_language_parameter_picks_the_rules(model):
+    frame = pd.DataFrame([PAIR | {"arg2": "because it rained"}])
+    plain, english, german = (
+        model.predict(frame, {"language": it}).confidence[0] for it in ("", "eng", "de")
+    )
+    assert plain == english > german + 0.1
+    with pytest.raises(MlflowException, match="The parameter language 'no such' is no ISO 639 code"):
+        model.predict(frame, {"language": "no such"})
+
+
 def test_a_missing_argument_is_named(model):
     with pytest.raises(MlflowException, match="Row 2: arg2"):
         model.predict(pd.DataFrame([PAIR, PAIR | {"arg2": None}]))
@@ -64,25 +84,17 @@ def test_a_missing_argument_is_named(model):
 
 def test_the_stored_model_has_no_pickle_no_local_path_and_no_requirement_on_itself(registered):
     folder = registered[1]
-    requirements = (folder / "requirements.txt").read_text()
-    assert (
-        "onnxruntime" in requirements and "gtsense" not in requirements and "tensorflow" not in requirements
-    )
+    pins = dict(line.split("==") for line in (folder / "requirements.txt").read_text().splitlines())
+    assert pins == {name: version(name) for name in pins}
+    assert "onnxruntime" in pins and pins.keys().isdisjoint(["gtsense", "tensorflow", "mlflow", "tokenizers"])
     assert not [*folder.rglob("*.pkl"), *folder.rglob("*.pyc"), *folder.rglob("builtin")]
     checkout = str(BUILTIN.parent.parent).encode() + b"/"
     assert not [path for path in folder.rglob("*") if path.is_file() and checkout in path.read_bytes()]
 
 
-def test_the_stored_model_runs_on_its_own_code_and_without_tensorflow(registered):
-    script = (
-        "import sys\n"
-        "sys.path.insert(0, sys.argv[1] + '/code')\n"  # or MLflow's plugins would import the installed one
-        "import mlflow, pandas\n"
-        f"labels = mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.DataFrame([{PAIR}]))\n"
-        "print(len(labels), 'tensorflow' in sys.modules, sys.modules['gtsense'].__file__)"
-    )
-    result = subprocess.run([sys.executable, "-Bc", script, registered[1]], capture_output=True, text=True)
-    assert result.stdout == f"1 False {registered[1]}/code/gtsense/__init__.py\n", result.stderr
+def test_the_stored_model_runs_on_its_own_code_and_requirements(registered):
+    labels, parsed = served_alone(registered[1], PAIR | {"connective": "because"}, {"text": TEXT})
+    assert labels["sense"] == parsed["relations"][0]["predicted_sense"] == "Contingency.Cause.Reason"
 
 
 def test_predict_takes_the_champion_and_logs_its_version(registered, gtsense, monkeypatch):
@@ -94,32 +106,16 @@ def test_predict_takes_the_champion_and_logs_its_version(registered, gtsense, mo
 
 @pytest.fixture(scope="module")
 def post(registered):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("mlflow"), "models", "serve", "-m", "models:/gtsense@champion"]
-    command += ["--env-manager", "local", "--host", "127.0.0.1", "--port", str(port)]
-
-    def answers():
-        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/ping"):
-            return True
-
-    def post(*records, body=None, **params):
-        body = body or json.dumps({"dataframe_records": records, "params": params}).encode()
-        headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(f"http://127.0.0.1:{port}/invocations", body, headers)
-        try:
-            with urllib.request.urlopen(request) as answer:
-                return answer.status, json.load(answer)
-        except urllib.error.HTTPError as error:
-            return error.code, json.load(error)
-
     environment = os.environ | {"MLFLOW_TRACKING_URI": registered[0]}
-    with subprocess.Popen(command, env=environment, start_new_session=True) as server:
-        try:
-            wait_for(answers, server)
-            yield post
-        finally:
-            os.killpg(server.pid, signal.SIGKILL)
+    with model_server("models:/gtsense@champion", "local", environment) as post:
+        yield post
+
+
+def test_the_server_parses_texts(post):
+    status, answer = post({"text": TEXT}, {"text": None})
+    ((found,), nothing) = (prediction["relations"] for prediction in answer["predictions"])
+    assert (status, found["connective_spans"], nothing) == (200, [[13, 20]], [])
+    assert post({"text": "We left \ud800 because it rained."})[0] == 400
 
 
 def test_the_server_reads_null_as_no_connective(post):
@@ -130,6 +126,9 @@ def test_the_server_reads_null_as_no_connective(post):
     ("records", "fault"),
     [
         ([{"arg1": "We stayed in"}], "missing inputs ['arg2']"),
+        ([{"body": TEXT}], "Give arg1 and arg2, or else text"),
+        ([{"text": TEXT}, {"text": [TEXT]}], "Row 2: text"),
+        ([PAIR, {"text": TEXT}], "Row 2: arg1"),
         ([PAIR, {"arg1": "We stayed in"}], "Row 2: arg2"),
         ([PAIR | {"arg1": None}], "Row 1: arg1"),
         ([PAIR | {"connective": "so", "Connective": "but"}], "Connective"),

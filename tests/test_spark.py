@@ -129,6 +129,12 @@ uri, params = "models:/gtsense@champion", {"find_connectives": True}
 label = mlflow.pyfunc.spark_udf(spark, uri, env_manager="local", params=params)
 rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
 print(json.dumps([row.label.asDict() for row in sorted(rows)]))
+
+kind = mlflow.models.get_model_info(uri).metadata["relations_type"]
+parse = mlflow.pyfunc.spark_udf(spark, uri, kind, env_manager="local")
+texts = spark.createDataFrame([(open(sys.argv[3]).read(),), (None,)], "text string").coalesce(1)
+rows = texts.select(parse(functions.struct("text")).alias("parsed")).collect()
+print(json.dumps([row.parsed.asDict(True)["relations"] for row in rows]))
 """
 
 
@@ -140,10 +146,12 @@ def test_the_registered_model_is_a_spark_udf(tmp_path):
         "PYSPARK_PYTHON": sys.executable,
         "SPARK_LOCAL_IP": "127.0.0.1",
     }
-    command = [sys.executable, "-c", UDF, CLUSTER, EXAMPLES / "pairs.csv"]
+    command = [sys.executable, "-c", UDF, CLUSTER, EXAMPLES / "pairs.csv", EXAMPLES / "essay.txt"]
     result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=600)
     assert result.returncode == 0, result.stderr
-    labels = json.loads(result.stdout.splitlines()[-1])
+    labels, parsed = map(json.loads, result.stdout.splitlines()[-2:])
+    found = load("builtin:fast").parse((EXAMPLES / "essay.txt").read_text())
+    assert parsed == [json.loads(json.dumps([relation.row() for relation in found])), []]
     expected = list(load("builtin:fast").predict(read_relations(EXAMPLES / "pairs.csv")))
     assert [label["sense"] for label in labels] == [prediction.sense for prediction in expected]
     assert labels[0]["probabilities"] == pytest.approx(expected[0].probabilities, abs=1e-4)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from gtsense.errors import GtsenseError, UsageError, doing
+from gtsense.libraries import naming_missing_libraries
 
 COMMANDS = (
     "parse",
@@ -25,6 +26,8 @@ COMMANDS = (
     "tune",
     "ablate",
     "convert",
+    "register",
+    "export",
 )
 _SWITCH = dict.fromkeys(["", "true", "yes", "on", "1"], True) | dict.fromkeys(
     ["false", "no", "off", "0"], False
@@ -58,7 +61,7 @@ class Commands(click.Group):
 @contextmanager
 def _reported() -> Iterator[None]:
     try:
-        with doing("finish this command"):
+        with doing("finish this command"), naming_missing_libraries():
             yield
     except UsageError as error:
         raise click.UsageError(str(error)) from error
@@ -95,8 +98,23 @@ def _reader_has_left() -> bool:
     return bool(watch.poll(0))
 
 
+def _show_version(context: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked and not context.resilient_parsing:
+        from gtsense.cli.version import version_text
+
+        click.echo(version_text())
+        context.exit()
+
+
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="gtsense")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the stored formats that it opens.",
+)
 def main() -> None:
     """Find discourse relations, and label their senses."""
     notices = logging.getLogger("gtsense")

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 
-import mlflow
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
-
 from gtsense.cache import cached_folder
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.libraries import naming_missing_libraries
 from gtsense.tracking import BUNDLE_IN_MODEL, DEFAULT_NAME, store_exists
-from gtsense.tracking.sqlite import database_file, lock
-from gtsense.tracking.store import cause, check_store, shown, store
+
+with naming_missing_libraries():  # `gtsense.load`, `train` and `tune` first meet MLflow here
+    import mlflow
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+
+    from gtsense.tracking.sqlite import database_file, lock
+    from gtsense.tracking.store import cause, check_store, shown, store
 
 CHAMPION = "champion"
 CLAIM_TAG, CLAIM_SECONDS = "gtsense.claim", 3600
@@ -139,4 +142,6 @@ def _registered(client: MlflowClient) -> str:
         for suffix in [f"@{alias}" for alias in model.aliases]
         + [f"/{version.version}" for version in model.latest_versions]
     ]
-    return f"The store has {', '.join(uris)}." if uris else "The store has no model: run `gtsense train`."
+    if not uris:
+        return "The store has no model: run `gtsense train` or `gtsense register`."
+    return f"The store has {', '.join(uris)}."

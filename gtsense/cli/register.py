@@ -1,0 +1,58 @@
+from collections.abc import Callable
+from typing import Any, get_args
+
+import click
+
+from gtsense.cli.options import expect_a_kill, level_option
+from gtsense.languages.codes import code_of
+from gtsense.senses import SCHEME_NAMES
+from gtsense.tracking import DEFAULT_NAME
+from gtsense.workflows.options import Promote
+
+
+def edition_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of `Edition`."""
+    options = (
+        click.argument("model"),
+        click.option(
+            "--senses",
+            type=click.Choice(SCHEME_NAMES),
+            help="The sense scheme that it answers in.  [default: as in predict and parse]",
+        ),
+        level_option,
+        click.option(
+            "--language",
+            metavar="CODE",
+            callback=lambda *it: None if it[2] is None else code_of(it[2]),
+            help="The language that it takes its texts to be in.  [default: the model's]",
+        ),
+        click.option(
+            "--with-encoder",
+            is_flag=True,
+            help="Include the pretrained encoder, for machines without a network.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@edition_options
+@click.option("--name", default=DEFAULT_NAME, show_default=True, help="The registered model's name.")
+@click.option(
+    "--promote",
+    type=click.Choice(get_args(Promote)),
+    default="auto",
+    show_default=True,
+    help="Whether it becomes the champion. With auto it does if there is none, or one of the sample corpus.",
+)
+def register(name: str, promote: Promote, **edition: Any) -> None:
+    """Register a trained model, ready to serve.
+
+    MODEL is builtin:fast, builtin:accurate, builtin:multilingual, a bundle's folder or an MLflow URI.
+    """
+    from gtsense.workflows.publish import Edition, register
+
+    expect_a_kill()
+    click.echo(register(Edition(**edition), name, promote))
