@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from gtsense.errors import GtsenseError
 
-_ENOUGH_ALONE = ("pandas", "pyarrow")  # for DataFrames and Parquet
 _FULL_INSTALL = "Install the whole of gtsense, with `pip install .` in its checkout."
 
 
@@ -21,6 +20,6 @@ def naming_missing_libraries() -> Iterator[None]:
         library = (error.name or "gtsense").partition(".")[0]
         if isinstance(error, MissingLibrary) or library == "gtsense":
             raise
-        remedy = f"Run `pip install {library}`." if library in _ENOUGH_ALONE else _FULL_INSTALL
+        remedy = "For Parquet, run `pip install pyarrow`." if library == "pyarrow" else _FULL_INSTALL
         message = f"This needs the library {library}, which is not installed. {remedy}"
         raise MissingLibrary(message, name=error.name) from error

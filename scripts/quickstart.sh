@@ -1,13 +1,35 @@
 #!/usr/bin/env bash
-# Label a few pairs with a built-in model, then train the paper's system on the sample corpus in MLflow.
+# Parse a paragraph and label a few pairs with a built-in model, then train the paper's system on the sample corpus.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
-echo "== Labels from builtin:fast"
-gtsense predict examples/pairs.csv - --model builtin:fast --no-track
+# step NAME PATTERN COMMAND...: show the one line of the command's output that matches, or all of it if it fails.
+step() {
+    local output
+    printf '%-11s' "$1"
+    if ! output=$("${@:3}" 2>&1) || ! grep -m 1 -E "$2" <<< "$output"; then
+        printf '\n%s\n' "$output" >&2
+        exit 1
+    fi
+}
 
-echo "== The paper's system: featurize, train, register, predict and score"
+echo "== The relations of a paragraph (examples/parse.py)"
+python examples/parse.py
+
+printf '\n%s\n' "== The senses of a few pairs (gtsense predict)"
+head -n 4 examples/pairs.csv | gtsense predict - - --format csv --model builtin:fast --no-track
+
+printf '\n%s\n' "== The paper's system, trained on a tiny sample corpus in MLflow (about a minute)"
 # Under a name of its own, so that a bare 'gtsense predict' goes on using the built-in model.
-mlflow run . -e main -P name=demo
+step featurize ' the features [0-9a-f]{12}|cached features' gtsense featurize
+step train '^Registered' mlflow run . -e train -P name=demo --env-manager local
+step predict '^Labelled' gtsense predict examples/relations.json out.json --model models:/demo@champion
+step score '^Accuracy' gtsense score examples/relations.json out.json
 
-echo "Next: source .venv/bin/activate; mlflow run . -e tune; mlflow ui"
+cat << 'END'
+
+== Try next
+.venv/bin/gtsense parse examples/essay.txt out.csv --html out.html   # a page to read; downloads 500 MB once
+.venv/bin/mlflow run . -e tune -P name=demo                          # search for better settings
+.venv/bin/mlflow ui                                                  # compare the runs at http://127.0.0.1:5000
+END

@@ -12,10 +12,9 @@ from msgspec import json
 from gtsense.bundle import read_manifest
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats.pairs import ARGUMENTS, pair
-from gtsense.formats.records import Fault
+from gtsense.formats.frames import relations_in, texts_in
+from gtsense.formats.naming import ARGUMENTS
 from gtsense.languages.codes import code_of
-from gtsense.relation import Relation
 
 # MLflow drops a key that the signature lacks before we see it, so each spelling is declared there.
 CONNECTIVE_KEYS = ("connective", "Connective", "CONNECTIVE")
@@ -43,14 +42,14 @@ class FrameClassifier:
         with _as_bad_request():
             if missing := [key for key in ARGUMENTS if key not in frame]:
                 raise GtsenseError(f"Model is missing inputs {missing}. Give arg1 and arg2, or else {TEXT}.")
-            relations = list(_relations(frame, params.get(FIND_CONNECTIVES, False)))
+            relations = list(relations_in(frame, find=params.get(FIND_CONNECTIVES, False), strict=True))
         predictions = self._classifier.predict(relations, language=language)
         rows = [(one.sense, one.confidence, one.probabilities) for one in predictions]
         return pd.DataFrame(rows, index=frame.index, columns=["sense", "confidence", "probabilities"])
 
     def _parse(self, frame: pd.DataFrame, language: str | None) -> pd.DataFrame:
         with _as_bad_request():
-            texts = [_document(number, text) for number, text in enumerate(frame[TEXT], 1)]
+            texts = list(texts_in(frame))
         parsed = self._classifier.parse(texts, language=language)
         # Through JSON, so that spans are lists here as they are over HTTP and in a file.
         rows = [json.decode(json.encode([relation.row() for relation in found])) for found in parsed]
@@ -67,9 +66,8 @@ def _as_bad_request() -> Iterator[None]:
     try:
         yield
     except GtsenseError as error:
-        raise MlflowException.invalid_parameter_value(
-            str(error)
-        ) from None  # which the server answers with 400
+        # The server answers this kind with 400.
+        raise MlflowException.invalid_parameter_value(str(error)) from None
 
 
 def _language(given: str | None) -> str | None:
@@ -77,42 +75,3 @@ def _language(given: str | None) -> str | None:
         return code_of(given) if given else None
     except UsageError as error:
         raise GtsenseError(f"The parameter {str(error).removeprefix('--')}") from None
-
-
-def _document(number: int, text: Any) -> str:
-    """A null is an empty text, as in a file."""
-    if _is_null(text):
-        return ""
-    if not isinstance(text, str):
-        raise GtsenseError(f"Row {number}: {TEXT} is not text. Give a string.")
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise GtsenseError(
-            f"Row {number}: {TEXT} holds half of a \\u surrogate pair. Complete or remove it."
-        ) from None
-    return text
-
-
-def _relations(frame: pd.DataFrame, find: bool) -> Iterator[Relation]:
-    for number, row in enumerate(frame.to_dict("records"), 1):
-        try:
-            keys = [key for key in CONNECTIVE_KEYS if key in row]
-            given = {_text(row, key).strip() for key in keys if not _is_null(row[key])} - {""}
-            if len(given) > 1:
-                raise Fault(f"{' and '.join(keys)} differ. Give only `connective`.")
-            # A key that only other rows have arrives as a null. With None, one is looked for in arg2.
-            connective = given.pop() if given else "" if keys and not find else None
-            yield pair(_text(row, "arg1"), _text(row, "arg2"), connective)
-        except Fault as fault:
-            raise GtsenseError(f"Row {number}: {fault}") from None
-
-
-def _is_null(value: Any) -> bool:
-    return pd.api.types.is_scalar(value) and pd.isna(value)
-
-
-def _text(row: dict[str, Any], field: str) -> str:
-    if not isinstance(row[field], str):
-        raise Fault(f"{field} is missing, or is not text. Give a string, which may be empty.")
-    return row[field]
