@@ -65,7 +65,7 @@ def test_the_graphs_agree_with_the_trained_keras_networks(trained, texts):
     encoded = stored.encoder.encode_words(stored.encoder.read_words(passage))
     anchors, cuts = np.array([0, 9, len(passage.forms) - 2]), np.ones(len(passage.forms), bool)
     outputs = []
-    for finder in (stored.finder, training.learner.finder(training.card)):
+    for finder in (stored.finder, training.learner.finder(training.card, training.shelf)):
         tagged = finder.tag(passage, encoded)
         around, scores = finder.weigh(tagged, anchors, anchors != 9, cuts)
         outputs.append((tagged.tags, scores[np.stack(possible(around, anchors != 9), axis=1)]))

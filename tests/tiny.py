@@ -65,7 +65,7 @@ def tiny_settings(preset, encoder="", **changes):
     return load_preset(preset).changed(tiny_changes(encoder) | changes)
 
 
-def train_bundle(corpus, settings, folder, teacher=None):
+def train_bundle(corpus, settings, folder, **options):
     from gtsense.training.assembly import build_bundle
     from gtsense.training.dataset import featurize
     from gtsense.training.fitting import fit_network
@@ -73,7 +73,7 @@ def train_bundle(corpus, settings, folder, teacher=None):
     def fit(name, settings, place):
         fit_network(dataset, name, settings, place)
 
-    dataset = featurize(corpus, settings, teacher=teacher)
+    dataset = featurize(corpus, settings, **options)
     build_bundle(dataset, folder / "bundle", fit)
     return folder / "bundle"
 

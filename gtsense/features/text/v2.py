@@ -54,7 +54,7 @@ def _written(words: list[Word]) -> str:
     """The same whether or not the text was tokenised."""
     text = ""
     for form, _, _, gap in words:
-        unspaced = UNSPACED.match(form) and UNSPACED.match(text[-1:])
+        unspaced = UNSPACED.match(form) and UNSPACED.search(text[-2:])
         glued = not text or unspaced or form[0] in ".,;:!?%)]'。、" or text[-1] in "(['" or form == "n't"
         text += form if glued or gap == GLUED else f" {form}"
     return text
