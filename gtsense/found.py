@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from gtsense.layout.paragraphs import Extent
-from gtsense.relation import Prediction
+from gtsense.relation import DECIMALS, Prediction
 
 Extents = tuple[Extent, ...]
 
@@ -43,7 +43,7 @@ class FoundRelation(Struct, frozen=True, gc=False):
         return {
             "type": self.type,
             "predicted_sense": self.sense,
-            "confidence": round(self.confidence, 4),
+            "confidence": round(self.confidence, DECIMALS),
             "arg1": self.arg1,
             "connective": self.connective,
             "arg2": self.arg2,

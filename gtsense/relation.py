@@ -5,6 +5,8 @@ from typing import Self
 
 from msgspec import Struct, structs
 
+DECIMALS = 4  # of a confidence or a probability in a file
+
 
 class Span(Struct, frozen=True, gc=False):
     """A stretch of text, perhaps discontinuous. The token fields are empty where the source has none."""
@@ -76,6 +78,10 @@ class Prediction(Struct, frozen=True, gc=False):
     sense: str
     confidence: float
     probabilities: dict[str, float]
+
+    def written(self) -> dict[str, float]:
+        """The probabilities as files have them."""
+        return {sense: round(chance, DECIMALS) for sense, chance in self.probabilities.items()}
 
 
 class Connected(Prediction, frozen=True, gc=False):

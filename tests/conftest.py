@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import signal
@@ -6,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -55,6 +57,25 @@ def gtsense():
         result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def here(monkeypatch):
+    """A command in this process, with builtin:fast."""
+    from gtsense.cli import main
+
+    notices = logging.getLogger("gtsense")
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(notices, name, getattr(notices, name))
+    monkeypatch.setattr("gtsense.cli.job.ONE_THREAD", {})
+    monkeypatch.setenv("GTSENSE_MODEL", "builtin:fast")
+
+    def run(*words, status=0):
+        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
         return result
 
     return run

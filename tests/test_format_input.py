@@ -31,7 +31,9 @@ FILES = {
     "tsv": ("in.tsv", "arg1\targ2\n", lambda text: f"{text}\tb"),
     "rels": ("in.rels", "unit1_txt\tunit2_txt\tdir\n", lambda text: f"{text}\tb\t1<2"),
 }
-every_format = pytest.mark.parametrize("format", [name for name in FORMATS if FORMATS[name].suffixes])
+every_format = pytest.mark.parametrize(
+    "format", [name for name in FORMATS if FORMATS[name].suffixes and name != "parquet"]
+)
 
 
 def save(format, texts, encoding="utf-8"):

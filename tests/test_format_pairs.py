@@ -137,7 +137,10 @@ def test_the_quotation_marks_of_an_unquoted_tsv_are_text():
     ("content", "message"),
     [
         ("", " is empty"),
-        ("first,second\na,b\n", ", line 1: no header .* 'first,second'"),
+        (
+            "first,second\na,b\n",
+            ", line 1: `arg1` is missing. The columns are 'first', 'second'. .* --columns arg1=NAME,arg2=NAME",
+        ),
         ("arg1,arg2,Arg1\n", ", line 1: `arg1` is given twice"),
         ('arg1,arg2\n"a\nb",c\nd\n', ", line 4: `arg2` is missing"),
         ("arg1,arg2,connective\nWell, a,b,\n", ", line 2: the row has 4 cells, but the header has 3"),

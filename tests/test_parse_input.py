@@ -78,8 +78,9 @@ def test_what_is_no_text_is_refused_with_its_remedy(content, remedy):
     ("name", "content", "remedy"),
     [
         ("a.docx", "", "Save it as text"),
-        ("a.parquet", "", "as CSV or JSON Lines"),
-        ("a.csv", "id,body\n1,We left.\n", "Name a column text"),
+        ("a.parquet", "", "no whole Parquet file"),
+        ("a.xlsx", "", "as CSV or JSON Lines"),
+        ("a.csv", "id,body\n1,We left.\n", "The columns are 'id', 'body'. .* --columns text=NAME"),
         ("a.csv", "text,Text\n1,2\n", "line 1: `text` is given twice"),
         ("a.csv", "text\nWe left.\n".encode("utf-16"), "--encoding"),
         ("in/a.pdf", "", "holds no .txt or .md file"),

@@ -8,6 +8,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from gtsense import GtsenseError, load, read_relations
@@ -155,6 +157,26 @@ def test_the_registered_model_is_a_spark_udf(tmp_path):
     expected = list(load("builtin:fast").predict(read_relations(EXAMPLES / "pairs.csv")))
     assert [label["sense"] for label in labels] == [prediction.sense for prediction in expected]
     assert labels[0]["probabilities"] == pytest.approx(expected[0].probabilities, abs=1e-4)
+
+
+@needs_spark
+def test_one_parquet_file_is_split_and_gives_the_table_of_a_local_run(gtsense, monkeypatch, tmp_path):
+    small = "--conf spark.sql.files.maxPartitionBytes=4k pyspark-shell"
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", small)
+    texts = [f"We waited {n} days because it rained." if n != 30 else "\0" for n in range(40)]
+    table = pa.table({"text": texts, "a.b": pa.array(range(40), pa.int16()), "tags": [["x", None]] * 40})
+    table = table.append_column("at", pa.array(range(40), pa.timestamp("us")))
+    Path("my data").mkdir()
+    pq.write_table(table, "my data/in.parquet", row_group_size=7)
+    flags = (*FAST, "--probabilities", "--on-error", "skip")
+    gtsense("parse", "my data/in.parquet", "local.parquet", *flags)
+    gtsense("parse", "my data/in.parquet", "out.parquet", *flags, "--spark", "local[2]")
+    assert len(parts("out.parquet")) > 1 and pq.read_table("out.parquet") == pq.read_table("local.parquet")
+    assert [it["line"] for it in json_lines(b"".join(parts("out.parquet.rejects")))] == [31]
+
+    gtsense("predict", "local.parquet", "again.parquet", *FAST)
+    gtsense("predict", f"file://{tmp_path}/local.parquet", "out.parquet", *FAST, "--spark", "local[1]")
+    assert pq.read_table("out.parquet") == pq.read_table("again.parquet")
 
 
 @needs_spark

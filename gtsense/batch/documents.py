@@ -6,17 +6,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gtsense.batch.places import PIPE, is_stream
+from gtsense.batch.places import PIPE, format_of_output, is_stream
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FOLDER_FILES, FORMATS, NOT_TEXT
+from gtsense.formats import FOLDER_FILES
 from gtsense.formats.conll_raw import RAW
-from gtsense.formats.documents import RELATIONS, texts_of
+from gtsense.formats.conversion import Shape
+from gtsense.formats.documents import RELATION_FILES, texts_of
 from gtsense.formats.folders import Listing, entries, list_documents, name_files, printable
-from gtsense.formats.found_rows import dialect_of
+from gtsense.formats.found_rows import SUFFIXES, format_in_name
+from gtsense.formats.naming import TEXT_FIELDS, Named, Spec
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
-from gtsense.formats.plain import BINARY, MAX_DOCUMENT_BYTES, Refused, Text, check_size, read_text, suffix_of
+from gtsense.formats.plain import (
+    BINARY,
+    MAX_DOCUMENT_BYTES,
+    NOT_TEXT,
+    Refused,
+    Text,
+    check_size,
+    read_text,
+    suffix_of,
+)
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault
 from gtsense.formats.text import open_bytes, open_text
@@ -24,7 +35,7 @@ from gtsense.formats.text_rows import TextRows
 
 log = logging.getLogger(__name__)
 
-PLAIN, TABLES = ("text", "markdown"), ("jsonl", "csv", "tsv")
+PLAIN, TABLES = ("text", "markdown"), tuple(SUFFIXES)
 NOT_PLAIN = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".epub")
 PIPED_NAME = "stdin"
 
@@ -35,16 +46,25 @@ class Opened(NamedTuple):
     columns: list[str]  # to be copied, if OUT is a table
     texts: Iterator[Record]  # each a `Text`, or `Refused`
     position: Callable[[], int]
+    types: Any = None  # of the columns, as an Arrow schema
 
 
 class Documents:
     """IN, read as OUT needs it: a table needs the columns in advance, and the shared task's format parses."""
 
-    def __init__(self, source: str, target: str, encoding: str = "utf-8", format: str | None = None) -> None:
+    def __init__(
+        self,
+        source: str,
+        target: str,
+        encoding: str = "utf-8",
+        format: str | None = None,
+        columns: Spec = None,
+    ) -> None:
         if format not in (None, *PLAIN, *TABLES):
             raise UsageError(f"{format!r} is not a format of texts. Choose from {', '.join(PLAIN + TABLES)}.")
         self.source, self.encoding, self.format = source, encoding, format
-        self.dialect, self._json = dialect_of(target), suffix_of(target) == ".json"
+        self.named = Named.of(columns, TEXT_FIELDS)
+        self.output, self._json = format_of_output(target) or "jsonl", suffix_of(target) == ".json"
         conll = self._json and Path(source, RAW).is_dir()
         self.parses = Parses(path) if conll and (path := parses_in(Path(source))) else None
         self.names: dict[str, str] = {}  # of the documents that are files, by their paths
@@ -55,7 +75,7 @@ class Documents:
             return []
         if folder := self._folder(self.source):
             texts = [folder / path for path in list_documents(list(entries(folder))).names]
-            others = [folder / name for name in (*FOLDER_FILES, *PARSES_FILES, RELATIONS)]
+            others = [folder / name for name in (*FOLDER_FILES, *PARSES_FILES, *RELATION_FILES)]
         else:
             texts, others = [], [Path(self.source), *map(Path, glob(self.source))]  # as Spark reads it
             if check and self._format(self.source) in PLAIN:
@@ -108,22 +128,28 @@ class Documents:
             yield self._plain({path: name or own}, alias, alone=name is None)
             return
         with self._rows(path, alias, format, name) as (rows, position):
-            columns = rows.first_columns() if self.dialect else None
-            if self.dialect and format == "jsonl" and not stream:  # any row may bring another key
+            table = self.output != "jsonl"
+            columns, types = rows.first_columns() if table else [], rows.types
+            if table and format == "jsonl" and not stream:  # any row may bring another key
                 with self._rows(path, alias, format, name) as (again, _):
-                    texts = (text for _, text in again.texts() if isinstance(text, Text))
-                    columns = list(dict.fromkeys(column for text in texts for column in text.columns))
-            yield Opened([] if stream else [Path(path)], format, columns or [], rows.texts(columns), position)
+                    copied = (text.columns for _, text in again.texts() if isinstance(text, Text))
+                    columns, types = Shape.of_json(copied, self.output)
+            texts = rows.texts(columns if table else None)
+            yield Opened([] if stream else [Path(path)], format, columns, texts, position, types)
 
     @contextmanager
     def _rows(
         self, path: str, alias: str | None, format: str, name: str | None
     ) -> Iterator[tuple[TextRows, Callable[[], int]]]:
         with open_text(path, self.encoding, MAX_DOCUMENT_BYTES) as text:
-            text.name = alias or text.name
+            text.name, text.named = alias or text.name, self.named
             yield TextRows(text, format, f"{name}/" if name else ""), text.position
 
     def _plain(self, names: dict[str, str], alias: str | None = None, alone: bool = False) -> Opened:
+        if self.named.columns:
+            raise UsageError(
+                f"--columns: {self.source} is read as plain text, which has none. Leave it out, or give --format."
+            )
         sizes = {it: os.path.getsize(it) for it in names if not is_stream(it) and os.access(it, os.R_OK)}
         position = 0
 
@@ -167,7 +193,7 @@ class Documents:
             raise GtsenseError(
                 f"{path}: {suffix} files can't be read. Save a table as CSV or JSON Lines, and a document as text."
             )
-        return next((format for format in TABLES if suffix in FORMATS[format].suffixes), "text")
+        return format_in_name(path) or "text"
 
 
 def counted(count: int, noun: str) -> str:

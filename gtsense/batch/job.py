@@ -17,6 +17,8 @@ class Input(NamedTuple):
     header: bytes  # what precedes its output
     codec: Any  # whatever else the task needs to read its records
     probabilities_beside: bool = False  # they were asked for, and its format has no room for them
+    parquet: bool = False  # its header and its chunks of output are Arrow streams, to be written as Parquet
+    conversion: Any = None  # the task's way to another format, if OUT has one
 
 
 class Source(NamedTuple):

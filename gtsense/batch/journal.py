@@ -18,7 +18,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from gtsense.batch.chunks import Result
-from gtsense.batch.job import Job
+from gtsense.batch.job import Input, Job
 from gtsense.batch.outcome import NOTHING, BadInput, Tally
 from gtsense.batch.places import probabilities_file, rejects_file, write_all
 from gtsense.errors import GtsenseError, doing
@@ -29,6 +29,7 @@ JOURNAL_FORMAT = 1
 # In the order of writing.
 PARTS = "output", "rejects", "probabilities", "notes", "journal"
 OUTPUT, REJECTS, PROBABILITIES, NOTES, JOURNAL = PARTS
+PARQUET = "parquet"  # made from the output at the end
 
 
 class _Heading(msgspec.Struct):
@@ -117,7 +118,7 @@ class PartialOutput:
         for file, content in zip(self._files, contents, strict=True):
             write_all(file, content, self._job.output)
 
-    def finish(self, target: Path, probabilities: bool) -> None:
+    def finish(self, target: Path, input: Input) -> None:
         with doing(f"write {self._job.output}"):
             for file in self._files:
                 os.fsync(file.fileno())
@@ -125,19 +126,29 @@ class PartialOutput:
             if self.tally.rejected:
                 shutil.move(self._folder / REJECTS, self.rejects)
             self.tally.check(self._job.task.wording, self.rejects)
+            whole = self._as_parquet() if input.parquet else self._folder / OUTPUT
             if target.exists():
-                shutil.copymode(target, self._folder / OUTPUT)
+                shutil.copymode(target, whole)
             beside = probabilities_file(self._job.output)
             beside.unlink(missing_ok=True)  # first, so that it never stands beside another job's labels
-            os.replace(self._folder / OUTPUT, target)
-            if probabilities:
+            os.replace(whole, target)
+            if input.probabilities_beside:
                 shutil.move(self._folder / PROBABILITIES, beside)
             if not self.tally.rejected:
                 Path(self.rejects).unlink(missing_ok=True)  # it spoke of the output just replaced
 
+    def _as_parquet(self) -> Path:
+        from gtsense.formats.parquet_output import join_chunks
+
+        with (self._folder / PARQUET).open("wb") as file:
+            join_chunks(self._folder / OUTPUT, file)
+            file.flush()
+            os.fsync(file.fileno())
+        return self._folder / PARQUET
+
 
 @contextmanager
-def open_partial(job: Job, fingerprint: dict[str, str], probabilities: bool) -> Iterator[PartialOutput]:
+def open_partial(job: Job, fingerprint: dict[str, str], input: Input) -> Iterator[PartialOutput]:
     """The work outlives a failure only if the same command could get further, which takes a fingerprint."""
     target = Path(os.path.realpath(job.output))
     folder = target.with_name(f".{target.name}.partial")
@@ -147,7 +158,7 @@ def open_partial(job: Job, fingerprint: dict[str, str], probabilities: bool) -> 
         partial.begin(fingerprint)
         try:
             yield partial
-            partial.finish(target, probabilities)
+            partial.finish(target, input)
         except BaseException as error:
             if fingerprint and partial.tally.read and not isinstance(error, BadInput):
                 log.info("%s are safe in %s. The same command goes on from there.", partial.amount(), folder)
@@ -162,7 +173,7 @@ def open_partial(job: Job, fingerprint: dict[str, str], probabilities: bool) -> 
 
 
 def _discard(folder: Path) -> None:
-    for part in PARTS:
+    for part in (*PARTS, PARQUET):
         with suppress(OSError):
             (folder / part).unlink()
 

@@ -45,7 +45,7 @@ def run(job: Job, workers: int | None = None, *, digest: bool = False) -> Outcom
         with (
             open_stream(job)
             if streaming
-            else open_partial(job, _fingerprint(job, input, input_digest), input.probabilities_beside) as sink
+            else open_partial(job, _fingerprint(job, input, input_digest), input) as sink
         ):
             earlier = sink.tally
             for _ in islice(records, earlier.records):

@@ -23,8 +23,9 @@ from gtsense.batch.sampling import sampled
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError
-from gtsense.formats.found_rows import RowWriter, encode
+from gtsense.formats.found_rows import Group, encode, writer_of
 from gtsense.formats.main_track import IDS_A_DOCUMENT, output_lines
+from gtsense.formats.parses import Parses
 from gtsense.formats.plain import Refused
 from gtsense.formats.protocol import Record
 from gtsense.found import ROW_FIELDS, FoundRelation
@@ -64,9 +65,11 @@ class Parse:
     def open(self, path: str, alias: str | None = None) -> Iterator[Source]:
         with self.documents.open(path, alias) as opened:
             fields = (*FIELDS, "probabilities") if self.probabilities else FIELDS
-            writer = RowWriter(self.documents.dialect, fields, opened.columns)
+            output = self.documents.output
+            writer = writer_of(output, fields, self.extras.senses, opened.columns, opened.types)
             name = alias or ("standard input" if path == PIPE else path)
-            input = Input(name, [] if alias else opened.files, opened.format, writer.header(), writer)
+            files = [] if alias else opened.files
+            input = Input(name, files, opened.format, writer.header(), writer, parquet=output == "parquet")
             pieces = Pieces(opened.texts, opened.position, self.extras.room, self._rules)
             # Spark's executors have no classifier.
             records = sampled(iter(pieces), self._check_language) if self.classifier else iter(pieces)
@@ -88,6 +91,7 @@ class Parse:
             "the model": digest_of(*map(bundle_digest, (model.folder, self.classifier.parser.folder))),
             "the flags": repr((*reading, *writing, bool(self.extras.summary), self.extras.room)),
             **model.fingerprint(),
+            **({"--columns": repr(documents.named.columns)} if documents.named.columns else {}),
         }
 
     def decode(self, input: Input, record: Record) -> Piece:
@@ -100,14 +104,14 @@ class Parse:
 
     def process(self, input: Input, decoded: list[Piece]) -> Rows:
         parser = (self.classifier or self._model.load()).parser
-        lines, notes, outside, suspect = [], [], 0, ""
+        results, notes, outside, suspect = [], [], 0, ""
         counts, amounts = Counter[str](), Counter[str]()
         for piece in decoded:
             relations, words, sentences = [], 0, 0
             for passage in piece.passages(self._rules):
                 found, left_out = parser.parse_passage(passage, self.punctuation)
                 kept = [it for it in found if it.row()["confidence"] >= self.min_confidence]
-                lines.append(self._lines(input.codec, piece, passage, kept))
+                results.append((piece, passage, kept))
                 relations += kept
                 words += passage.word_count()
                 sentences += passage.sentence_count()
@@ -123,22 +127,29 @@ class Parse:
             if self.extras.summary or self.extras.html:
                 page = piece.shown, [_bare(it) for it in relations if _end(it) <= piece.shown_end]
                 note = Note(
-                    piece.doc, piece.columns, piece.first, piece.length, words, sentences, senses, *page
+                    piece.doc, dict(piece.columns), piece.first, piece.length, words, sentences, senses, *page
                 )
                 notes.append(encode(note) + b"\n")
         parts = sum(not piece.first for piece in decoded)
-        return Rows(b"".join(lines), counts, b"", 0, outside, b"".join(notes), parts, amounts, suspect)
+        if self.documents.parses:
+            output = b"".join(self._main_track(self.documents.parses, *it) for it in results)
+        else:
+            output = input.codec.chunk(self._group(piece, kept) for piece, _, kept in results)
+        return Rows(output, counts, b"", 0, outside, b"".join(notes), parts, amounts, suspect)
 
-    def _lines(self, writer: RowWriter, piece: Piece, passage: Passage, found: list[FoundRelation]) -> bytes:
-        if parses := self.documents.parses:
-            # A passage has fewer relations than characters, so no worker needs another's count.
-            first_id = self._numbers[piece.doc] * IDS_A_DOCUMENT + passage.begins[passage.own[0]]
-            return output_lines(found, piece.doc, first_id, parses, self.probabilities)
+    def _main_track(
+        self, parses: Parses, piece: Piece, passage: Passage, found: list[FoundRelation]
+    ) -> bytes:
+        # A passage has fewer relations than characters, so no worker needs another's count.
+        first_id = self._numbers[piece.doc] * IDS_A_DOCUMENT + passage.begins[passage.own[0]]
+        return output_lines(found, piece.doc, first_id, parses, self.probabilities)
+
+    def _group(self, piece: Piece, found: list[FoundRelation]) -> Group:
         rows = [{"doc": piece.doc} | relation.row() for relation in found]
         if self.probabilities:
             for row, relation in zip(rows, found, strict=True):
-                row["probabilities"] = relation.prediction.probabilities
-        return writer.lines(rows, piece.columns)
+                row["probabilities"] = relation.prediction.written()
+        return rows, piece.columns
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

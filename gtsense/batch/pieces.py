@@ -1,6 +1,6 @@
 """Documents as records: a short one whole, and a long one a passage at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -20,7 +20,7 @@ def room_taken(characters: int, room: int) -> int:
 
 class Piece(Struct):
     doc: str
-    columns: dict[str, Any]
+    columns: Mapping[str, Any]
     content: str | Passage
     markdown: bool
     first: bool

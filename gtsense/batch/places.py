@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import IO
 
 from gtsense.errors import GtsenseError, UsageError, doing
+from gtsense.formats.found_rows import output_format
+from gtsense.formats.parquet import require_pyarrow
 from gtsense.storage import check_file, file_digest
 
 log = logging.getLogger(__name__)
@@ -30,6 +32,21 @@ def rejects_file(output: str) -> Path:
 
 def probabilities_file(output: str) -> Path:
     return Path(f"{output}.probabilities.jsonl")
+
+
+def format_of_output(output: str) -> str | None:
+    """What its suffix asks for, if that is known and can be written."""
+    if (format := output_format(output)) == "parquet":
+        if not holds_parquet(output):
+            raise UsageError(
+                f"{output}: Parquet can't go to a pipe or into gzip. Name a plain .parquet file."
+            )
+        require_pyarrow(output)
+    return format
+
+
+def holds_parquet(output: str) -> bool:
+    return not (is_stream(output) or output.lower().endswith(".gz"))
 
 
 def checksum(file: Path) -> str:

@@ -1,4 +1,4 @@
-"""The task of `gtsense predict`: label each relation, and write it in the input's format."""
+"""The task of `gtsense predict`: label each relation, and write it in the input's format or in OUT's."""
 
 import dataclasses
 import logging
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +16,21 @@ import msgspec
 from gtsense.batch.job import Input, Rows, Source, Wording
 from gtsense.batch.model import Model
 from gtsense.batch.outcome import Tally
-from gtsense.batch.places import PIPE, checksum, is_stream
+from gtsense.batch.places import PIPE, checksum, format_of_output, holds_parquet, is_stream
 from gtsense.batch.sampling import sampled
 from gtsense.bundle import bundle_digest
 from gtsense.classifier import Classifier
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import FOLDER_FILES, input_file, language_of_file, open_source
-from gtsense.formats.documents import RELATIONS, TEXTS, text_files, texts_of
-from gtsense.formats.jsonl import JsonPairs
+from gtsense.formats import FOLDER_FILES, FORMATS, input_file, language_of_file, open_source
+from gtsense.formats.conversion import Conversion, Pairs, shape_of
+from gtsense.formats.documents import RELATION_FILES, TEXTS, text_files, texts_of
+from gtsense.formats.naming import UNNAMED, Named
 from gtsense.formats.parses import PARSES_FILES, Parses, parses_in
+from gtsense.formats.plain import suffix_of
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Masked, Origin
-from gtsense.formats.table import Table
 from gtsense.languages.codes import NONE
-from gtsense.relation import Prediction, Relation
+from gtsense.relation import DECIMALS, Prediction, Relation
 from gtsense.storage import digest_of
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,8 @@ class Predict:
     format: str | None = None
     probabilities: bool = False
     connectives: bool = False
+    columns: Named = UNNAMED
+    target: str = ""  # OUT, whose suffix picks the format of text pairs
 
     wording = Wording("predict", "relation", "labelled", "senses")
     character_cost = 0.0
@@ -52,6 +56,7 @@ class Predict:
         chosen = (view.scheme.name, view.level)
         self._view = () if chosen == (manifest.view or manifest.scheme.name, None) else chosen
         self._model = Model.of(self.classifier, *self._view)
+        self._senses, self._output = self.classifier.senses, format_of_output(self.target)
         self._parses: dict[str, Parses] = {}  # by the input's name
 
     def __getstate__(self) -> dict[str, Any]:
@@ -61,22 +66,34 @@ class Predict:
     def open(self, path: str, alias: str | None = None) -> Iterator[Source]:
         files = [] if alias or is_stream(path) else [input_file(path)]
         name = alias or ("standard input" if path == PIPE else str(files[0] if files else path))
-        with open_source(path, encoding=self.encoding, format=self.format) as source:
-            codec = source.codec
+        named = self.columns.lenient("sense")
+        opened = partial(open_source, path, encoding=self.encoding, format=self.format, columns=named)
+        with opened() as source:
+            codec, records = source.codec, source.records()
             if alias and isinstance(codec, Origin):
                 codec = dataclasses.replace(codec, name=alias)
             if self.connectives:
-                if not isinstance(codec, JsonPairs | Table):
+                if not isinstance(codec, Pairs):
                     raise UsageError(
                         f"--connectives: {name} is {codec.format}, which has no room for the column."
                     )
                 codec = dataclasses.replace(codec, connectives=True)
             beside = self.probabilities and codec.format == "rels"
             input = Input(name, files, codec.format, codec.header(self.probabilities), codec, beside)
-            records = source.records()
+            if isinstance(codec, Pairs) and (output := self._output_of(codec)) != codec.writes:
+                first, records = tee(records)
+                shape = shape_of(codec, first, output, None if is_stream(path) else opened)
+                del first  # or it would keep every record
+                conversion = Conversion.of(codec, shape, output, self._senses, self.probabilities)
+                header = conversion.writer.header()
+                input = input._replace(header=header, parquet=output == "parquet", conversion=conversion)
             if self.classifier:  # which Spark's executors lack
                 records = sampled(records, partial(self._check_language, input))
             yield Source(input, records, source.position)
+
+    def _output_of(self, codec: Pairs) -> str:
+        kept = codec.format == "parquet" and holds_parquet(self.target)
+        return self._output or ("parquet" if kept else codec.writes)
 
     def _check_language(self, input: Input, records: list[Record]) -> None:
         texts = []
@@ -87,6 +104,12 @@ class Predict:
         self.classifier.languages.check(texts, known=language_of_file(input.codec) or NONE)
 
     def prepare(self, inputs: list[Input]) -> None:
+        for format in {it.format for it in inputs if not isinstance(it.codec, Pairs)}:
+            suffix = suffix_of(self.target)
+            if suffix not in FORMATS[format].suffixes and any(
+                suffix in it.suffixes for it in FORMATS.values()
+            ):
+                log.warning("Warning: %s input keeps its format, though OUT ends in %s.", format, suffix)
         if self.classifier.wants_parses:
             conll = [input for input in inputs if input.format == "conll"]
             paths = {it.name: path for it in conll if (path := _parses_file(self.parses, *it.files))}
@@ -108,16 +131,21 @@ class Predict:
             "the flags": repr((self.encoding, input.format, self.probabilities, skip, *self._view)),
             **self._model.fingerprint(),
             **({"the columns": "connectives"} if self.connectives else {}),
+            **({"--columns": repr(self.columns.columns)} if self.columns.columns else {}),
+            **({"OUT's format": self._output_of(input.codec)} if input.conversion else {}),
             # Older work has probabilities in the rows, and masked rows among the rejects.
             **({"the layout": "2"} if input.format == "rels" and (self.probabilities or skip) else {}),
             **({"the texts": _texts_digest(input.files[0])} if input.format == "documents" else {}),
         }
 
-    def decode(self, input: Input, record: Record) -> tuple[Record, Relation | None]:
+    def decode(self, input: Input, record: Record) -> tuple[Any, Relation | None]:
+        """The relation, after what its output is made from."""
         try:
             relation, parses = input.codec.decode(record), self._parses.get(input.name)
         except Masked:
             return record, None
+        if input.conversion:
+            return input.conversion.copied(record), relation
         try:
             return record, parses.attach(relation) if parses else relation
         except GtsenseError as error:
@@ -126,26 +154,25 @@ class Predict:
     def quote(self, input: Input, record: Record) -> str:
         return input.codec.quote(record)
 
-    def process(self, input: Input, decoded: list[tuple[Record, Relation | None]]) -> Rows:
+    def process(self, input: Input, decoded: list[tuple[Any, Relation | None]]) -> Rows:
         classifier, codec = self.classifier or self._model.load(), input.codec
         languages = classifier.languages
         language = languages.choose(known=language_of_file(codec) or NONE)
         decoded = [(record, relation and languages.apply(relation, language)) for record, relation in decoded]
         chunks = list(classifier.predict_chunks([relation for _, relation in decoded if relation]))
         predictions = [prediction for chunk, _ in chunks for prediction in chunk]
-        in_turn, lines, beside = iter(predictions), [], []
-        for record, relation in decoded:
-            prediction = next(in_turn) if relation else None
-            lines.append(
-                codec.encode(record, relation, prediction, self.probabilities)
-                if relation
-                else codec.unlabelled(record)
+        in_turn = iter(predictions)
+        rows = [(record, relation, next(in_turn) if relation else None) for record, relation in decoded]
+        if conversion := input.conversion:
+            output = conversion.writer.chunk(([conversion.row(*it)], copied) for copied, *it in rows)
+        else:
+            output = b"".join(
+                codec.encode(*row, self.probabilities) if row[1] else codec.unlabelled(row[0]) for row in rows
             )
-            if input.probabilities_beside:
-                beside.append(_probabilities(record[0], relation, prediction))
+        beside = [_probabilities(it[0][0], *it[1:]) for it in rows] if input.probabilities_beside else []
         counts = Counter([prediction.sense for prediction in predictions])
         masked, outside = len(decoded) - len(predictions), sum(count for _, count in chunks)
-        return Rows(b"".join(lines), counts, msgspec.json.Encoder().encode_lines(beside), masked, outside)
+        return Rows(output, counts, msgspec.json.Encoder().encode_lines(beside), masked, outside)
 
     def note_outside(self, tally: Tally) -> None:
         if tally.outside:
@@ -162,7 +189,10 @@ class Predict:
 
     def pick(self, names: list[str]) -> list[str]:
         conll = [name + zipped for name in FOLDER_FILES for zipped in ("", ".gz") if name + zipped in names]
-        corpus = [name for name in names if name.removesuffix(".gz") == RELATIONS and f"{TEXTS}/" in names]
+        corpus = [
+            name for name in names if name.removesuffix(".gz") in RELATION_FILES and f"{TEXTS}/" in names
+        ]
+        corpus.sort(key=lambda name: RELATION_FILES.index(name.removesuffix(".gz")))
         return (conll + corpus)[:1] or [
             it for it in names if it[0] not in "_." and it[-1] != "/" and it not in PARSES_FILES
         ]
@@ -185,8 +215,8 @@ def _probabilities(line: int, relation: Relation | None, prediction: Prediction 
         "doc": relation.doc,
         "id": relation.id,
         "label": prediction.sense,
-        "confidence": prediction.confidence,
-        "probabilities": prediction.probabilities,
+        "confidence": round(prediction.confidence, DECIMALS),
+        "probabilities": prediction.written(),
     }
 
 

@@ -15,6 +15,8 @@ from gtsense.batch.spark_files import Files, escaped, is_uri
 from gtsense.batch.spark_tasks import ARCHIVE, CHUNK_SCHEMA, process_chunks, read_chunks, reported_message
 from gtsense.cluster import check_installed, session
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.formats.found_rows import format_in_name
+from gtsense.formats.parquet import require_pyarrow
 from gtsense.storage import scratch_folder
 
 CHUNKS_A_TASK = 50
@@ -65,15 +67,22 @@ def run(job: Job, master: str) -> Outcome:
                 with files.replacing(probabilities) as new_beside, files.replacing(job.output) as new_output:
                     if beside:
                         _save(results.map(lambda result: result.probabilities), new_beside)
-                    _save(results.map(lambda result: result.output), new_output)
+                    _save_output(spark, inputs, results.map(lambda result: result.output), new_output)
         tally.check(job.task.wording, rejects)
         if job.conclude:
             job.conclude(results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)
-        digest = joint_digest([survey.digest for survey in surveys])
+        digest = joint_digest([survey.digest for survey in surveys if survey.digest])
         return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects, NOTHING, beside)
 
 
 def _chunks(spark: Any, job: Job, names: list[str], empty: set[str]) -> Any:
+    if parquet := [name for name in names if format_in_name(name) == "parquet"]:
+        if other := next((name for name in names if name not in parquet), None):
+            raise _unlike(parquet[0], other)
+        require_pyarrow(parquet[0])
+        from gtsense.batch.spark_parquet import read_parquet
+
+        return read_parquet(spark, job, names)
     if is_uri(job.input):
         files = spark.read.format("binaryFile").load(list(map(escaped, names))).select("path", "content").rdd
         if passed_over := [(name, b"") for name in names if name in empty]:  # by Spark's reader
@@ -86,10 +95,23 @@ def _chunks(spark: Any, job: Job, names: list[str], empty: set[str]) -> Any:
 def _check_alike(inputs: list[Input]) -> None:
     for input in inputs:
         if (input.format, input.header) != (inputs[0].format, inputs[0].header):
-            raise GtsenseError(
-                f"{inputs[0].name} and {input.name} differ in format or columns, so they can't share an "
-                "output. Choose files of one kind with a glob."
-            )
+            raise _unlike(inputs[0].name, input.name)
+
+
+def _unlike(one: str, other: str) -> GtsenseError:
+    return GtsenseError(
+        f"{one} and {other} differ in format or columns, so they can't share an output. "
+        "Choose files of one kind with a glob."
+    )
+
+
+def _save_output(spark: Any, inputs: list[Input], outputs: Any, folder: str) -> None:
+    if inputs and inputs[0].parquet:
+        from gtsense.batch.spark_parquet import write_parquet
+
+        write_parquet(spark, inputs[0].header, outputs, folder)
+    else:
+        _save(outputs, folder)
 
 
 def _save(texts: Any, folder: str) -> None:

@@ -13,7 +13,7 @@ from gtsense.batch.job import Task
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.owners import has_died, this_machine, this_process
 
-_WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+|\..*\.crc")
+_WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+(-[0-9a-f-]{36}-c\d+(\.\w+)?\.parquet)?|\..*\.crc")
 
 
 def is_uri(name: str) -> bool:

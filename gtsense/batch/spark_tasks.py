@@ -21,7 +21,7 @@ def read_chunks(job: Job, file: tuple[str, bytes | None]) -> Iterator[tuple[Any,
     """Cut a file into chunks with the reader of a local run. Its content comes along if it has no path."""
     name, content = file
     alias = None if content is None else name
-    with _reported(), _on_disk(name, content) as path, job.task.open(str(path), alias) as source:
+    with reported(), _on_disk(name, content) as path, job.task.open(str(path), alias) as source:
         digest, input = file_digest(path), pickle.dumps(source.input)
         for number, chunk in enumerate(cut(job, source.records)):
             yield name, number, digest, input, pickle.dumps(chunk)
@@ -46,7 +46,7 @@ def process_chunks(broadcast: Any, rows: Iterable[Any]) -> Iterator[Result]:
     from pyspark import SparkFiles
 
     job = broadcast.value
-    with _reported():
+    with reported():
         job.task.receive(Path(SparkFiles.get(ARCHIVE)))
         for number, row in enumerate(rows):
             input = pickle.loads(row.input)
@@ -55,7 +55,7 @@ def process_chunks(broadcast: Any, rows: Iterable[Any]) -> Iterator[Result]:
 
 
 @contextmanager
-def _reported() -> Iterator[None]:
+def reported() -> Iterator[None]:
     """Spark hands the driver only a traceback's text, so a message for the user is marked in it."""
     try:
         yield

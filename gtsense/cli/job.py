@@ -36,6 +36,7 @@ class Request:
     spark: str | None
     encoding: str
     format: str | None
+    columns: str | None
     encoder: str | None
 
     def __post_init__(self) -> None:

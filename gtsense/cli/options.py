@@ -50,6 +50,11 @@ language_option = option(
     callback=lambda *it: None if it[2] is None else code_of(it[2]),
 )
 table_option = option("connective_table", "Your own table of one language's connectives.", metavar="FILE")
+columns_option = option(
+    "columns",
+    "A table's names for the fields, as in arg1=sentence1,arg2=sentence2,sense=label.",
+    metavar="FIELD=NAME,...",
+)
 from_option = option("from_", "Start from this model, and take its preset.", metavar="MODEL")
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = _together(
@@ -73,6 +78,7 @@ experiment_options = _together(
     language_option,
     table_option,
     option("encoding", "Of the input's text."),
+    columns_option,
 )
 registration_options = _together(
     option("name", "The registered model's name."),
@@ -82,7 +88,7 @@ registration_options = _together(
 )
 
 
-def job_options(done: str, senses: str, formats: str) -> Decorator:
+def job_options(done: str, senses: str, formats: str, columns: Decorator = columns_option) -> Decorator:
     """The arguments and options of a command that runs a batch job: the fields of `cli.job.Request`."""
     return _together(
         click.argument("source", metavar="IN"),
@@ -115,6 +121,7 @@ def job_options(done: str, senses: str, formats: str) -> Decorator:
         ),
         encoding_option,
         click.option("--format", help=formats),
+        columns,
         click.option(
             "--encoder", metavar="FOLDER", help="The model's pretrained encoder, instead of a download."
         ),

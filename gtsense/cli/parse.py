@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from gtsense.cli.job import Request
-from gtsense.cli.options import job_options
+from gtsense.cli.options import job_options, option
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +13,10 @@ log = logging.getLogger(__name__)
 @job_options(
     "parsed",
     senses="the one that the model learnt, but conll-en in the shared task's format",
-    formats="IN's: text, markdown, jsonl, csv or tsv.  [default: from its suffix, else text]",
+    formats="IN's: text, markdown, jsonl, csv, tsv or parquet.  [default: from its suffix, else text]",
+    columns=option(
+        "columns", "A table's names for the fields, as in text=body,id=key.", metavar="FIELD=NAME,..."
+    ),
 )
 @click.option(
     "--min-confidence",
@@ -38,8 +41,8 @@ def parse(
     """Find the relations of the texts in IN, and write them to OUT.
 
     IN is a .txt or .md file, a folder of them, a table with a `text` column, or - for standard input. OUT is
-    a .jsonl, .csv or .tsv file, or - for standard output. For a CoNLL folder, a .json file gets the shared
-    task's format. If the job is cut short, the same command goes on from where it stopped.
+    a .jsonl, .csv, .tsv or .parquet file, or - for standard output. For a CoNLL folder, a .json file gets the
+    shared task's format. If the job is cut short, the same command goes on from where it stopped.
     """
     request = Request(**options)
 
@@ -51,7 +54,7 @@ def parse(
     from gtsense.loading import choose
     from gtsense.processes import cores
 
-    documents = Documents(request.source, request.target, request.encoding, request.format)
+    documents = Documents(request.source, request.target, request.encoding, request.format, request.columns)
     inputs = documents.files(check=request.on_error == "fail" and not request.spark)
     request.check(inputs)
     named = {flag: file for flag, file in (("--summary", summary), ("--html", html)) if file is not None}

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import encoding_option, language_option, level_option, senses_option
+from gtsense.cli.options import columns_option, encoding_option, language_option, level_option, senses_option
 from gtsense.cli.score import FILE, mode_option, output_of_option
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.storage import whole_file
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 @level_option
 @language_option
 @encoding_option
+@columns_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
     """Write an error analysis of predictions, or of parsed documents, as one HTML page."""
     from gtsense.formats import input_file

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import encoding_option, language_option, level_option, senses_option
+from gtsense.cli.options import columns_option, encoding_option, language_option, level_option, senses_option
 
 FILE = click.Path(path_type=Path)
 mode_option = click.option(
@@ -29,11 +29,17 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 @mode_option
 @output_of_option
 @json_option
+@click.option(
+    "--table",
+    type=click.Choice(["markdown", "latex"]),
+    help="Print the table for a paper, under its signature.",
+)
 @senses_option
 @level_option
 @language_option
 @encoding_option
-def score(gold: Path, predicted: Path, mode: str, as_json: bool, **reading: Any) -> None:
+@columns_option
+def score(gold: Path, predicted: Path, mode: str, as_json: bool, table: str | None, **reading: Any) -> None:
     """Score predictions against gold senses, or parsed documents against their corpus.
 
     CoNLL files get the official CoNLL-2016 figures. In text pairs and DISRPT files each row counts by itself.
@@ -41,9 +47,15 @@ def score(gold: Path, predicted: Path, mode: str, as_json: bool, **reading: Any)
     """
     from gtsense.scoring.files import evaluate_outputs
     from gtsense.scoring.main_track import spans_table
+    from gtsense.scoring.paper_table import paper_table
     from gtsense.scoring.parsed_files import ParseEvaluation
 
+    if as_json and table:
+        raise click.UsageError("--json and --table each say what to print. Give one of them.")
     evaluation = evaluate_outputs(gold, [predicted], mode=mode, spans=mode == "scorer", **reading)[0]
+    if table:
+        click.echo(paper_table(evaluation, mode, table))
+        return
     if isinstance(evaluation, ParseEvaluation):
         click.echo(json.dumps(evaluation.as_dict(), indent=1) if as_json else evaluation.table())
         return

@@ -15,6 +15,7 @@ from gtsense.relation import Relation, Unmarked
 from gtsense.senses import PDTB3, choose_scheme
 
 if TYPE_CHECKING:
+    from gtsense.formats.naming import Spec
     from gtsense.languages.shelf import Shelf
 
 GDTB = "gdtb"
@@ -31,6 +32,7 @@ def load_corpus(
     language: str | None = None,
     assumed: str = ENGLISH,
     shelf: "Shelf | None" = None,
+    columns: "Spec" = None,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 
@@ -60,7 +62,7 @@ def load_corpus(
         path = Path(data).expanduser()
         if not data or not path.exists():
             raise GtsenseError(f"{data!r} doesn't exist. --data takes {SAMPLE}, {GDTB}, a folder or a file.")
-        found = read_parts(path, encoding)
+        found = read_parts(path, encoding, columns)
         name = path.resolve().name
         if name in (SAMPLE, GDTB):
             name = f"own-{name}"

@@ -12,6 +12,9 @@ from msgspec.structs import replace
 from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
 from gtsense.formats import input_file, numbered_relations, open_source
+from gtsense.formats.documents import RELATION_FILES
+from gtsense.formats.found_rows import SUFFIXES, format_in_name
+from gtsense.formats.naming import Named, Spec
 from gtsense.formats.parses import Parses, parses_in
 from gtsense.relation import Relation
 from gtsense.senses import OWN, PDTB3, Scheme, Spelling, listing
@@ -23,7 +26,7 @@ PART_WORDS = {
     "blind": ("blind",),
 }
 # A DISRPT folder also holds .conllu and .tok files with the same names.
-DATA_FILE = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|rels)(\.gz)?", re.IGNORECASE)
+DATA_FILE = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|pq|rels)(\.gz)?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +76,10 @@ class Part:
             raise GtsenseError(f"{self.source} holds no relations. Give --data a file of labelled relations.")
         relations = []
         for relation, line in zip(map(Spelling(scheme).respell, self.relations), self.lines, strict=True):
-            place = f"{self.source}, line {line}" + (f" (ID {relation.id})" if self.format == "conll" else "")
+            unit = "row" if self.format == "parquet" else "line"
+            place = f"{self.source}, {unit} {line}" + (
+                f" (ID {relation.id})" if self.format == "conll" else ""
+            )
             for label in relation.senses:
                 if scheme.name != OWN and not scheme.expand(label):
                     raise GtsenseError(
@@ -87,6 +93,8 @@ class Part:
                 raise GtsenseError(
                     f"{place}: `{field}` is missing or empty. "
                     "Training needs a sense for every relation: add it, or remove the relation."
+                    + " If another column has them, give --columns sense=NAME."
+                    * (self.format in SUFFIXES)
                 )
         if not relations:
             log.info("The %s part has no senses, so it is not scored.", name)
@@ -109,9 +117,15 @@ def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
     return kept
 
 
-def read_parts(path: Path, encoding: str) -> dict[str, Part]:
+def read_parts(path: Path, encoding: str, columns: Spec = None) -> dict[str, Part]:
     """Always a train part: a single file, CoNLL folder or documents corpus is that."""
-    return {part: _read(input_file(place), encoding) for part, place in find_parts(path).items()}
+    named = Named.of(columns)
+    return {
+        part: _read(
+            input_file(place), encoding, named if part in ("train", "dev") else named.lenient("sense")
+        )
+        for part, place in find_parts(path).items()
+    }
 
 
 def find_parts(path: Path) -> dict[str, Path]:
@@ -121,14 +135,16 @@ def find_parts(path: Path) -> dict[str, Path]:
     data = [entry for entry in entries if entry.is_dir() or DATA_FILE.fullmatch(entry.name)]
     named = {part: [entry for entry in data if _part_of(entry.name) == part] for part in PART_WORDS}
     if not named["train"]:
-        if any(path.glob("relations*.json*")):
+        if any(path.glob("relations*.json*")) or any((path / it).exists() for it in RELATION_FILES):
             return {"train": path}
         held = ", ".join(entry.name for entry in entries[:8]) + (", ..." if len(entries) > 8 else "")
         raise GtsenseError(
-            f"{path} has no train part and no relations.json or relations.jsonl; it holds {held or 'nothing'}. "
+            f"{path} has no train part and no relations.json, relations.jsonl or relations.csv; "
+            f"it holds {held or 'nothing'}. "
             "Put `train` in the name of a data file or folder there, or give --data the file itself."
         )
     for part, places in named.items():
+        places[:] = [it for it in places if format_in_name(it.name) != "parquet"] or places  # as released
         if len(places) > 1:
             raise GtsenseError(
                 f"{path}: {' and '.join(place.name for place in places)} could each be the {part} part. "
@@ -150,13 +166,16 @@ def _part_of(name: str) -> str | None:
     return parts[-1] if parts else None
 
 
-def _read(file: Path, encoding: str) -> Part:
+def _read(file: Path, encoding: str, named: Named) -> Part:
     relations, lines = [], []
-    with open_source(file, encoding=encoding) as source:
+    with open_source(file, encoding=encoding, columns=named) as source:
         for line, relation in numbered_relations(source):
             relations.append(relation)
             lines.append(line)
         format = source.codec.format
+    if format == "documents":
+        for other in (name for name in RELATION_FILES if name != file.name and (file.parent / name).exists()):
+            log.warning("Warning: %s is read, and not %s beside it. To read that, name it.", file, other)
     if format == "conll" and (beside := parses_in(file.parent)):
         parses = Parses(beside)
         # One document at a time, so that its relations share one parse however the file is ordered.

@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats import conll, documents, jsonl, rels, table
+from gtsense.formats import conll, corrected, documents, jsonl, parquet, rels, table
+from gtsense.formats.found_rows import SUFFIXES
+from gtsense.formats.naming import Named, Spec
 from gtsense.formats.parses import Parses
+from gtsense.formats.plain import NOT_TEXT, suffix_of
 from gtsense.formats.protocol import Codec, Record, Source
 from gtsense.formats.records import Masked
 from gtsense.formats.text import InputText, open_text
@@ -26,17 +29,16 @@ class Format(NamedTuple):
     read: Callable[[InputText], tuple[Codec, Iterator[Record]]]
 
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 FORMATS = {
-    "conll": Format(JSON_SUFFIXES, conll.recognises, conll.read),
-    "jsonl": Format(JSON_SUFFIXES, jsonl.recognises, jsonl.read),
-    "csv": Format((".csv",), partial(table.recognises, delimiters=",;|"), table.read),
-    "tsv": Format((".tsv", ".tab"), partial(table.recognises, delimiters="\t"), table.read),
+    "conll": Format(SUFFIXES["jsonl"], conll.recognises, conll.read),
+    "jsonl": Format(SUFFIXES["jsonl"], jsonl.recognises, jsonl.read),
+    "csv": Format(SUFFIXES["csv"], partial(table.recognises, delimiters=",;|"), table.read),
+    "tsv": Format(SUFFIXES["tsv"], partial(table.recognises, delimiters="\t"), table.read),
+    "parquet": Format(SUFFIXES["parquet"], parquet.recognises, parquet.read),
     "rels": Format((".rels",), rels.recognises, rels.read),
     "documents": Format((), documents.recognises, documents.read),
 }
 FOLDER_FILES = ("relations.json", "relations-no-senses.json")
-NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +48,16 @@ def input_file(path: str | PathLike[str]) -> Path:
     path = Path(path)
     if not path.is_dir():
         return path
-    names = (*FOLDER_FILES, documents.RELATIONS)
+    names = (*FOLDER_FILES, *documents.RELATION_FILES)
     for name in names:
         for file in (path / name, path / f"{name}.gz"):
             if not file.is_file():
                 continue
+            if name in documents.TABLES and not documents.texts_of(file):
+                raise GtsenseError(
+                    f"{path} has {file.name}, which needs {documents.TEXTS}/ beside it, and the columns that `parse` "
+                    "wrote, in UTF-8. Mend that, or name the file itself to read its rows as text pairs."
+                )
             if name == documents.RELATIONS and not documents.texts_of(file):
                 raise GtsenseError(
                     f"{path} has {file.name} but no {documents.TEXTS}/ with the documents' texts. Add them, "
@@ -58,13 +65,13 @@ def input_file(path: str | PathLike[str]) -> Path:
                 )
             return file
     raise GtsenseError(
-        f"{path} is a folder without {' or '.join(names)}. Name a file, a CoNLL folder or a documents corpus."
+        f"{path} is a folder without {' or '.join(names[:-1])}. Name a file, a CoNLL folder or a documents corpus."
     )
 
 
 def _format(text: InputText) -> str:
     """The suffix narrows the choice; the first line that some format recognises settles it."""
-    suffix = Path(text.name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(text.name)
     if suffix in NOT_TEXT:
         raise GtsenseError(f"{text.name}: {suffix} files can't be read. Save the table as CSV in UTF-8.")
     if documents.texts_of(Path(text.name)) and any(map(documents.recognises, text.ahead())):
@@ -81,18 +88,34 @@ def _format(text: InputText) -> str:
     start = "".join(text.ahead()).lstrip()
     if names == alone and start and start[0] not in "[{":
         return "csv"
-    return "jsonl" if suffix in (".jsonl", ".ndjson") else "conll"
+    foreign = start.startswith(("{", "[")) and '"DocID"' not in start and '"Arg1"' not in start
+    return "jsonl" if suffix in (".jsonl", ".ndjson") or text.named.columns or foreign else "conll"
 
 
 @contextmanager
 def open_source(
-    path: str | PathLike[str], *, encoding: str = "utf-8", format: str | None = None
+    path: str | PathLike[str],
+    *,
+    encoding: str = "utf-8",
+    format: str | None = None,
+    columns: Spec | Named = None,
 ) -> Iterator[Source]:
     """Open a file, a folder or `-`, which is standard input."""
     if format is not None and format not in FORMATS:
         raise UsageError(f"{format!r} is not a format. Choose from {', '.join(FORMATS)}.")
-    with open_text(input_file(path), encoding) as text:
-        codec, records = FORMATS[format or _format(text)].read(text)
+    file, named = input_file(path), Named.of(columns)
+    study = format in (None, "documents") and documents.is_table(file)
+    codec: Codec
+    with open_text(file, "utf-8" if study else encoding) as text:  # `parse` writes UTF-8, whatever it read
+        if study:
+            codec, records = corrected.read(text, encoding)
+        else:
+            text.named = named
+            codec, records = FORMATS[format or _format(text)].read(text)
+        if named.lacking(()) and codec.format not in SUFFIXES:
+            log.info(
+                "%s is %s, whose fields have fixed names, so --columns is not used.", text.name, codec.format
+            )
         yield Source(codec, lambda: records, text.position)
 
 
@@ -128,8 +151,12 @@ def read_relations(
     encoding: str = "utf-8",
     parses: str | PathLike[str] | None = None,
     language: str | None = None,
+    columns: Spec = None,
 ) -> Iterator[Relation]:
-    """Stream the relations of a file in any format, or of a folder, with `parses` if it is given."""
-    with open_source(path, encoding=encoding) as source:
+    """Stream the relations of a file in any format, or of a folder, with `parses` if it is given.
+
+    `columns` names a table's fields: `{"arg1": "sentence1"}`.
+    """
+    with open_source(path, encoding=encoding, columns=columns) as source:
         relations = (relation for _, relation in numbered_relations(source, language=language))
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)

@@ -3,18 +3,18 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from gtsense.errors import GtsenseError
-from gtsense.formats import FOLDER_FILES, documents, input_file
+from gtsense.formats import FOLDER_FILES, corrected, documents, input_file
 from gtsense.formats.conll import Conll
 from gtsense.formats.conll_raw import RAW, RawConll
 from gtsense.formats.json_records import json_records
-from gtsense.formats.jsonl import JsonPairs
 from gtsense.formats.protocol import Record
-from gtsense.formats.records import Fault
+from gtsense.formats.records import Fault, Origin
 from gtsense.formats.text import open_text
 from gtsense.relation import Relation
 
@@ -73,11 +73,25 @@ def corpus_texts(path: Path, encoding: str) -> Texts:
 
 
 def read_labels(path: Path, encoding: str) -> Iterator[Relation]:
-    """The corpus's relations without a look at its texts, and so without their places."""
-    file = input_file(path)
-    codec = (Conll if is_conll(path) else JsonPairs)(str(file), encoding)
+    """The corpus's relations, which need not have their places."""
+    with _rows(input_file(path), encoding) as (codec, records):
+        yield from map(codec.decode, records)
+
+
+@contextmanager
+def _rows(file: Path, encoding: str, texts: Path | None = None) -> Iterator[tuple[Origin, Iterator[Record]]]:
+    """With `texts`, the codec places the relations in them. That of a table always does."""
+    if documents.is_table(file):
+        with open_text(file, "utf-8") as text:
+            yield corrected.read(text, encoding)
+        return
+    name, conll = str(file), is_conll(file)
     with open_text(file, encoding) as text:
-        yield from map(codec.decode, json_records(text))
+        if texts:
+            placed = RawConll if conll else documents.Documents
+            yield placed(name, encoding, texts, documents.opening()), json_records(text)
+        else:
+            yield (Conll if conll else documents.Labels)(name, encoding), json_records(text)
 
 
 def is_conll(path: Path) -> bool:
@@ -87,27 +101,25 @@ def is_conll(path: Path) -> bool:
 def read_annotated(path: Path, encoding: str) -> Iterator[Annotated]:
     """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
     texts, file = corpus_texts(path, encoding), input_file(path)
-    codec = (RawConll if is_conll(path) else documents.Documents)(
-        str(file), encoding, texts.folder, documents.opening()
-    )
     unread = dict.fromkeys(texts.files)
-    for doc, records in _by_document(file, encoding):
-        relations = list(map(codec.decode, records))
-        if doc not in unread:
-            raise codec.error(records[0][0], f"no file in {texts.folder} has just the name {doc!r}. Mend it.")
-        del unread[doc]
-        yield Annotated(doc, texts.read(doc), relations)
+    docs = [sys.intern(relation.doc) for relation in read_labels(file, encoding)]
+    with _rows(file, encoding, texts.folder) as (codec, rows):
+        for doc, records in _by_document(docs, rows):
+            relations = list(map(codec.decode, records))
+            if doc not in unread:
+                fault = f"no file in {texts.folder} has just the name {doc!r}. Mend it."
+                raise codec.error(records[0][0], fault)
+            del unread[doc]
+            yield Annotated(doc, texts.read(doc), relations)
     for doc in unread:
         yield Annotated(doc, texts.read(doc), [])
 
 
-def _by_document(file: Path, encoding: str) -> Iterator[tuple[str, list[Record]]]:
-    """A first pass finds each document's last row, so that a sorted file is held one document at a time."""
-    docs = [sys.intern(relation.doc) for relation in read_labels(file, encoding)]
+def _by_document(docs: list[str], records: Iterator[Record]) -> Iterator[tuple[str, list[Record]]]:
+    """Each row's document is known, so that a sorted file is held one document at a time."""
     last = {doc: number for number, doc in enumerate(docs)}
     waiting: defaultdict[str, list[Record]] = defaultdict(list)
-    with open_text(file, encoding) as text:
-        for number, (doc, record) in enumerate(zip(docs, json_records(text), strict=False)):
-            waiting[doc].append(record)
-            if number == last[doc]:
-                yield doc, waiting.pop(doc)
+    for number, (doc, record) in enumerate(zip(docs, records, strict=False)):
+        waiting[doc].append(record)
+        if number == last[doc]:
+            yield doc, waiting.pop(doc)

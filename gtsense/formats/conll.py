@@ -12,7 +12,7 @@ from gtsense.formats.json_records import STRING, json_records
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import NOT_JSON, Fault, Origin, check_words
 from gtsense.formats.text import InputText
-from gtsense.relation import Prediction, Relation, Span
+from gtsense.relation import DECIMALS, Prediction, Relation, Span
 from gtsense.senses import CONLL_SCHEMES, Spelling
 
 TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
@@ -161,8 +161,8 @@ class Conll(Origin):
             "Connective": {"TokenList": relation.connective.tokens},
         }
         if probabilities:
-            line["Confidence"] = prediction.confidence
-            line["Probabilities"] = prediction.probabilities
+            line["Confidence"] = round(prediction.confidence, DECIMALS)
+            line["Probabilities"] = prediction.written()
         return _encode(line) + b"\n"
 
 

@@ -18,12 +18,15 @@ from gtsense.formats.conll import PDTB_TYPES
 from gtsense.formats.json_records import json_records
 from gtsense.formats.jsonl import JsonPairs, json_object, json_pair
 from gtsense.formats.naming import field_of
+from gtsense.formats.pairs import PREDICTED, Added
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, undecodable
-from gtsense.formats.text import BOM, InputText
+from gtsense.formats.text import BOM, InputText, open_text
 from gtsense.relation import Relation, Span
 
 RELATIONS, TEXTS = "relations.jsonl", "text"
+TABLES = ("relations.csv", "relations.tsv")  # which may stand for it
+RELATION_FILES = (RELATIONS, *TABLES)
 TEXTS_KEPT = 8
 QUOTED = 60
 _NO_LETTER = re.compile(r"[\W_]+")
@@ -113,6 +116,20 @@ def _label(value: Any) -> str:
     return value.strip().encode(errors="replace").decode() if type(value) is str else ""
 
 
+def labelled_pair(line: dict[str, Any], predicted: bool = False) -> Relation:
+    """In a corrected output of `parse`, which has no `sense`, the predicted one is the gold."""
+    if not predicted and PREDICTED in line and "sense" not in map(field_of, line):
+        line = line | {"sense": list(line.values())[Added(line).predicted or 0]}
+    return json_pair(line, predicted)
+
+
+class Labels(JsonPairs):
+    """The rows without a look at the texts."""
+
+    def relation(self, text: str, predicted: bool) -> Relation:
+        return labelled_pair(json_object(text), predicted)
+
+
 @dataclass(frozen=True)
 class Documents(JsonPairs):
     format = "documents"
@@ -124,7 +141,7 @@ class Documents(JsonPairs):
         line = json_object(text)
         row = {field_of(key): value for key, value in line.items()}
         # The spans alone say what the connective is, so none is looked for in Arg2.
-        pair = json_pair(line if "connective" in row else line | {"connective": ""}, predicted)
+        pair = labelled_pair(line if "connective" in row else line | {"connective": ""}, predicted)
         path = text_path(self.texts, pair.doc)
         document = document_at(path, self.encoding, self.opening)
         arg1, arg2, connective = (
@@ -141,8 +158,24 @@ class Documents(JsonPairs):
 
 def texts_of(relations: Path) -> Path | None:
     """The folder of texts, if this is a corpus's file of relations."""
-    texts = relations.parent / TEXTS
-    return texts if relations.name.removesuffix(".gz") == RELATIONS and texts.is_dir() else None
+    texts, name = relations.parent / TEXTS, relations.name.removesuffix(".gz")
+    return (
+        texts
+        if texts.is_dir() and (name == RELATIONS or (name in TABLES and _has_spans(relations)))
+        else None
+    )
+
+
+def _has_spans(table: Path) -> bool:
+    """Without them it holds text pairs."""
+    if not table.is_file():
+        return False
+    with open_text(table, "utf-8") as text:
+        return any("arg1spans" in field_of(line) for line in text.ahead())
+
+
+def is_table(relations: Path) -> bool:
+    return relations.name.removesuffix(".gz") in TABLES and bool(texts_of(relations))
 
 
 def text_files(relations: Path) -> list[Path]:

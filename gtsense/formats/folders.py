@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gtsense.formats import FOLDER_FILES
 from gtsense.formats.conll_raw import RAW
-from gtsense.formats.documents import RELATIONS, TEXTS
+from gtsense.formats.documents import RELATION_FILES, TEXTS
 from gtsense.formats.parses import PARSES_FILES
 
 _TEXT_SUFFIX = re.compile(r"(?<=[^/])\.(txt|md)(\.gz)?\Z", re.IGNORECASE)
@@ -42,7 +42,7 @@ def list_documents(paths: list[str]) -> Listing:
         return beside and any(path.startswith(f"{folder}/") for path in paths)
 
     conll = has(RAW, *PARSES_FILES, *FOLDER_FILES)
-    top = f"{RAW}/" if conll else f"{TEXTS}/" if has(TEXTS, RELATIONS) else ""
+    top = f"{RAW}/" if conll else f"{TEXTS}/" if has(TEXTS, *RELATION_FILES) else ""
     inside = sorted(path.removeprefix(top) for path in paths if path.startswith(top))
     shown = (path for path in inside if not path.endswith("/") and "/." not in f"/{path}")
     names = name_files([path for path in shown if conll or _TEXT_SUFFIX.search(path)])

@@ -4,6 +4,7 @@ import logging
 from itertools import islice
 
 from gtsense.errors import GtsenseError
+from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, Origin
 from gtsense.formats.text import BOM, LINE_ENDS, PIECE, InputText
 
@@ -17,7 +18,8 @@ def check_header(text: InputText, number: int) -> None:
         log.info("%s: the header is on line %d; what stands above it is left out.", text.name, number)
 
 
-def no_header(text: InputText, remedy: str) -> GtsenseError:
+def no_header(text: InputText, remedy: str, guess: Record | None = None) -> GtsenseError:
+    """`guess` is the line that is most like one, with what it lacks."""
     _check_lengths(text, None)
     origin = Origin(text.name, text.encoding)
     for record in enumerate(text.ahead(), 1):
@@ -26,7 +28,9 @@ def no_header(text: InputText, remedy: str) -> GtsenseError:
                 start = origin.text(record).strip()[:80]
             except Fault as fault:
                 return origin.error(record[0], fault)
-            return origin.error(record[0], f"no header was found; the file begins {start!r}. {remedy}")
+            return origin.error(
+                *guess or (record[0], f"no header was found; the file begins {start!r}. {remedy}")
+            )
     return GtsenseError(f"{text.name} is empty. {remedy}")
 
 

@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from decimal import Decimal
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from gtsense.formats.json_records import json_records
-from gtsense.formats.naming import ARGUMENTS
+from gtsense.formats.naming import ARGUMENTS, UNNAMED, Named
 from gtsense.formats.pairs import Columns, pair
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import NOT_JSON, Fault, Origin
-from gtsense.formats.text import InputText
+from gtsense.formats.text import LOOKAHEAD_LINES, InputText
 from gtsense.relation import Prediction, Relation
 
 _TEXT_KEY = re.compile(r'"\s*arg[ _-]?[12]\s*"\s*:\s*"', re.IGNORECASE)
@@ -58,12 +61,36 @@ def _string(field: str, value: Any) -> str:
     return text
 
 
-def json_pair(line: dict[str, Any], predicted: bool) -> Relation:
-    columns, values = _columns(tuple(line)), list(line.values())
+def json_values(text: str, shape: str = _SHAPE) -> dict[str, Any]:
+    """An object that can be written again, with its numbers as they were spelt."""
+    try:
+        values = json_object(text, shape, Decimal)
+        msgspec.json.encode(values)
+    except UnicodeEncodeError:
+        raise Fault("a value holds half of a \\u surrogate pair. Complete or remove it.") from None
+    except ArithmeticError:
+        raise Fault("a number is out of range. Give it as a string.") from None
+    return values
+
+
+def with_named_keys(origin: Origin, records: Iterator[Record], named: Named) -> Iterator[Record]:
+    """Any row may lack a key. One that `--columns` names and none of the first rows has is a slip."""
+    seen: list[Record] = []
+    keys: dict[str, Any] = {}
+    while named.lacking(list(keys)) and len(seen) < LOOKAHEAD_LINES and (record := next(records, None)):
+        seen.append(record)
+        with suppress(Fault, RecursionError):
+            keys |= json_object(origin.text(record))
+    if keys and (lacking := named.lacking(list(keys))):
+        raise origin.error(seen[0][0], named.missing(lacking, list(keys)))
+    return chain(seen, records)
+
+
+def json_pair(line: dict[str, Any], predicted: bool, named: Named = UNNAMED) -> Relation:
+    columns, values = _columns(tuple(line), named), list(line.values())
     fields = {field: values[place] for field, place in columns.fields(predicted).items()}
-    for field in ARGUMENTS:
-        if field not in fields:
-            raise Fault(f"`{field}` is missing. Each text pair needs `arg1` and `arg2`.")
+    if lacking := [field for field in ARGUMENTS if field not in fields]:
+        raise named.missing(lacking, list(line))
     id, sense = fields.get("id"), fields.get("sense")
     return pair(
         _string("arg1", fields["arg1"]),
@@ -80,18 +107,22 @@ def json_pair(line: dict[str, Any], predicted: bool) -> Relation:
 class JsonPairs(Origin):
     _: KW_ONLY
     connectives: bool = False  # add the one that the model went by
-    format = "jsonl"
+    named: Named = UNNAMED
+    format = writes = "jsonl"
+
+    def values(self, record: Record) -> Mapping[str, Any]:
+        return json_values(self.text(record))
 
     def relation(self, text: str, predicted: bool) -> Relation:
-        return json_pair(json_object(text), predicted)
+        return json_pair(json_object(text), predicted, self.named)
 
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
         """The user's own text with the keys added, so that no number or escape is spelt anew."""
         text = record[1].strip()
-        columns, wanted = _columns(tuple(json_object(text))), (probabilities, self.connectives)
-        added = dict(zip(columns.names(*wanted), columns.values(relation, prediction, *wanted), strict=True))
+        columns = _columns(tuple(json_object(text)), self.named)
+        added = columns.row(relation, prediction, probabilities, self.connectives)
         given = _INDENTATION.sub(" ", text[:-1]).rstrip()
         return b"%b, %b\n" % (given.encode(), msgspec.json.format(msgspec.json.encode(added), indent=0)[1:])
 
@@ -102,4 +133,5 @@ def recognises(line: str) -> bool:
 
 
 def read(text: InputText) -> tuple[JsonPairs, Iterator[Record]]:
-    return JsonPairs(text.name, text.encoding), json_records(text)
+    codec = JsonPairs(text.name, text.encoding, named=text.named)
+    return codec, with_named_keys(codec, json_records(text), text.named)

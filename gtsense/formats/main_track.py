@@ -33,6 +33,9 @@ def output_lines(
             "Connective": tokens(relation.connective_spans),
         }
         if probabilities:
-            line |= {"Confidence": relation.confidence, "Probabilities": relation.prediction.probabilities}
+            line |= {
+                "Confidence": relation.row()["confidence"],
+                "Probabilities": relation.prediction.written(),
+            }
         lines.append(line)
     return msgspec.json.Encoder().encode_lines(lines)

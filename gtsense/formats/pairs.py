@@ -1,7 +1,7 @@
 """Text pairs, whichever file holds them: their fields, their connective, and the columns that are added."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import compress
 from typing import Any
@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 
 from gtsense.connectives import split_connective
 from gtsense.formats.conll import Answer
-from gtsense.formats.naming import FIELDS, field_of
+from gtsense.formats.naming import FIELDS, UNNAMED, Named, field_of
 from gtsense.formats.records import Fault, check_words
-from gtsense.relation import Connected, Prediction, Relation, Span, Unmarked
+from gtsense.relation import DECIMALS, Connected, Prediction, Relation, Span, Unmarked
 
 PREDICTED = "predicted_sense"
 ADDED = (PREDICTED, "confidence", "probabilities", "predicted_connective")
@@ -21,18 +21,13 @@ NO_PREDICTION = f"there is no `{PREDICTED}`. Give the file that `gtsense predict
 _ADDED_NAME = re.compile(r"(predictedsense|confidence|probabilities|predictedconnective)([0-9]{0,9})")
 
 
-class Columns:
-    """Where the fields stand among a user's columns, and names for the added ones that clash with none."""
+class Added:
+    """Names for the added columns that clash with none of a user's, and where earlier ones stand."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.places: dict[str, int] = {}
         latest: dict[str, tuple[int, int]] = {}
         for place, field in enumerate(map(field_of, names)):
-            if field in self.places:
-                raise Fault(f"`{field}` is given twice. Rename or remove one.")
-            if field in FIELDS:
-                self.places[field] = place
-            elif added := _ADDED_NAME.fullmatch(field):
+            if added := _ADDED_NAME.fullmatch(field):
                 latest[added[1]] = max(latest.get(added[1], (0, 0)), (int(added[2] or 1), place))
         self.predicted = latest.get(field_of(PREDICTED), (0, None))[1]
         self.confidence = latest.get("confidence", (0, None))[1]
@@ -44,12 +39,26 @@ class Columns:
         """Of the columns to add."""
         return [*compress(self.added, (True, True, probabilities, connectives))]
 
-    def values(
+    def row(
         self, relation: Relation, prediction: Prediction, probabilities: bool, connectives: bool
-    ) -> list[Any]:
+    ) -> dict[str, Any]:
         connective = prediction.connective if isinstance(prediction, Connected) else relation.connective.text
-        values = prediction.sense, prediction.confidence, prediction.probabilities, connective
-        return [*compress(values, (True, True, probabilities, connectives))]
+        confidence = round(prediction.confidence, DECIMALS)
+        values = prediction.sense, confidence, probabilities and prediction.written(), connective
+        return dict(compress(zip(self.added, values, strict=True), (True, True, probabilities, connectives)))
+
+
+class Columns(Added):
+    """Where the fields stand among a user's columns."""
+
+    def __init__(self, names: Sequence[str], named: Named = UNNAMED) -> None:
+        super().__init__(names)
+        self.places: dict[str, int] = {}
+        for place, field in enumerate(named.fields(names)):
+            if field in self.places:
+                raise Fault(f"`{named.column(field)}` is given twice. Rename or remove one.")
+            if field in FIELDS:
+                self.places[field] = place
 
     def fields(self, predicted: bool) -> dict[str, int]:
         """Each field's place. With `predicted`, that of `sense` is the latest prediction's, as is `confidence`."""

@@ -1,34 +1,29 @@
-"""The rows that `gtsense parse` wrote, as JSON Lines or a table, read back to be scored."""
+"""The rows that `gtsense parse` wrote, in any format, read back to be scored."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from gtsense.document import Extent
 from gtsense.formats.annotated import Texts
 from gtsense.formats.conll import PDTB_TYPES
-from gtsense.formats.documents import TEXTS_KEPT, check_extents, check_letters, extents_of
+from gtsense.formats.corrected import SPANS, readable, spans_of
+from gtsense.formats.documents import TEXTS_KEPT
 from gtsense.formats.jsonl import json_object
 from gtsense.formats.naming import field_of
 from gtsense.formats.pairs import Columns
+from gtsense.formats.parquet import Parquet
 from gtsense.formats.protocol import Record, Source
 from gtsense.formats.records import TOO_DEEP, Fault, Origin
 from gtsense.formats.rows import unguarded
 from gtsense.formats.table import Table
 from gtsense.found import Extents
 
-SPANS = ("arg1", "connective", "arg2")
 _MISFIT = "Parse the corpus's own texts, and give both commands the same --encoding."
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
 _columns = lru_cache(maxsize=64)(Columns)
-_BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class ParsedRow(Struct, frozen=True, gc=False):
@@ -58,14 +53,9 @@ def read_parsed(source: Source, texts: Texts) -> dict[str, list[ParsedRow]]:
 
 
 def _fields(codec: Origin, record: Record) -> dict[str, Any]:
-    if not isinstance(codec, Table):
-        return _by_field(json_object(codec.text(record)))
-    if type(record[1]) is str:  # the spans outlive a spreadsheet's own encoding
-        record = record[0], _BAD_BYTE.sub("?", record[1])
-    codec.decode_prediction(record)  # refuses a row with too many cells, or one that is cut short
-    value = codec.dialect.value
-    cells = codec.dialect.cells(record[1], len(codec.names))
-    return _by_field(dict(zip(map(value, codec.names), map(value, cells), strict=False)))
+    if isinstance(codec, Table | Parquet):
+        return _by_field(dict(codec.values(readable(record))))
+    return _by_field(json_object(codec.text(record)))
 
 
 def _by_field(row: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +73,9 @@ def _row(fields: dict[str, Any], texts: Texts, text_of: Callable[[str], str]) ->
     doc, sense = _document(str(fields["doc"]), texts), fields["predictedsense"]
     if type(sense) is not str:
         raise Fault("`predicted_sense` is not a string. Give one sense, as `gtsense parse` does.")
-    arg1, connective, arg2 = (_spans(field, fields, text_of(doc), texts.files[doc]) for field in SPANS)
+    arg1, connective, arg2 = (
+        spans_of(field, fields, text_of(doc), texts.files[doc], _MISFIT) for field in SPANS
+    )
     kind = str(fields.get("type") or "").strip() or ("Explicit" if connective else "Implicit")
     if kind.casefold() not in PDTB_TYPES:
         raise Fault(f"`type` is {kind!r}. Choose from {', '.join(dict.fromkeys(PDTB_TYPES.values()))}.")
@@ -102,24 +94,6 @@ def _document(name: str, texts: Texts) -> str:
         f"the document {name!r} is not in {texts.folder}{known}. Score against the corpus that was parsed, "
         "or remove that document's rows."
     )
-
-
-def _spans(field: str, fields: dict[str, Any], text: str, path: Path) -> tuple[Extent, ...]:
-    spans, given = fields.get(f"{field}spans"), fields.get(field)
-    if type(spans) is str:
-        with suppress(msgspec.DecodeError):
-            spans = msgspec.json.decode(spans.strip() or "[]")
-    extents = extents_of(field, spans)
-    check_extents(f"{field}_spans", extents, text, path, _MISFIT)
-    if type(given) is str and given and not _SPREADSHEET_ERROR.fullmatch(given):
-        found = " ".join(text[begin:end] for begin, end in extents)
-        if "?" not in given or _ascii(given) != _ascii(found):  # `?` stands for what an encoding lacks
-            check_letters(field, given, found, path, _MISFIT)
-    return tuple(extents)
-
-
-def _ascii(text: str) -> bytes:
-    return re.sub(rb"\W", b"", text.encode("ascii", "ignore"))
 
 
 def _confidence(value: object) -> float | None:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from gtsense.formats.records import Fault, Origin, undecodable
 from gtsense.formats.text import STDIN, open_text
 
 MAX_DOCUMENT_BYTES = 64 * 2**20
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".zip")
 BINARY = "this is no plain text, but {}. Save it as text (.txt) in UTF-8."
 
 _SIGNATURES = {"%PDF-": "a PDF", "{\\rtf": "an RTF file", "PK\x03\x04": "a Word file or another archive"}
@@ -27,7 +29,7 @@ class Text(NamedTuple):
     name: str
     text: str
     markdown: bool
-    columns: dict[str, Any]  # a table's others, which are copied
+    columns: Mapping[str, Any]  # a table's others, which are copied
 
 
 class Refused(Oversized):

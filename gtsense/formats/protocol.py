@@ -21,7 +21,7 @@ class Codec(Protocol):
 
     @property
     def format(self) -> str:
-        """conll, jsonl, csv, tsv, rels or documents."""
+        """conll, jsonl, csv, tsv, parquet, rels or documents."""
 
     def decode(self, record: Record) -> Relation:
         """Raises GtsenseError, naming the file, line, field and remedy: `Masked` if it has no text."""

@@ -44,6 +44,7 @@ class Origin:
     encoding: str
 
     noun: ClassVar[str] = "relation"  # what a record is
+    unit: ClassVar[str] = "line"  # what its number counts
     limit: ClassVar[int] = MAX_BYTES
 
     def relation(self, text: str, predicted: bool) -> Relation:
@@ -65,7 +66,7 @@ class Origin:
         return b""
 
     def error(self, line: int, reason: object) -> GtsenseError:
-        return GtsenseError(f"{self.name}, line {line}: {reason}")
+        return GtsenseError(f"{self.name}, {self.unit} {line}: {reason}")
 
     def text(self, record: Record) -> str:
         """The record's text, if it is within the limit and all its bytes decoded."""

@@ -1,15 +1,18 @@
 """Text pairs as CSV or TSV."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, islice
+from typing import Any
 
 import msgspec
 
+from gtsense.formats.found_rows import distinct
 from gtsense.formats.header import check_header, no_header
-from gtsense.formats.naming import ARGUMENTS, field_of
+from gtsense.formats.naming import ARGUMENTS, UNNAMED, Named
 from gtsense.formats.pairs import Columns, pair
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import Fault, Origin
@@ -30,8 +33,19 @@ class Table(Origin):
     connectives: bool = False  # add the one that the model went by
 
     @property
-    def format(self) -> str:
+    def writes(self) -> str:
         return "tsv" if self.dialect.delimiter == TAB else "csv"
+
+    @property
+    def format(self) -> str:
+        return self.writes
+
+    @cached_property
+    def headings(self) -> list[str]:
+        return distinct([self.dialect.value(name).strip() for name in self.names])
+
+    def values(self, record: Record) -> Mapping[str, Any]:
+        return dict(zip(self.headings, map(self.dialect.value, self._cells(self.text(record))), strict=True))
 
     def _cells(self, text: str) -> list[str]:
         return row_cells(text, self.dialect, len(self.names), self.columns.places, ARGUMENTS)
@@ -46,7 +60,7 @@ class Table(Origin):
             fields.get("connective"),
             id=fields.get("id", "").strip(),
             doc=fields.get("doc", ""),
-            senses=(unguarded(sense.strip()) if predicted else sense,),
+            senses=(unguarded(sense.strip()),) if predicted else senses_in(sense),
             confidence=fields.get("confidence"),
         )
 
@@ -56,9 +70,17 @@ class Table(Origin):
     def encode(
         self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
     ) -> bytes:
-        values = self.columns.values(relation, prediction, probabilities, self.connectives)
+        values = self.columns.row(relation, prediction, probabilities, self.connectives).values()
         added = [msgspec.json.encode(it).decode() if type(it) is dict else str(it) for it in values]
         return self.dialect.line([*self._cells(record[1]), *map(self.dialect.spell, added)])
+
+
+def senses_in(cell: str) -> list[str]:
+    """Several are a JSON list, as they are written when JSON becomes a table."""
+    if cell.startswith('["'):
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(cell, type=list[str])
+    return [cell]
 
 
 def row_cells(
@@ -83,23 +105,51 @@ def row_cells(
     return cells
 
 
-def _is_header(row: str, dialect: Dialect, needed: Sequence[str]) -> bool:
-    if needed[0][:3] in row.casefold():
-        with suppress(Fault):
-            return {field_of(dialect.value(cell)) for cell in dialect.cells(row)}.issuperset(needed)
-    return False
+def _names(row: str, dialect: Dialect) -> list[str]:
+    with suppress(Fault):
+        return [dialect.value(cell).strip() for cell in dialect.cells(row)]
+    return []
+
+
+def _is_header(row: str, dialect: Dialect, needed: Sequence[str], named: Named = UNNAMED) -> bool:
+    return bool(named.columns or needed[0][:3] in row.casefold()) and set(
+        named.fields(_names(row, dialect))
+    ).issuperset(needed)
+
+
+def _first_rows(text: InputText, dialect: Dialect) -> Iterator[Record]:
+    return islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1)
 
 
 def find_header(
-    text: InputText, dialects: Iterable[Dialect], needed: Sequence[str], remedy: str
+    text: InputText, dialects: Sequence[Dialect], needed: Sequence[str]
 ) -> tuple[Dialect, Record]:
     """The first row that names the needed fields, which also shows the delimiter."""
     for dialect in dialects:
-        for record in islice(dialect.rows(enumerate(text.ahead(), 1), MAX_HEADER_CELLS), MAX_TITLE_ROWS + 1):
-            if _is_header(record[1], dialect, needed):
+        for record in _first_rows(text, dialect):
+            if _is_header(record[1], dialect, needed, text.named):
                 check_header(text, record[0])
                 return dialect, record
-    raise no_header(text, f"{remedy}, with commas, semicolons or tabs between the cells.")
+    remedy = f"Begin it with a header that names {' and '.join(needed)}."
+    raise no_header(text, remedy, _likeliest_header(text, dialects, needed))
+
+
+def _likeliest_header(text: InputText, dialects: Sequence[Dialect], needed: Sequence[str]) -> Record | None:
+    """For a message: the row that lacks least, or else the first that has as many cells as the next, and several."""
+    ranked = []
+    for dialect in dialects:
+        rows = [
+            (number, names)
+            for number, row in _first_rows(text, dialect)
+            if any(names := _names(row, dialect))
+        ]
+        for (number, names), (_, below) in zip(rows, rows[1:] + rows[-1:], strict=True):
+            lacking, regular = text.named.lacking(names, needed), len(names) == len(below) and any(names[1:])
+            ranked.append((len(lacking), not regular, number, -len(names), lacking, names))
+    if not ranked:
+        return None
+    _, _, number, _, lacking, names = min(ranked)
+    return number, text.named.missing(lacking, names)
 
 
 def rows_below(text: InputText, dialect: Dialect, header: Record, width: int) -> Iterator[Record]:
@@ -121,10 +171,12 @@ def recognises(line: str, delimiters: str = DELIMITERS) -> bool:
 
 def read(text: InputText) -> tuple[Table, Iterator[Record]]:
     origin = Origin(text.name, text.encoding)
-    dialect, header = find_header(text, map(Dialect, DELIMITERS), ARGUMENTS, "Name two columns arg1 and arg2")
+    dialect, header = find_header(text, list(map(Dialect, DELIMITERS)), ARGUMENTS)
     try:
         names = dialect.cells(origin.text(header))
-        columns = Columns(map(dialect.value, names))
+        headings = [dialect.value(name).strip() for name in names]
+        text.named.check(headings)
+        columns = Columns(headings, text.named)
     except Fault as fault:
         raise origin.error(header[0], fault) from None
     rows = rows_below(text, dialect, header, len(names))

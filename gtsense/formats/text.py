@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from gtsense.errors import GtsenseError, UsageError
+from gtsense.formats.naming import UNNAMED
 from gtsense.formats.protocol import Oversized, Record
 from gtsense.formats.records import MAX_BYTES, undecodable
 
@@ -29,7 +30,8 @@ class InputText:
         self.name = name
         self.encoding = encoding
         self.limit = limit  # of a record
-        self._stream, self._disk = stream, disk
+        self.named = UNNAMED  # a table's columns
+        self._stream, self.disk = stream, disk
         self._unread = self._read()
         self._ahead: deque[str] = deque()
 
@@ -85,7 +87,7 @@ class InputText:
                 piece = next(pieces, "")
 
     def position(self) -> int:
-        return self._disk.tell() if self._disk.seekable() else 0
+        return self.disk.tell() if self.disk.seekable() else 0
 
 
 def unzipped(disk: Any) -> Any:

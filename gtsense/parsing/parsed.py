@@ -9,6 +9,7 @@ from gtsense.errors import GtsenseError
 from gtsense.found import FoundRelation
 from gtsense.layout.passages import passages
 from gtsense.parsing.parser import Parser
+from gtsense.relation import DECIMALS
 from gtsense.senses import Scheme
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,9 @@ class ParsedDocument(Sequence[FoundRelation]):
         relations, unread, total = [], 0, 0
         for passage in passages(text, markdown, parser.stored.rules(language)):
             relations += [
-                it for it in parser.parse_passage(passage)[0] if round(it.confidence, 4) >= min_confidence
+                it
+                for it in parser.parse_passage(passage)[0]
+                if round(it.confidence, DECIMALS) >= min_confidence
             ]
             unread, total = unread + (not parser.reads(passage)), total + 1
         if 2 * unread > total:

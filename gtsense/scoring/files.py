@@ -8,6 +8,7 @@ from typing import Any
 
 from gtsense.corpora.converted import declared_scheme
 from gtsense.formats import input_file, language_of_file, numbered_relations, open_source
+from gtsense.formats.naming import FIELDS, UNNAMED, Named, Spec
 from gtsense.formats.protocol import Source
 from gtsense.languages.codes import ENGLISH
 from gtsense.scoring.entries import read_entries
@@ -26,16 +27,20 @@ def evaluate_outputs(
     output_of: str | None,
     spans: bool = False,
     language: str | None = None,
+    columns: Spec = None,
     **reading: Any,
 ) -> list[Evaluation] | list[ParseEvaluation]:
     """An evaluation of each file, whichever command wrote them. Their rows show that, unless `output_of` says."""
     input_file(gold)  # a folder that is no corpus is named first
-    with ExitStack() as stack:
-        outputs = [stack.enter_context(open_output(path)) for path in paths]
+    named = Named.of(columns)
+    with ExitStack() as stack:  # another system's output may have our own names
+        outputs = [stack.enter_context(open_output(path, named.lenient(*FIELDS))) for path in paths]
         sources = [(output.path, output.source) for output in outputs]
         if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
             return evaluate_parsed(gold, sources, **reading)  # which go by their spans, in any language
-        return _evaluate_pairs(gold, sources, mode=mode, spans=spans, language=language, **reading)
+        return _evaluate_pairs(
+            gold, sources, mode=mode, spans=spans, language=language, named=named, **reading
+        )
 
 
 def evaluate_files(gold: Path, predicted: Sequence[Path], **reading: Any) -> list[Evaluation]:
@@ -57,9 +62,10 @@ def _evaluate_pairs(
     quoted: bool = False,
     spans: bool = False,
     language: str | None = None,
+    named: Named = UNNAMED,
 ) -> list[Evaluation]:
     """`senses` names the scheme; `quoted` keeps the text for a report; `spans` adds the main track's figures."""
-    with open_source(gold, encoding=encoding) as source:
+    with open_source(gold, encoding=encoding, columns=named) as source:
         language = (
             language_of_file(source.codec) or ENGLISH if language is None else language
         )  # for both sides

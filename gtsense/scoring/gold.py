@@ -59,7 +59,7 @@ def check_gold(
     if not any(entry.senses for entry in entries):
         raise GtsenseError(
             "The gold relations have no senses. Give the labelled file: relations.json rather than "
-            "relations-no-senses.json, or a table with a `sense` column."
+            "relations-no-senses.json, or a table with a `sense` column, or name that with --columns sense=NAME."
         )
     rows, spelling = kind != "conll", Spelling(scheme)
     labels = _labels(entries)

@@ -10,11 +10,14 @@ from pathlib import Path
 from gtsense.errors import GtsenseError
 from gtsense.formats import open_source
 from gtsense.formats.annotated import has_texts, is_conll, read_labels
+from gtsense.formats.documents import is_table
 from gtsense.formats.jsonl import JsonPairs, json_object
-from gtsense.formats.naming import field_of
-from gtsense.formats.pairs import Columns
+from gtsense.formats.naming import Named, field_of
+from gtsense.formats.pairs import Added
+from gtsense.formats.parquet import Parquet
 from gtsense.formats.protocol import Record, Source
 from gtsense.formats.records import Fault
+from gtsense.formats.rows import unguarded
 from gtsense.formats.table import Table
 from gtsense.relation import Relation
 
@@ -29,16 +32,16 @@ class Output:
         self._seen: list[Record] = []
         self.source = source._replace(records=lambda: chain(self._seen, self._unread))
         codec, first = source.codec, next(self.ahead(), None)
-        self.blank = first is None and not isinstance(codec, Table)
+        self.blank = first is None and not isinstance(codec, Table | Parquet)
         self.fields: list[str] = []
         self.in_parse_order = False
         with suppress(Fault, RecursionError):  # whichever reader follows will name the fault
-            if isinstance(codec, Table):
-                self.fields = [field_of(codec.dialect.value(name)) for name in codec.names]
+            if isinstance(codec, Table | Parquet):
+                self.fields = list(map(field_of, codec.headings))
             elif first and isinstance(codec, JsonPairs):
                 self.fields = list(map(field_of, json_object(codec.text(first))))
             # `parse` writes the sense before the spans, and `predict` adds it after all that it was given.
-            sense = Columns(self.fields).predicted
+            sense = Added(self.fields).predicted
             self.in_parse_order = sense is not None and "arg1spans" in self.fields[sense:]
 
     def ahead(self) -> Iterator[Record]:
@@ -49,9 +52,11 @@ class Output:
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[Output]:
+def open_output(path: Path, named: Named) -> Iterator[Output]:
     empty = path.is_file() and not path.stat().st_size  # which a table's reader refuses
-    with open_source(path, format="jsonl" if empty else None) as source:  # UTF-8, whatever the command read
+    # Beside a corpus's texts it is still an output. It is UTF-8, whatever the command read.
+    format = "jsonl" if empty else "csv" if is_table(path) else None
+    with open_source(path, format=format, columns=named) as source:
         yield Output(path, source)
 
 
@@ -88,7 +93,12 @@ def _has_the_gold_rows(gold: Path, output: Output, encoding: str) -> bool:
     """As `predict` writes for a copy of the corpus that lacks the senses."""
 
     def key(relation: Relation) -> int:
-        return hash((relation.doc, relation.arg1.text, relation.arg2.text))
+        return hash(
+            tuple(
+                " ".join(unguarded(it).split())
+                for it in (relation.doc, relation.arg1.text, relation.arg2.text)
+            )
+        )
 
     waiting = Counter(map(key, read_labels(gold, encoding)))
     for record in output.ahead():

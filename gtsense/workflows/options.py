@@ -38,6 +38,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     set: dict[str, Any] = {}
     senses: str | None = None
     encoding: str = "utf-8"
+    columns: str | dict[str, str] | None = None
     name: str = DEFAULT_NAME
     promote: Promote = "auto"
     output: str | None = None
@@ -85,6 +86,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             "senses": self.senses,
             "encoding": self.encoding,
             "language": self.language,
+            "columns": self.columns,
         }
         corpus = join([load_corpus(it, assumed=assumed, shelf=start.shelf, **reading) for it in self.sources])
         if start.base:

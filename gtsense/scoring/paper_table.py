@@ -1,0 +1,83 @@
+"""Scores as a table for a paper, under a signature that says how they were made."""
+
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+
+from gtsense.scoring.evaluation import Evaluation
+from gtsense.scoring.main_track import TITLES as SPAN_TITLES
+from gtsense.scoring.parsed import TITLES
+from gtsense.scoring.parsed_files import ParseEvaluation
+from gtsense.scoring.scores import SUBSETS, Counts, figures_cell
+from gtsense.senses import Scheme, depth
+
+FIGURES = ("P", "R", "F1")
+Section = list[list[str]]  # rows, each a name and its cells
+
+_LATEX = {it: f"\\{it}" for it in "#$%&_{}"} | {it: f"{{{it}}}" for it in "[]*"}
+_LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+
+
+def paper_table(evaluation: Evaluation | ParseEvaluation, mode: str, style: str) -> str:
+    """`style` is markdown or latex."""
+    write = _latex if style == "latex" else _markdown
+    if isinstance(evaluation, ParseEvaluation):
+        view, measures = evaluation.view, evaluation.tally.scores().measures
+        rows = [_row(TITLES[name], [counts]) for name, counts in measures.items()]
+        return write(_signature(view.scheme, view.level, "parse"), [""], [rows])
+    signature = _signature(evaluation.scheme, evaluation.level, mode)
+    return write(signature, list(SUBSETS.values()), _sections(evaluation))
+
+
+def _signature(scheme: Scheme, level: int | None, mode: str) -> str:
+    return (
+        f"gtsense:{version('gtsense')}|senses:{scheme.name}|level:{level or depth(scheme.senses)}|mode:{mode}"
+    )
+
+
+def _sections(evaluation: Evaluation) -> list[Section]:
+    subsets, spans = evaluation.scores().subsets().values(), evaluation.spans.values()
+    senses = sorted({sense for subset in subsets for sense in subset.senses})
+
+    def single(name: str, cells: Iterable[str]) -> list[str]:
+        return [name, *(it for cell in cells for it in ("", "", cell))]
+
+    by_sense = [_row(sense, [it.senses.get(sense) for it in subsets]) for sense in senses]
+    totals = [
+        _row("Micro-average", subsets),
+        single("Macro-F1", (f"{it.macro_f1:.4f}" if it.gold else "-" for it in subsets)),
+        single("Accuracy", (f"{it.accuracy:.4f}" if it.gold else "-" for it in subsets)),
+        single("Relations", (f"{it.gold:,}" for it in subsets)),
+    ]
+    main_track = [_row(title, [it[name] for it in spans]) for name, title in SPAN_TITLES.items()]
+    return [by_sense, totals, main_track] if spans else [by_sense, totals]
+
+
+def _row(name: str, counts: Iterable[Counts | None]) -> list[str]:
+    return [" ".join(name.split()), *(cell for it in counts for cell in figures_cell(it).split())]
+
+
+def _markdown(signature: str, groups: Sequence[str], sections: list[Section]) -> str:
+    titles = [f"{group} {figure}".strip() for group in groups for figure in FIGURES]
+    rows = [
+        [re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", name), *cells] for it in sections for name, *cells in it
+    ]
+    rows = [["", *titles], ["---", *["---:"] * len(titles)], *rows]
+    return "\n".join([f"`{signature}`", "", *(f"| {' | '.join(row)} |" for row in rows)])
+
+
+def _latex(signature: str, groups: Sequence[str], sections: list[Section]) -> str:
+    def line(*cells: str) -> str:
+        return " & ".join(cells) + r" \\"
+
+    lines = [f"% {signature}", rf"\begin{{tabular}}{{l{'rrr' * len(groups)}}}", r"\toprule"]
+    if any(groups):
+        lines.append(line("", *(rf"\multicolumn{{3}}{{c}}{{{group}}}" for group in groups)))
+    lines.append(line("", *FIGURES * len(groups)))
+    for section in sections:
+        lines += [
+            r"\midrule",
+            *(line(name.translate(str.maketrans(_LATEX)), *cells) for name, *cells in section),
+        ]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
