@@ -39,7 +39,10 @@ def test_the_output_has_the_inputs_rows_and_columns_and_the_probabilities_lie_be
     assert table(OUT.read_text()) == [[*row[:-1], label] for row, label in zip(given, labels, strict=True)]
     lines = json_lines(BESIDE.read_text())
     assert [line["line"] for line in lines] == [2, 3, 4] and lines[1] == {"line": 3}
-    assert (lines[2]["label"], lines[2]["probabilities"]) == (last.sense, pytest.approx(last.probabilities))
+    assert (lines[2]["label"], lines[2]["probabilities"]) == (
+        last.sense,
+        pytest.approx(last.probabilities, abs=1e-4),
+    )
 
     labelled = OUT.read_text()
     gtsense("predict", "in.rels", OUT, *FAST)

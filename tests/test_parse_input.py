@@ -16,6 +16,7 @@ from gtsense.formats.plain import MAX_DOCUMENT_BYTES, Refused, Text
 from gtsense.formats.records import MAX_BYTES
 from gtsense.formats.rows import MAX_ROW_LINES
 from gtsense.layout.passages import passages
+from gtsense.layout.words import ENGLISH_RULES
 
 
 def write(files):
@@ -153,9 +154,9 @@ def test_copied_columns_lose_nothing_and_stay_text():
 def test_a_long_document_is_a_record_a_passage_and_progress_moves_within_it():
     text = "We stayed in because it rained. " * (LONG // 12)
     texts = [(1, Text("book", text, False, {})), (2, Text("blank", " " * 2 * LONG, False, {}))]
-    pieces = Pieces(iter(texts), lambda: 1000, room=100)
+    pieces = Pieces(iter(texts), lambda: 1000, room=100, rules=ENGLISH_RULES)
     *book, (blank, _) = [(piece, pieces.position()) for _, piece in pieces]
     assert [piece.content for piece, _ in book] == list(passages(text))
     assert [piece.shown for piece, _ in book] == [text[:100]] + [None] * (len(book) - 1)
     assert 0 < book[0][1] < book[1][1] < book[-1][1] == 1000
-    assert blank.first and blank.shown is None and not list(blank.passages())
+    assert blank.first and blank.shown is None and not list(blank.passages(ENGLISH_RULES))
