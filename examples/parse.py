@@ -8,6 +8,6 @@ TEXT = (
 )
 
 print(TEXT)
-for relation in gtsense.load("builtin:fast").parse(TEXT):
+for relation in gtsense.load("builtin:fast").parse(TEXT, min_confidence=0.25):
     print(f"\n  {relation.sense}, with confidence {relation.confidence:.2f}")
     print(f"    [{relation.arg1}] {relation.connective or '...'} [{relation.arg2}]")

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 from gtsense.errors import GtsenseError
 
-_FULL_INSTALL = "Install the whole of gtsense, with `pip install .` in its checkout."
-
 
 class MissingLibrary(GtsenseError, ModuleNotFoundError):
     """A library is not installed."""
@@ -20,6 +18,8 @@ def naming_missing_libraries() -> Iterator[None]:
         library = (error.name or "gtsense").partition(".")[0]
         if isinstance(error, MissingLibrary) or library == "gtsense":
             raise
-        remedy = "For Parquet, run `pip install pyarrow`." if library == "pyarrow" else _FULL_INSTALL
-        message = f"This needs the library {library}, which is not installed. {remedy}"
-        raise MissingLibrary(message, name=error.name) from error
+        raise MissingLibrary(
+            f"This needs the library {library}, which is not installed. "
+            "Install the whole of gtsense, with `pip install .` in its checkout.",
+            name=error.name,
+        ) from error

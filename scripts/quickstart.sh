@@ -19,9 +19,9 @@ python examples/parse.py
 printf '\n%s\n' "== The senses of a few pairs (gtsense predict)"
 head -n 4 examples/pairs.csv | gtsense predict - - --format csv --model builtin:fast --no-track
 
-printf '\n%s\n' "== The paper's system, trained on a tiny sample corpus in MLflow (about a minute)"
+printf '\n%s\n' "== The paper's system, trained on a tiny sample corpus in MLflow (a minute or two)"
 # Under a name of its own, so that a bare 'gtsense predict' goes on using the built-in model.
-step featurize ' the features [0-9a-f]{12}|cached features' gtsense featurize
+step featurize 'cached (the )?features' gtsense featurize
 step train '^Registered' mlflow run . -e train -P name=demo --env-manager local
 step predict '^Labelled' gtsense predict examples/relations.json out.json --model models:/demo@champion
 step score '^Accuracy' gtsense score examples/relations.json out.json

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gtsense.cli.version import NEWEST_FORMATS
+from gtsense.loading import choose
 from gtsense.tracking import runs
 from tests.conftest import ROOT
 from tests.jobs import EXAMPLES, FAST, json_lines
@@ -138,6 +140,10 @@ def test_the_light_install_is_small_and_a_wheel_and_a_git_url_work_too(outside, 
         rows = json_lines(outside(command, "parse", EXAMPLES / "essay.txt", "-", *FAST).stdout)
         assert "because" in [row["connective"] for row in rows]
         assert INSTALL_ALL in outside(command, "train", status=1).stderr
+        assert (
+            "pip install pyarrow"
+            in outside(command, "parse", EXAMPLES / "essay.txt", "out.parquet", *FAST, status=1).stderr
+        )
         (package,) = Path("env").glob("lib/*/site-packages/gtsense")
         return {it.relative_to(package) for it in package.rglob("*") if "__pycache__" not in it.parts}
 
@@ -171,3 +177,17 @@ def test_an_export_is_served_in_an_environment_of_its_own_requirements(gtsense, 
     (libraries,) = Path("envs").rglob("site-packages")
     assert (libraries / f"onnxruntime-{version('onnxruntime')}.dist-info").is_dir()
     assert not [*libraries.glob("*gtsense*"), *libraries.glob("tensorflow*")]
+
+
+@pytest.mark.slow
+def test_the_quickstart_is_short_and_leaves_the_built_in_model_as_the_default():
+    for name in ("examples", "scripts"):
+        shutil.copytree(ROOT / name, name)
+    shutil.copy(ROOT / "MLproject", ".")
+    shutil.copy(ROOT / "conda.yaml", ".")
+    Path("scripts/setup.sh").write_text("")  # these tests' own environment stands in
+    result = subprocess.run("scripts/quickstart.sh", capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "] because [" in result.stdout and "Registered models:/demo/1" in result.stdout
+    assert len(result.stdout.splitlines()) < 40 and not re.search(r"\.\d{5}", result.stdout)
+    assert choose().name == "builtin:accurate"
