@@ -161,7 +161,7 @@ def test_the_registered_model_is_a_spark_udf(tmp_path):
 
 @needs_spark
 def test_one_parquet_file_is_split_and_gives_the_table_of_a_local_run(gtsense, monkeypatch, tmp_path):
-    small = "--conf spark.sql.files.maxPartitionBytes=4k pyspark-shell"
+    small = "--conf spark.sql.files.maxPartitionBytes=2k pyspark-shell"
     monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", small)
     texts = [f"We waited {n} days because it rained." if n != 30 else "\0" for n in range(40)]
     table = pa.table({"text": texts, "a.b": pa.array(range(40), pa.int16()), "tags": [["x", None]] * 40})

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from gtsense import GtsenseError, load, read_relations
 from gtsense.corpora import load_corpus
 from gtsense.formats.annotated import read_annotated
-from tests.jobs import EXAMPLES
+from tests.jobs import CLAUSES
 from tests.stores import new_store
 
 TEXTS = {
@@ -115,10 +116,9 @@ def test_pairs_beside_a_folder_of_texts_stay_pairs():
 def test_a_model_learns_the_corrections(gtsense, tmp_path):
     new_store(tmp_path)
     Path("study/text").mkdir(parents=True)
-    for number, paragraph in enumerate((EXAMPLES / "essay.txt").read_text().split("\n\n")):
-        Path(f"study/text/{number:03}.txt").write_text(
-            f"{paragraph}\n\nWe left at {number} because it rained."
-        )
+    for number, (first, second) in enumerate(permutations(CLAUSES, 2)):
+        text = f"Then {first} because {second}.\n\nOn Monday {second}, but {first}. Nobody knew why."
+        Path(f"study/text/{number:03}.txt").write_text(text)
     gtsense("parse", "study/text", "study/relations.csv", "--model", "builtin:fast")
     rows = [it | {"doc": str(int(it["doc"]))} for it in parsed() if float(it["confidence"]) > 0.3]
     save([it | {"predicted_sense": CORRECTED} if it["connective"] == "because" else it for it in rows])

@@ -4,12 +4,12 @@ import logging
 import os
 import re
 import stat
+from importlib import import_module
 from pathlib import Path
 from typing import IO
 
 from gtsense.errors import GtsenseError, UsageError, doing
 from gtsense.formats.found_rows import output_format
-from gtsense.formats.parquet import require_pyarrow
 from gtsense.storage import check_file, file_digest
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def format_of_output(output: str) -> str | None:
             raise UsageError(
                 f"{output}: Parquet can't go to a pipe or into gzip. Name a plain .parquet file."
             )
-        require_pyarrow(output)
+        import_module("pyarrow")  # a light install learns now that it lacks it
     return format
 
 

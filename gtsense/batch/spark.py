@@ -16,7 +16,6 @@ from gtsense.batch.spark_tasks import ARCHIVE, CHUNK_SCHEMA, process_chunks, rea
 from gtsense.cluster import check_installed, session
 from gtsense.errors import GtsenseError, UsageError
 from gtsense.formats.found_rows import format_in_name
-from gtsense.formats.parquet import require_pyarrow
 from gtsense.storage import scratch_folder
 
 CHUNKS_A_TASK = 50
@@ -79,7 +78,6 @@ def _chunks(spark: Any, job: Job, names: list[str], empty: set[str]) -> Any:
     if parquet := [name for name in names if format_in_name(name) == "parquet"]:
         if other := next((name for name in names if name not in parquet), None):
             raise _unlike(parquet[0], other)
-        require_pyarrow(parquet[0])
         from gtsense.batch.spark_parquet import read_parquet
 
         return read_parquet(spark, job, names)

@@ -11,6 +11,7 @@ from gtsense.formats.naming import ARGUMENTS, FIELDS, UNNAMED, Named, Spec
 from gtsense.formats.pairs import ADDED, pair
 from gtsense.formats.records import Fault
 from gtsense.found import ROW_FIELDS, FoundRelation
+from gtsense.libraries import naming_missing_libraries
 from gtsense.relation import Connected, Prediction, Relation
 
 if TYPE_CHECKING:
@@ -157,10 +158,8 @@ def to_frame(results: Iterable[Any], index: Iterable[Any] | None = None) -> "pd.
 
     `index` has a label for each prediction, or for each of several documents, whose `doc` is else its number from 1.
     """
-    try:
+    with naming_missing_libraries():
         import pandas as pd
-    except ImportError:
-        raise GtsenseError("A DataFrame needs pandas: pip install pandas") from None
     one_document, items = hasattr(results, "relations"), list(results)
     labels: Any = index if index is None or isinstance(index, pd.Index) else list(index)
     if labels is not None and len(labels) != len(items):

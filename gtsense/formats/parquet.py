@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,15 +15,11 @@ from gtsense.formats.pairs import Columns
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, Origin
 from gtsense.formats.text import InputText
+from gtsense.libraries import naming_missing_libraries
 from gtsense.relation import Prediction, Relation
 
 BLOCK_ROWS = 256
 ROWS_BEFORE = b"gtsense.rows_before"  # in the metadata of a passing copy of part of a file
-
-
-def require_pyarrow(name: str) -> None:
-    if find_spec("pyarrow") is None:
-        raise GtsenseError(f"{name}: Parquet needs pyarrow. Install it with: pip install pyarrow")
 
 
 class Block:
@@ -94,9 +89,9 @@ class Opened(NamedTuple):
 
 
 def open_rows(text: InputText) -> Opened:
-    require_pyarrow(text.name)
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    with naming_missing_libraries():
+        import pyarrow as pa
+        import pyarrow.parquet as pq
 
     def damaged(error: Exception) -> GtsenseError:
         return GtsenseError(
