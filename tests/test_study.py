@@ -25,7 +25,7 @@ def rows(here):
     Path("study/text").mkdir(parents=True)
     for name, text in TEXTS.items():
         Path(f"study/text/{name}.txt").write_bytes(text.encode())
-    here("parse", "study/text", "study/relations.csv")
+    here("parse", "study/text", "study/relations.csv", "--punctuation")
     return parsed()
 
 
@@ -53,8 +53,8 @@ SPOILT = {
 
 
 def test_a_table_as_a_spreadsheet_saves_it_is_the_corpus_that_json_lines_are(here, rows):
-    assert (rows[0]["doc"], rows[0]["arg1"][:2]) in (("'-notes", "'@"), ("'-notes", "An"))
-    here("parse", "study/text", "study/relations.jsonl")
+    assert (rows[0]["doc"], rows[0]["arg1"][:2]) == ("'-notes", "'@")
+    here("parse", "study/text", "study/relations.jsonl", "--punctuation")
     expected = list(read_annotated(Path("study"), "utf-8"))
     assert [it.senses for doc in expected for it in doc.relations] == [
         (it["predicted_sense"],) for it in rows
@@ -78,6 +78,7 @@ def test_a_sense_column_is_the_gold_where_there_is_one(rows):
         ({"arg2": "it snowed"}, "`arg2` has 'it snowed' where its spans find"),
         ({"connective": ""}, "`connective` is empty, but `connective_spans` is not"),
         ({"arg1_spans": ""}, "`arg1` has .* where its spans find ''"),
+        ({"arg1": "", "arg1_spans": ""}, "`arg1` is empty. Give its words"),
         ({"predicted_sense": ""}, "`sense` is missing or empty"),
     ],
 )
@@ -104,6 +105,12 @@ def test_the_corrected_table_scores_the_first_parse_and_new_predictions(here, ro
     assert (
         json.loads(here("score", "study", "labels.csv", "--json").stdout)["all"]["relations"] == len(rows) - 1
     )
+
+
+def test_a_table_that_has_lost_a_column_is_told_so(rows):
+    save([{key: it for key, it in row.items() if key != "arg1"} for row in rows])
+    with pytest.raises(GtsenseError, match="the columns that `parse` wrote"):
+        load_corpus("study")
 
 
 def test_pairs_beside_a_folder_of_texts_stay_pairs():

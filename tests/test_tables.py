@@ -182,7 +182,7 @@ def test_bad_parquet_is_named(here, monkeypatch):
     Path("cut.parquet").write_bytes(Path("in.parquet").read_bytes()[:-9])
     assert "cut.parquet is no whole Parquet file" in here("predict", "cut.parquet", "o", status=1).stderr
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pip install pyarrow" in here("predict", OTHER, "o.parquet", status=1).stderr
+    assert "the library pyarrow" in here("predict", OTHER, "o.parquet", status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["in.tsv", "in.json", "in.parquet"])

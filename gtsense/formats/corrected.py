@@ -10,6 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -25,7 +26,7 @@ from gtsense.formats.documents import (
     opening,
     text_path,
 )
-from gtsense.formats.naming import field_of
+from gtsense.formats.naming import ARGUMENTS, field_of
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, check_words
 from gtsense.formats.rows import unguarded
@@ -75,7 +76,8 @@ def _beyond_ascii(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _document(name: str, texts: Path, opening: bytes) -> str:
     """Parsing the corpus's own folder puts text/ before a name, and a spreadsheet takes 007 for 7."""
-    for doc in (name, unguarded(name), name.strip(), name.removeprefix(f"{TEXTS}/")):
+    spellings = name, unguarded(name), name.strip(), name.removeprefix(f"{TEXTS}/")
+    for doc in (*spellings, normalize("NFC", name), normalize("NFD", name)):
         if text_path(texts, doc).is_file():
             return doc
     if name.isascii() and name.isdigit():
@@ -113,13 +115,17 @@ class Corrected(table.Table):
         for field in SPANS:
             span = spans[field] = document.span(spans_of(field, fields, document.text, path, _MISFIT))
             check_words(field, span.text)
-            if span.extents and not fields.get(field, span.text).strip():
-                raise Fault(f"`{field}` is empty, but `{field}_spans` is not. Empty both, or neither.")
+            if field in ARGUMENTS and not (span.extents and fields[field].strip()):
+                raise Fault(f"`{field}` is empty. Give its words and `{field}_spans`, or delete the row.")
+        if spans["connective"].extents and not fields.get("connective", "").strip():
+            raise Fault("`connective` is empty, but `connective_spans` is not. Empty both, or neither.")
         senses, kind = pair.senses, fields.get("type", "").strip()
         if not predicted and "sense" not in self.columns.places and self.columns.predicted is not None:
             senses = tuple(filter(None, table.senses_in(unguarded(cells[self.columns.predicted].strip()))))
         kind, inserted = PDTB_TYPES.get(kind.casefold(), kind), fields.get("inserted", "").strip()
-        return Relation(**spans, doc=doc, id=pair.id, type=kind, senses=senses, inserted=inserted)
+        return Relation(
+            spans["arg1"], spans["arg2"], spans["connective"], doc, pair.id, kind, senses, inserted
+        )
 
 
 def read(text: InputText, encoding: str) -> tuple[Corrected, Iterator[Record]]:

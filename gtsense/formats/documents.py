@@ -21,6 +21,7 @@ from gtsense.formats.naming import field_of
 from gtsense.formats.pairs import PREDICTED, Added
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, undecodable
+from gtsense.formats.table import recognises as is_header
 from gtsense.formats.text import BOM, InputText, open_text
 from gtsense.relation import Relation, Span
 
@@ -171,7 +172,7 @@ def _has_spans(table: Path) -> bool:
     if not table.is_file():
         return False
     with open_text(table, "utf-8") as text:
-        return any("arg1spans" in field_of(line) for line in text.ahead())
+        return any("arg1spans" in field_of(line) and is_header(line) for line in text.ahead())
 
 
 def is_table(relations: Path) -> bool:

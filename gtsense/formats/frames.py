@@ -108,7 +108,8 @@ def _fields(
 
 def pair_of(fields: Mapping[str, Any]) -> Relation:
     """From values of any type, by their fields. Raises Fault."""
-    id, sense = fields.get("id"), fields.get("sense")
+    id = fields.get("id")
+    sense: Any = fields.get("sense")
     return pair(
         text_of("arg1", fields["arg1"]),
         text_of("arg2", fields["arg2"]),
@@ -116,7 +117,7 @@ def pair_of(fields: Mapping[str, Any]) -> Relation:
         id=int(id) if isinstance(id, Integral) else _label(id),
         doc=_label(fields.get("doc")),
         senses=map(
-            _label, sense if isinstance(sense, list | tuple) or getattr(sense, "ndim", 0) else [sense]
+            _label, sense if isinstance(sense, list | tuple) or getattr(sense, "ndim", None) else [sense]
         ),
         confidence=fields.get("confidence"),
     )
