@@ -22,16 +22,21 @@ class Result:
     uri: str  # of the registered version
     run_id: str
     scores: dict[str, dict[str, Any]] = field(repr=False)  # by part, each as `gtsense score --json` prints it
+    verdicts: dict[str, str] = field(default_factory=dict, repr=False)  # of a sweep, by network
 
 
 def train(data: Place | Sequence[Place], preset: Place | None = None, **options: Any) -> Result:
     """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file, or a list of those.
 
-    Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `senses`,
-    `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
+    Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `seeds`,
+    `senses`, `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
     """
-    chosen = Options.of(_given(data, preset, options, ("trials", "network", "objective", "folds")))
-    return _result(train_workflow(*chosen.experiment(), Release.of(chosen), outset=chosen.outset))
+    chosen = Options.of(
+        _given(data, preset, options, ("trials", "network", "objective", "folds", "workers", "spark"))
+    )
+    return _result(
+        train_workflow(*chosen.experiment(), Release.of(chosen), outset=chosen.outset, seeds=chosen.seeds)
+    )
 
 
 def tune(
@@ -43,9 +48,11 @@ def tune(
 ) -> Result:
     """Search for the best settings, and register the winner. A sweep to `resume` remembers its other options.
 
-    Options: `trials`, `network`, `objective`, `folds`, and those of `train` but `predictions`.
+    Options: `trials`, `network`, `objective`, `folds`, `workers`, `spark`, and those of `train` but `seeds` and
+    `predictions`.
     """
-    return _result(tune_as_told(_given(data, preset, options, ("predictions",)), resume).released)
+    swept = tune_as_told(_given(data, preset, options, ("predictions", "seeds")), resume)
+    return _result(swept.released, {network: found.verdict for network, found in swept.searches.items()})
 
 
 def _given(data: Any, preset: Any, options: dict[str, Any], foreign: tuple[str, ...]) -> dict[str, Any]:
@@ -57,5 +64,5 @@ def _given(data: Any, preset: Any, options: dict[str, Any], foreign: tuple[str, 
     return options | {"data": data, "preset": preset, "set": dict(changes)}
 
 
-def _result(released: Released) -> Result:
-    return Result(load(released.model), released.model, released.run_id, released.scores)
+def _result(released: Released, verdicts: dict[str, str] | None = None) -> Result:
+    return Result(load(released.model), released.model, released.run_id, released.scores, verdicts or {})

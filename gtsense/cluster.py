@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -32,7 +33,7 @@ def check_installed() -> None:
 def session(
     master: str, command: str, reported: Callable[[str], str | None] = lambda _: None
 ) -> Iterator[Any]:
-    """`reported` finds a message for the user in a task's traceback."""
+    """`reported` finds a message for the user in a task's traceback. A caller's own session is used, and left open."""
     warnings.filterwarnings("ignore", ".*support pandas")  # our jobs use none
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -45,8 +46,9 @@ def session(
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings["spark.ui.enabled"] = "false"
+    callers, on_ctrl_c = SparkSession.getActiveSession(), signal.getsignal(signal.SIGINT)
     try:
-        spark = SparkSession.builder.master(master).config(map=settings).getOrCreate()
+        spark = callers or SparkSession.builder.master(master).config(map=settings).getOrCreate()
     except (Py4JError, PySparkException) as error:
         raise GtsenseError(
             f"Spark did not start on {master!r}: {cause(error)}\n"
@@ -58,7 +60,10 @@ def session(
         message = reported(str(error)) or f"The Spark job failed: {cause(error)}"
         raise GtsenseError(message) from error
     finally:
-        spark.stop()
+        if not callers:
+            spark.stop()
+        if signal.getsignal(signal.SIGINT) != on_ctrl_c:  # Spark's handler fails once it has stopped
+            signal.signal(signal.SIGINT, on_ctrl_c)
 
 
 def cause(error: Exception) -> str:

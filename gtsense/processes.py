@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 from gtsense.errors import GtsenseError
@@ -30,6 +30,7 @@ ONE_THREAD = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 ITEMS_A_WORKER = 2  # in flight: one at work and one waiting
+_STARTING = Lock()  # a start borrows the environment, which all threads share
 
 
 class Died(GtsenseError):
@@ -50,8 +51,12 @@ class Child:
         (self._pipe, pipe), (lifeline, self._lifeline) = loky.Pipe(), loky.Pipe(duplex=False)
         arguments = (pipe, lifeline, log.getEffectiveLevel())
         self._process = loky.Process(target=_serve, args=arguments, name=name, daemon=True, env=env)
-        with pipe, lifeline:
+        with pipe, lifeline, _STARTING:
             _start(self._process)
+
+    def take_up(self, function: Callable[..., Any]) -> None:
+        """Run this one from the next call on."""
+        self._unsent = function
 
     def call(self, *arguments: object, callback: Callable[..., object] | None = None) -> Any:
         """A `callback` becomes the function's last argument, and runs in this process."""

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from mlflow.entities import Metric
 
+from gtsense import load
 from gtsense.bundle import read_manifest
 from gtsense.corpora import load_corpus
 from gtsense.errors import GtsenseError
@@ -25,7 +26,7 @@ from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
-from gtsense.training.dataset import for_scheme
+from gtsense.training.dataset import featurize, for_scheme
 from gtsense.training.search import Trial
 from gtsense.workflows.plan import Plan
 from gtsense.workflows.release import Release
@@ -93,9 +94,11 @@ def test_the_winners_weights_alone_are_kept_and_become_the_champion(sweep, monke
     monkeypatch.chdir(sweep.folder)
     best = min(sweep.runs[1:], key=lambda run: run.data.metrics["objective"])
     assert [run.info.run_id for run in sweep.runs[1:] if "winner" in run.data.tags] == [best.info.run_id]
-    assert [run.info.run_id for run in sweep.runs[1:] if artifacts(sweep.client, run.info.run_id)] == [
-        best.info.run_id
-    ]
+    assert [
+        run.info.run_id
+        for run in sweep.runs[1:]
+        if "network/network.keras" in artifacts(sweep.client, run.info.run_id)
+    ] == [best.info.run_id]
     kept = sweep.folder / "mlruns/0" / best.info.run_id / "artifacts/network/network.keras"
     assert file_digest(kept) in read_manifest(download_bundle(champion_uri())[0]).checksums.values()
 
@@ -128,15 +131,28 @@ def test_the_sweeps_page_leads_with_its_result_and_its_winners_settings(sweep):
     assert float(data.tags["non_explicit.learning_rate"]) == best.point["learning_rate"]
 
 
+def test_the_answers_that_test_a_winner_are_those_of_the_registered_model(sweep, corpus, monkeypatch):
+    monkeypatch.chdir(sweep.folder)
+    found, dev = sweep.swept.searches["non_explicit"], [it for it in corpus.parts["dev"] if not it.explicit]
+    dev = [it for it in dev if any(map(ENGLISH.expand, it.senses))]
+    labels = load(sweep.swept.released.model).predict(dev)
+    right = [
+        any(it.sense in ENGLISH.expand(sense) for sense in gold.senses)
+        for it, gold in zip(labels, dev, strict=True)
+    ]
+    assert [answer.right for answer in records.read_answers(found.best)] == right
+    assert len(records.read_answers(found.default)) == len(dev)
+    assert found.best is not found.default and found.verdict.startswith("Dev is too small to tell")
+    assert sweep.swept.text().splitlines()[-3] == f"non_explicit: {found.verdict}"
+
+
 def test_a_trial_of_any_length_is_recovered_even_from_a_tag_that_was_cut_off(tmp_path):
     client, curve = new_store(tmp_path), tuple(1 / number for number in range(3, 603))
-    with (
-        runs.command_run("tune") as sweep_id,
-        records.network_run("explicit 01", "explicit", settings()) as run_id,
-    ):
+    with runs.command_run("tune") as sweep_id:
+        trial = Trial({"learning_rate": 0.1}, "completed", curve[-1], curve, number=7)
+        run_id = (trial := records.begin_trial("explicit", settings(), trial)).run_id
         for name in ("dev_loss", "dev_f1"):
             client.log_batch(run_id, [Metric(name, value, 0, epoch) for epoch, value in enumerate(curve, 1)])
-        trial = Trial({"learning_rate": 0.1}, "completed", curve[-1], curve, run_id=run_id)
         records.log_trial(trial, 1, None)
     assert records.recover_trials(sweep_id, "explicit", lambda loss, _: loss) == [trial]
     client.set_tag(run_id, records.TRIAL_TAG, msgspec.json.encode(trial).decode()[:8000])
@@ -162,11 +178,15 @@ def test_a_cross_validated_sweep_survives_a_diverged_trial_and_refits_its_winner
     client = new_store(tmp_path)
     explosive = settings(**{f"explicit.{key}": value for key, value in EXPLOSIVE.items()})
     swept = tune(corpus, explosive, Plan(2, ("explicit",), "f1", folds=2), Release())
-    diverged, trial, refit, _ = children(client, swept.released.run_id)
+    diverged, trial, _, refit = children(client, swept.released.run_id)
     assert (diverged.info.status, diverged.data.tags["outcome"]) == ("FAILED", "diverged")
     assert math.isfinite(diverged.data.metrics["objective"])
     assert trial.data.metrics["objective"] == pytest.approx(1 - trial.data.metrics["best_dev_f1"])
     assert "fold_2/dev_loss" in trial.data.metrics
+    found = swept.searches["explicit"]
+    assert "diverged, so the winner has nothing to be tested against" in found.verdict
+    held_out = [answer.document for answer in records.read_answers(found.best)]
+    assert sorted(held_out) == list(range(featurize(corpus, explosive).splits["explicit"].train_size))
     assert refit.info.run_name == "explicit refit"
     assert refit.data.params["learning_rate"] == trial.data.params["learning_rate"]
 

@@ -9,10 +9,11 @@ from gtsense.settings import Settings, load_preset
 from gtsense.training import search as searching
 from gtsense.training.search import (
     Trial,
+    counted,
     default_point,
     hopeless,
+    next_point,
     random_starts,
-    search,
     search_space,
     winner,
 )
@@ -23,12 +24,15 @@ RATE = {"low": 0.001, "high": 0.5, "log": True}
 def sweep(ranges, value, total, past=(), **defaults):
     settings = Settings().changed({"search": ranges} | defaults)
 
-    def run_trial(point, _):
+    space, first, trials = search_space(settings, "explicit"), default_point(settings, "explicit"), list(past)
+    while len(counted(trials)) < total and (
+        point := next_point(space, first, random_starts(total), 0, trials)
+    ):
         objective = value(point)
-        return Trial(point, "diverged", 100.0) if objective is None else Trial(point, "completed", objective)
-
-    space = search_space(settings, "explicit")
-    return search(space, default_point(settings, "explicit"), total, 0, past, run_trial)
+        trials.append(
+            Trial(point, "diverged", 100.0) if objective is None else Trial(point, "completed", objective)
+        )
+    return trials
 
 
 def bowl(point):
@@ -82,6 +86,16 @@ def test_an_interrupted_point_is_not_tried_again_unless_it_is_the_defaults():
     resumed = sweep({"learning_rate": RATE}, bowl, 3, past=[first, Trial(second.point, "interrupted")])
     assert len({trial.point["learning_rate"] for trial in resumed}) == 4
     assert sweep({"learning_rate": RATE}, bowl, 1, past=[Trial(first.point, "interrupted")])[-1] == first
+
+
+def test_running_trials_send_the_search_elsewhere_and_leave_its_random_points_as_they_were():
+    space = search_space(Settings().changed({"search": {"learning_rate": RATE}}), "explicit")
+    trials = sweep({"learning_rate": RATE}, bowl, 5)
+    first, second = trials[0].point, trials[1].point
+    assert next_point(space, first, 2, 0, [], [first, second]) == trials[2].point
+    alone = next_point(space, first, 2, 0, trials)
+    beside = next_point(space, first, 2, 0, trials, [alone])
+    assert beside["learning_rate"] != pytest.approx(alone["learning_rate"], rel=0.05)
 
 
 def test_a_small_space_is_used_up_without_a_repeat():

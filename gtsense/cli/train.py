@@ -9,6 +9,7 @@ from gtsense.workflows.options import Options
 @click.command()
 @experiment_options
 @from_option
+@option("seeds", "Train with so many seeds, and register the best on dev.", type=click.IntRange(1))
 @registration_options
 @option("predictions", "Write the labels of the test part, or else of dev, as CoNLL output.", metavar="FILE")
 def train(**flags: Any) -> None:
@@ -19,4 +20,6 @@ def train(**flags: Any) -> None:
     from gtsense.workflows.train import Release, train
 
     expect_a_kill()
-    click.echo(train(corpus, settings, Release.of(options), outset=options.outset).text())
+    click.echo(
+        train(corpus, settings, Release.of(options), outset=options.outset, seeds=options.seeds).text()
+    )

@@ -21,7 +21,15 @@ from gtsense.workflows.options import Networks, Objective
 )
 @option("objective", "Cross-entropy or F1.", type=click.Choice(get_args(Objective)))
 @option("folds", "Cross-validate on train, by document, and not on dev.", type=click.IntRange(2))
-@click.option("--resume", metavar="RUN_ID", help="Go on with a sweep, which remembers its other options.")
+@option(
+    "workers", "Trials at a time.  [default: 1, or as many as Spark has room for]", type=click.IntRange(1)
+)
+@option("spark", "Run the trials on Spark's executors.", metavar="MASTER")
+@click.option(
+    "--resume",
+    metavar="RUN_ID",
+    help="Go on with a sweep, which remembers all options but --workers and --spark.",
+)
 @registration_options
 def tune(resume: str | None, **flags: Any) -> None:
     """Search for the best settings, and register the winner."""

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,16 @@ LEVEL = 0.95
 FEWEST_UNITS = 20  # draws of fewer give an interval that is far too narrow
 UNITS = {"documents": 2**62, "passages": 1000, "relations": 1}  # the characters that each spans
 MOST_CELLS = 2**21  # of the draws that are held at once
+
+
+class Answer(NamedTuple):
+    """Where a gold or a found relation stands, and what it adds to a system's three counts."""
+
+    document: int
+    character: int
+    right: int
+    found: int
+    gold: int
 
 
 @dataclass(frozen=True)
@@ -80,23 +90,42 @@ def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, s
 
 def document_bootstrap(a: Tally, b: Tally, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
     """Compare two parsers of one corpus. Errors cluster, so the units are the largest that are many enough."""
-    places = np.concatenate([a.places, b.places])
-    for unit, characters in UNITS.items():  # noqa: B007
-        units, numbers = np.unique(places // (1, characters), axis=0, return_inverse=True)
-        if len(units) >= FEWEST_UNITS:
-            break
-    else:
-        log.warning("There are only %d relations to draw from, so the intervals are too narrow.", len(units))
-    counts = np.zeros((len(units), 2, len(MEASURES), 3))
-    systems = np.repeat([0, 1], [len(a.places), len(b.places)])
-    np.add.at(counts, (numbers.ravel(), systems), np.concatenate([a.adds, b.adds]))
+    unit, counts = _by_unit(a.places, a.adds, b.places, b.adds)
+    if len(counts) < FEWEST_UNITS:
+        log.warning("There are only %d relations to draw from, so the intervals are too narrow.", len(counts))
     f1 = _f1(*np.moveaxis(_sums_of_draws(counts, resamples, seed), -1, 0))
     scores_a, scores_b = a.scores().measures, b.scores().measures
     differences = {
         name: _tested(scores_a[name], scores_b[name], f1[:, 1, at] - f1[:, 0, at])
         for at, name in enumerate(MEASURES)
     }
-    return Comparison(differences, resamples, seed, unit, len(units))
+    return Comparison(differences, resamples, seed, unit, len(counts))
+
+
+def answer_bootstrap(
+    a: Sequence[Answer], b: Sequence[Answer], *, resamples: int = 10_000, seed: int = 0
+) -> Difference:
+    """Compare two systems of which only the counts were kept."""
+    rows_a, rows_b = np.array(a), np.array(b)
+    counts = _by_unit(rows_a[:, :2], rows_a[:, 2:], rows_b[:, :2], rows_b[:, 2:])[1].astype(int)
+    totals_a, totals_b = (Counts(*it) for it in counts.sum(axis=0).tolist())
+    units = Counter(map(tuple, counts.reshape(-1, 6).tolist()))
+    return _tested(totals_a, totals_b, _drawn(units, resamples, seed))
+
+
+def _by_unit(
+    places_a: np.ndarray, adds_a: np.ndarray, places_b: np.ndarray, adds_b: np.ndarray
+) -> tuple[str, np.ndarray]:
+    """The kind of unit, and the sums by unit and system."""
+    places = np.concatenate([places_a, places_b])
+    for unit, characters in UNITS.items():  # noqa: B007
+        units, numbers = np.unique(places // (1, characters), axis=0, return_inverse=True)
+        if len(units) >= FEWEST_UNITS:
+            break
+    counts = np.zeros((len(units), 2, *adds_a.shape[1:]))
+    systems = np.repeat([0, 1], [len(places_a), len(places_b)])
+    np.add.at(counts, (numbers.ravel(), systems), np.concatenate([adds_a, adds_b]))
+    return unit, counts
 
 
 def _sums_of_draws(counts: np.ndarray, resamples: int, seed: int) -> np.ndarray:
@@ -126,6 +155,10 @@ def _resampled(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed:
     units = Counter(_adds(x) + _adds(y) for x, y in zip(a[:paired], b[:paired], strict=True))
     units.update(_adds(x) + nothing for x in a[paired:])
     units.update(nothing + _adds(y) for y in b[paired:])
+    return _drawn(units, resamples, seed)
+
+
+def _drawn(units: Counter[Any], resamples: int, seed: int) -> np.ndarray:
     if not units:
         return np.zeros(resamples)
     # Units come in a dozen kinds, so drawing how many there are of each costs the same for any corpus.

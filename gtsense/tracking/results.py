@@ -67,14 +67,16 @@ def log_settings(settings: Settings, components: Sequence[str] = NETWORKS) -> No
         log_params({f"{name}.{key}": value for key, value in values_in_use(settings, name).items()})
 
 
-def log_epoch(prefix: str, number: int, metrics: Mapping[str, float]) -> None:
-    log_metrics({prefix + name: value for name, value in metrics.items()}, number)
+def log_epoch(prefix: str, number: int, metrics: Mapping[str, float], run_id: str | None = None) -> None:
+    log_metrics({prefix + name: value for name, value in metrics.items()}, number, run_id)
 
 
-def log_fits(fits: Sequence[Fit]) -> None:
+def log_fits(fits: Sequence[Fit], run_id: str | None = None) -> None:
     """The scores at the best epoch, as means over the folds. The UI shows a curve's last value."""
     names = {"dev_loss": "best_dev_loss", "dev_f1": "best_dev_f1", "best_epoch": "best_epoch"}
-    log_metrics({name: fmean(getattr(fit, field) for fit in fits) for field, name in names.items()})
+    log_metrics(
+        {name: fmean(getattr(fit, field) for fit in fits) for field, name in names.items()}, run_id=run_id
+    )
 
 
 def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:

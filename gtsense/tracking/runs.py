@@ -4,8 +4,9 @@ import hashlib
 import logging
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ import msgspec
 from mlflow import MlflowClient
 from mlflow import log_text as log_text
 from mlflow import set_tags as set_tags
-from mlflow.entities import Run
+from mlflow.entities import Metric, Run
 
 from gtsense.errors import GtsenseError
 from gtsense.owners import has_died, this_machine, this_process
@@ -54,14 +55,27 @@ def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> Itera
     """A run under the active one. MLflow would put it in the default experiment, so both ids are given."""
     parent = mlflow.active_run()
     assert parent is not None
-    source = {key: value for key, value in parent.data.tags.items() if key.startswith("mlflow.source.")}
-    with _active(
-        run_name=name,
-        experiment_id=parent.info.experiment_id,
-        parent_run_id=parent.info.run_id,
-        tags=source | dict(tags or {}),
-    ) as active:
+    ids = {"experiment_id": parent.info.experiment_id, "parent_run_id": parent.info.run_id}
+    with _active(_handed_down(parent) | dict(tags or {}), run_name=name, **ids) as active:
         yield active
+
+
+def reopened(run_id: str) -> AbstractContextManager[str]:
+    return _active({}, run_id=run_id)
+
+
+def begin_nested(name: str, tags: Mapping[str, str]) -> str:
+    """A run under the active one that does not become active, so that several can be open."""
+    parent = mlflow.active_run()
+    assert parent is not None
+    tags = {**_handed_down(parent), PARENT_TAG: parent.info.run_id, PROCESS_TAG: this_process(), **tags}
+    return MlflowClient().create_run(parent.info.experiment_id, tags=tags, run_name=name).info.run_id
+
+
+def _handed_down(parent: Run) -> dict[str, str]:
+    return {
+        key: it for key, it in parent.data.tags.items() if key.startswith(("mlflow.source.", "mlflow.user"))
+    }
 
 
 @contextmanager
@@ -72,9 +86,18 @@ def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
         yield run_id
     except BaseException as error:
         with suppress(*STORE_FAULTS):  # the first fault is the one to report
-            mlflow.end_run("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+            mlflow.end_run(_status(error))
         raise
     mlflow.end_run()
+
+
+def abandon(run_id: str, error: BaseException) -> None:
+    with suppress(*STORE_FAULTS):
+        MlflowClient().set_terminated(run_id, _status(error))
+
+
+def _status(error: BaseException) -> str:
+    return "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
 
 
 def _close_abandoned(client: MlflowClient) -> None:
@@ -94,9 +117,17 @@ def log_params(params: Mapping[str, Any]) -> None:
     mlflow.log_params({key: value for key, value in params.items() if key not in logged})
 
 
-def log_metrics(metrics: Mapping[str, float], step: int | None = None) -> None:
-    """Log to the active run. Names may come from a corpus's labels, so what MLflow refuses is replaced."""
-    mlflow.log_metrics({_metric_name(name): value for name, value in metrics.items()}, step=step)
+def log_metrics(metrics: Mapping[str, float], step: int | None = None, run_id: str | None = None) -> None:
+    """By default to the active run. Names may come from a corpus's labels, so what MLflow refuses is replaced."""
+    named, now = {_metric_name(name): value for name, value in metrics.items()}, time.time_ns() // 10**6
+    if (
+        run_id
+    ):  # as `mlflow.log_metrics` would look up the run and its models first, at each epoch of each trial
+        MlflowClient().log_batch(
+            run_id, [Metric(name, value, now, step or 0) for name, value in named.items()]
+        )
+    else:
+        mlflow.log_metrics(named, step=step)
 
 
 def _metric_name(name: str) -> str:
@@ -114,8 +145,8 @@ def log_report(path: Path) -> str:
     return run_id
 
 
-def log_record(record: object, name: str) -> None:
-    mlflow.log_dict({"format": RECORD_FORMAT, **msgspec.to_builtins(record)}, name)
+def log_record(record: object, name: str, run_id: str | None = None) -> None:
+    mlflow.log_dict({"format": RECORD_FORMAT, **msgspec.to_builtins(record)}, name, run_id)
 
 
 def read_record(run: Run, name: str, kind: type[Record]) -> Record:

@@ -10,12 +10,13 @@ from urllib.parse import quote, urlencode
 import mlflow
 import msgspec
 from mlflow import MlflowClient
-from mlflow.entities import Run
+from mlflow.entities import Run, RunTag
 from mlflow.exceptions import MlflowException
 from msgspec.structs import replace
 from skopt.space import Dimension
 
 from gtsense.errors import GtsenseError, doing
+from gtsense.scoring.significance import Answer
 from gtsense.settings import Settings
 from gtsense.tracking import internals, runs
 from gtsense.tracking.plots import convergence_plot, effects_plot
@@ -26,29 +27,57 @@ from gtsense.training.search import Trial, winner
 log = logging.getLogger(__name__)
 
 INPUTS_TAG, RESUMES_TAG, TRIAL_TAG = "gtsense.inputs", "gtsense.resumes", "gtsense.trial"
-WEIGHTS = "network"
+WEIGHTS, ANSWERS = "network", "answers.json"
+
+
+class _Answers(msgspec.Struct):
+    columns: dict[str, list[int]]
 
 
 @contextmanager
-def network_run(name: str, network: str, settings: Settings, trial: Trial | None = None) -> Iterator[str]:
-    """A nested run of one network. A trial starts as interrupted, which is what a kill leaves it as."""
-    with runs.nested_run(
-        name, {"network": network} | ({TRIAL_TAG: _encoded(trial)} if trial else {})
-    ) as run_id:
+def network_run(name: str, network: str, settings: Settings) -> Iterator[str]:
+    """A nested run of one network."""
+    with runs.nested_run(name, {"network": network}) as run_id:
         runs.log_params({"network": network} | values_in_use(settings, network))
         yield run_id
 
 
+def begin_trial(network: str, settings: Settings, trial: Trial) -> Trial:
+    """Give it a run. It starts as interrupted, which is what a kill leaves it as."""
+    name = f"{network} {trial.number:02}" + " (defaults)" * (trial.number == 1)
+    run_id = runs.begin_nested(name, {"network": network, TRIAL_TAG: _encoded(trial)})
+    params = {"network": network, **values_in_use(settings, network), "trial": trial.number}
+    mlflow.log_params(params, run_id=run_id)
+    return replace(trial, run_id=run_id)
+
+
+@doing("keep a trial in the store")
+def log_answers(trial: Trial, answers: Sequence[Answer]) -> None:
+    columns = dict(zip(Answer._fields, map(list, zip(*answers, strict=True)), strict=True))
+    runs.log_record(_Answers(columns), ANSWERS, trial.run_id)
+
+
+@doing("fetch a trial's answers from the store")
+def read_answers(trial: Trial) -> list[Answer]:
+    """None are kept of a trial that never led, or that release 8d4bb0b ran."""
+    client = MlflowClient()
+    if ANSWERS not in (file.path for file in client.list_artifacts(trial.run_id)):
+        return []
+    columns = runs.read_record(client.get_run(trial.run_id), ANSWERS, _Answers).columns
+    return [*map(Answer, *(columns[name] for name in Answer._fields))]
+
+
 @doing("keep a trial in the store")
 def log_trial(trial: Trial, seconds: float, weights: Path | None) -> None:
+    client, run_id = MlflowClient(), trial.run_id
     if weights:
-        mlflow.log_artifacts(str(weights), WEIGHTS)
+        client.log_artifacts(run_id, str(weights), WEIGHTS)
     if trial.reason:
-        mlflow.set_tag("mlflow.note.content", trial.reason)
-    runs.log_metrics({"objective": trial.objective}, len(trial.curve) + 1)
-    runs.log_metrics({"seconds": round(seconds, 1)})
+        client.set_tag(run_id, "mlflow.note.content", trial.reason)
+    runs.log_metrics({"objective": trial.objective}, len(trial.curve) + 1, run_id)
+    runs.log_metrics({"seconds": round(seconds, 1)}, run_id=run_id)
     # The trial counts from this moment, so everything that a resumed sweep needs comes before it.
-    mlflow.set_tags({"outcome": trial.outcome, TRIAL_TAG: _encoded(trial)})
+    client.log_batch(run_id, tags=[RunTag("outcome", trial.outcome), RunTag(TRIAL_TAG, _encoded(trial))])
 
 
 def close_trial(trial: Trial, run_id: str) -> None:
@@ -83,7 +112,9 @@ def log_winner(best: Trial, trials: Sequence[Trial]) -> None:
 
 
 @doing("keep the plots in the store")
-def log_search(network: str, space: list[Dimension], trials: list[Trial], objective: str, seed: int) -> None:
+def log_search(
+    network: str, space: Sequence[Dimension], trials: list[Trial], objective: str, seed: int
+) -> None:
     mlflow.set_tag(f"{network}.winner", (winner(trials) or trials[0]).run_id)
     if trials[0].trained:
         runs.log_metrics({f"{network}/default_objective": trials[0].objective})
@@ -158,7 +189,8 @@ def _decoded(run: Run, value_of: Callable[[float, float], float]) -> Trial:
         for name in ("dev_loss", "dev_f1")
     )
     curve = tuple(value_of(losses[epoch], f1s[epoch]) for epoch in sorted(losses.keys() & f1s))
-    return replace(trial, curve=curve, reason=tags.get("mlflow.note.content", ""), run_id=run_id)
+    reason, number = tags.get("mlflow.note.content", ""), int(run.data.params.get("trial", 0))
+    return replace(trial, curve=curve, reason=reason, run_id=run_id, number=number)
 
 
 def trials_link(sweep: str, network: str) -> str:

@@ -2,9 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
-from statistics import median
-from typing import Literal
+from collections.abc import Sequence
+from statistics import fmean, median
+from typing import Literal, NoReturn
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +35,7 @@ class Trial(Struct, frozen=True):
     curve: tuple[float, ...] = ()
     reason: str = ""
     run_id: str = ""
+    number: int = 0  # within its network, from 1 for the defaults
 
     @property
     def trained(self) -> bool:
@@ -48,7 +49,7 @@ def counted(trials: Sequence[Trial]) -> list[Trial]:
 
 def winner(trials: Sequence[Trial]) -> Trial | None:
     completed = [trial for trial in trials if trial.outcome == "completed"]
-    return min(completed, key=lambda trial: trial.objective, default=None)
+    return min(completed, key=lambda trial: (trial.objective, trial.number), default=None)
 
 
 def search_space(settings: Settings, network: str) -> list[Dimension]:
@@ -94,49 +95,64 @@ def random_starts(trials: int) -> int:
     return min((trials - 1) // 2, MOST_RANDOM_STARTS)
 
 
-def search(
+def next_point(
     space: Sequence[Dimension],
     defaults: Point,
-    total: int,
+    starts: int,
     seed: int,
     past: Sequence[Trial],
-    run_trial: Callable[[Point, Sequence[Trial]], Trial],
-) -> list[Trial]:
-    """Add to the past trials until `total` have ended, or the space has no new point."""
-    trials = list(past)
-    if not counted(trials):
-        trials.append(run_trial(defaults, trials))
+    running: Sequence[Point] = (),
+) -> Point | None:
+    """The defaults, then `starts` random points, then the Gaussian process's. None if no point is new."""
+    begun = [*(trial.point for trial in counted(past)), *running]
+    if defaults not in begun:
+        return defaults
+    tried = [*(trial.point for trial in past), *running]
+    points, values = _observed(space, past)
+    # skopt's "constant liar": a made-up value for each running trial sends the search elsewhere.
+    points += [_inside(space, point) for point in running]
+    values += [fmean(values or [0])] * len(running)
+    for repeats in range(0 if _used_up(space, tried) else MOST_REPEATS):
+        random = repeats > 0 or len(begun) <= starts or not counted(past)
+        # Each call has its own seed: a seed used twice draws the same points again.
+        asked = _ask(space, points, values, random, seed + len(tried) * MOST_REPEATS + repeats)
+        point = {axis.name: _plain(axis, value) for axis, value in zip(space, asked, strict=True)}
+        if point not in tried:
+            return point
+    return None
 
-    def objective(values: list[float]) -> float:
-        point = {axis.name: _plain(axis, value) for axis, value in zip(space, values, strict=True)}
-        if all(point != trial.point for trial in trials):
-            trials.append(run_trial(point, trials))
-        return _observed(space, trials)[1][-1]
 
-    repeats = 0
-    while (done := len(counted(trials))) < total and repeats < MOST_REPEATS and not _used_up(space, trials):
-        before, random = len(trials), repeats > 0 or done <= random_starts(total)
-        # One point a call, each with its own seed: a seed used twice draws the same points again.
-        _minimize(objective, space, trials, int(random), seed + before * MOST_REPEATS + repeats)
-        repeats = repeats + 1 if len(trials) == before else 0
-    return trials
-
-
-def _used_up(space: Sequence[Dimension], trials: Sequence[Trial]) -> bool:
+def _used_up(space: Sequence[Dimension], tried: Sequence[Point]) -> bool:
     size = math.prod(axis.high - axis.low + 1 if isinstance(axis, Integer) else math.inf for axis in space)
-    inside = (t.point for t in trials if all(t.point[axis.name] in axis for axis in space))
+    inside = (point for point in tried if all(point[axis.name] in axis for axis in space))
     return len({tuple(point.items()) for point in inside}) >= size
 
 
+class _Asked(Exception):
+    """Takes a point out of `gp_minimize`, which would wait for its value and fit the process once more."""
+
+
+def _ask(
+    space: Sequence[Dimension], points: list[list[float]], values: list[float], random: bool, seed: int
+) -> list[float]:
+    try:
+        _minimize(space, points, values, seed, int(random), calls=1)
+    except _Asked as asked:
+        return asked.args[0]
+    raise AssertionError
+
+
 def _minimize(
-    objective: Callable[[list[float]], float],
     space: Sequence[Dimension],
-    trials: Sequence[Trial],
-    random: int,
+    points: list[list[float]],
+    values: list[float],
     seed: int,
-    calls: int = 1,
+    random: int = 0,
+    calls: int = 0,
 ) -> OptimizeResult:
-    points, values = _observed(space, trials)
+    def objective(point: list[float]) -> NoReturn:
+        raise _Asked(point)
+
     with warnings.catch_warnings(), threadpool_limits(1):  # threads only slow such small matrices
         warnings.filterwarnings("ignore", module="skopt|sklearn")
         return gp_minimize(
@@ -153,15 +169,14 @@ def _minimize(
 
 def surrogate(space: Sequence[Dimension], trials: Sequence[Trial], seed: int) -> OptimizeResult:
     """The Gaussian process fitted to the trials, for plots."""
-    return _minimize(lambda _: math.nan, space, trials, 0, seed, calls=0)
+    return _minimize(space, *_observed(space, trials), seed)
 
 
 def _observed(space: Sequence[Dimension], trials: Sequence[Trial]) -> tuple[list[list[float]], list[float]]:
     ended = counted(trials)
     # A failure counts as the worst success: its full penalty would flatten everything else in the fit.
     worst = max((trial.objective for trial in ended if trial.trained), default=math.inf)
-    # Defaults may lie outside the space, and skopt refuses such a point: the nearest stands in.
-    points = [[_within(axis, trial.point[axis.name]) for axis in space] for trial in ended]
+    points = [_inside(space, trial.point) for trial in ended]
     return points, [min(_projected(trial, ended), worst) for trial in ended]
 
 
@@ -172,6 +187,11 @@ def _projected(trial: Trial, trials: Sequence[Trial]) -> float:
         return trial.objective
     gain = median(min(other.curve[: len(trial.curve)]) - min(other.curve) for other in completed)
     return max(trial.objective - gain, min(other.objective for other in completed))
+
+
+def _inside(space: Sequence[Dimension], point: Point) -> list[float]:
+    """Defaults may lie outside the space, and skopt refuses such a point: the nearest stands in."""
+    return [_within(axis, point[axis.name]) for axis in space]
 
 
 def _within(axis: Dimension, value: float) -> float:

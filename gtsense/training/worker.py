@@ -4,20 +4,24 @@ TensorFlow never gives back all that a traced network took. The child is replace
 its death, even at the hands of the system's memory killer, costs one fit only.
 """
 
+import gc
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 from tqdm import tqdm
 
 from gtsense.errors import GtsenseError
-from gtsense.processes import Child, Died
+from gtsense.processes import ONE_THREAD, Child, Died
+from gtsense.scoring.significance import Answer
 from gtsense.settings import Settings
+from gtsense.training.answers import answers
 from gtsense.training.dataset import Dataset
-from gtsense.training.progress import Epoch, Fit
+from gtsense.training.progress import Diverged, Epoch, Fit
 
 GROWTH_LIMIT = 150 * 2**20
 
@@ -32,23 +36,48 @@ class FitFailed(GtsenseError):
 
 
 class Worker(AbstractContextManager["Worker"]):
-    """Fits networks on one dataset, one at a time."""
+    """Fits networks on a dataset, one at a time, on that many `threads` or else on all the cores."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
+    def __init__(self, dataset: Dataset, threads: int | None = None) -> None:
+        self._work, self._env = partial(_work, dataset), _share(threads) if threads else None
         self._child: Child | None = None
         self._first_size = 0
+        self._lock, self._left = threading.RLock(), False  # another thread may leave the block during a fit
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        with self._lock:
+            self._left = True
+            self.close()
+
+    def use(self, dataset: Dataset) -> None:
+        """Go on with another, without loading TensorFlow again."""
+        self._work = partial(_work, dataset)
+        if self._child:
+            self._child.take_up(self._work)
 
     def fit(
-        self, network: str, settings: Settings, folder: Path | None, on_epoch: OnEpoch, fold: Fold = None
+        self,
+        network: str,
+        settings: Settings,
+        folder: Path | None,
+        on_epoch: OnEpoch,
+        fold: Fold = None,
+        *,
+        keep_checkpoint: bool = False,
     ) -> Fit:
         """As `fit_network`. Whatever goes wrong in the child is raised as FitFailed."""
-        self._child = self._child or Child("gtsense-training", partial(_fit, self._dataset))
+        return self._call(_fit, network, settings, folder, fold, keep_checkpoint, callback=on_epoch)
+
+    def answers(self, network: str, settings: Settings, folder: Path, fold: Fold) -> list[Answer]:
+        return self._call(answers, network, settings, folder, fold)
+
+    def _call(self, *arguments: object, callback: OnEpoch | None = None) -> Any:
+        with self._lock:
+            if self._left:
+                raise FitFailed("The training was stopped.")
+            child = self._child = self._child or Child("gtsense-training", self._work, self._env)
         try:
-            fit, size = self._child.call(network, settings, folder, fold, callback=on_epoch)
+            result, size = child.call(*arguments, callback=callback)
         except Died as death:
             self.close()
             reason = f"The training process died with status {death.status}, perhaps out of memory."
@@ -60,28 +89,51 @@ class Worker(AbstractContextManager["Worker"]):
         self._first_size = self._first_size or size
         if size > self._first_size + GROWTH_LIMIT:
             self.close()
-        return fit
+        return result
 
     def close(self) -> None:
-        if self._child:
-            self._child.kill()
-        self._child, self._first_size = None, 0
+        with self._lock:
+            if self._child:
+                self._child.kill()
+            self._child, self._first_size = None, 0
 
 
-def _fit(
-    dataset: Dataset, network: str, settings: Settings, folder: Path | None, fold: Fold, on_epoch: OnEpoch
-) -> tuple[Fit, int]:
+def _share(threads: int) -> dict[str, str]:
+    """The environment of one child among several. TensorFlow would take every core, and all of a GPU's memory."""
+    names = [*(name for name in ONE_THREAD if name.endswith("THREADS"))]
+    names += ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"]
+    return ONE_THREAD | dict.fromkeys(names, str(threads)) | {"TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+
+
+def _work(dataset: Dataset, function: Callable[..., Any], *arguments: object) -> tuple[Any, int]:
     """Runs in the child, and gives its size in bytes too."""
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed process would leak
-    from gtsense.training.fitting import Diverged, fit_network
-
-    def report(epoch: Epoch) -> bool | None:
-        return on_epoch(epoch.number, {name: float(value) for name, value in epoch.metrics.items()})
-
     try:
-        fit = fit_network(dataset, network, settings, folder, report, fold)
+        result = function(dataset, *arguments)
     except Exception as error:
         # TensorFlow's messages run to pages.
         reason = str(error) if isinstance(error, GtsenseError) else f"{error!r:.300}"
         raise FitFailed(reason, isinstance(error, Diverged)) from None
-    return fit, psutil.Process().memory_info().rss
+    return result, psutil.Process().memory_info().rss
+
+
+def _fit(
+    dataset: Dataset,
+    network: str,
+    settings: Settings,
+    folder: Path | None,
+    fold: Fold,
+    keep: bool,
+    on_epoch: OnEpoch,
+) -> Fit:
+    from gtsense.training.fitting import fit_network
+
+    if not gc.get_freeze_count():
+        gc.freeze()  # each fit collects garbage, and need not look through the corpus and TensorFlow's modules
+    return fit_network(
+        dataset, network, settings, folder, partial(tell, on_epoch), fold, keep_checkpoint=keep
+    )
+
+
+def tell(on_epoch: OnEpoch, epoch: Epoch) -> bool | None:
+    return on_epoch(epoch.number, {name: float(value) for name, value in epoch.metrics.items()})

@@ -47,6 +47,7 @@ class Start(Struct, frozen=True):
             options.pop("networks"),
             options.pop("assignments", ()),
         )  # format 1 kept --set as typed
+        options |= {"workers": None, "spark": None}  # they suit a machine, and not a sweep
         changes = parse_changes(typed) | options.get("set", {}) | given.get("set", {})
         return (
             options | {"network": "both" if networks == NETWORKS else networks[0]} | given | {"set": changes}

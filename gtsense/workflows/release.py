@@ -1,12 +1,13 @@
 """The end of `train` and `tune`: build the bundle, then score, register and promote the model."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec import Struct
 from tqdm import tqdm
@@ -82,80 +83,110 @@ class Released(Struct, frozen=True):
     scores: dict[str, dict[str, Any]]
     tables: dict[str, str]
 
-    def text(self) -> str:
+    def text(self, *remarks: str) -> str:
         tables = (f"Scores on {part}\n{table}\n" for part, table in self.tables.items())
-        return "\n".join([*tables, self.decision, f"Run: {self.run_id}"])
+        return "\n".join([*tables, *remarks, self.decision, f"Run: {self.run_id}"])
+
+
+class Scored(NamedTuple):
+    labels: list[Prediction]
+    scores: Scores
+    parsed: ParseScores | None
+
+
+class Candidate:
+    """A bundle, and how it does on the parts of its corpus."""
+
+    def __init__(self, dataset: Dataset, fit: FitComponent, bundle: Path) -> None:
+        with doing("write the model among the temporary files (TMPDIR names their folder)"):
+            build_bundle(dataset, bundle, fit)
+        self.corpus, self.bundle = dataset.corpus, bundle
+        self.parts: dict[str, Scored] = {}
+
+    def score(self, part: str) -> Scored:
+        """Log its scores to the active run. They are computed once."""
+        corpus, gold = self.corpus, self.corpus.parts[part]
+        if part not in self.parts:
+            classifier = Classifier(self.bundle)
+            labels = [
+                *tqdm(classifier.predict(gold), f"Labelling {part}", len(gold), leave=False, disable=None)
+            ]
+            scores = score_labels(gold, [it.sense for it in labels], corpus.scheme)
+            self.parts[part] = Scored(labels, scores, parse_scores(classifier, corpus, part))
+        scored = self.parts[part]
+        lookup = score_labels(gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme)
+        log_scores(corpus.name, part, scored.scores, lookup)
+        if scored.parsed:
+            log_parse_scores(part, scored.parsed)
+        return scored
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """What promotion goes by."""
+        return self.parts["dev"].scores.all.f1, deciding_f1(self.parts["dev"].parsed)
+
+
+@contextmanager
+def kept_safe(keep: Callable[[], Path]) -> Iterator[None]:
+    """If the block fails, `keep` puts the model out of harm's way."""
+    try:
+        with one_message(), doing("store the model"):
+            yield
+    except Exception as error:  # a cloud's artifact store raises its own client's errors
+        kind = FileError if isinstance(error, OSError) else GtsenseError
+        raise kind(f"{error}\nThe trained model is safe. Use it with --model {keep()}") from error
 
 
 def build_and_release(dataset: Dataset, fit: FitComponent, release: Release, run_id: str) -> Released:
     """Make a registered model of the active run."""
-    corpus, labels, scores = dataset.corpus, {}, {}
     with scratch_folder() as scratch:
-        bundle, copied = scratch / "bundle", None
-        with doing("write the model among the temporary files (TMPDIR names their folder)"):
-            build_bundle(dataset, bundle, fit)
-        try:
-            if release.output:
-                copy_bundle(bundle, release.output)
-                log.info("Wrote the bundle to %s.", copied := release.output)
-            with one_message(), doing("store the model"):
-                classifier = Classifier(bundle)
-                labels["dev"], scores["dev"] = _score(classifier, corpus, "dev")
-                parsed = {"dev": _parse(classifier, corpus, "dev")}
-                model = registry.register(log_model(bundle), release.name, corpus.name)
-        except Exception as error:  # a cloud's artifact store raises its own client's errors
-            kept = copied or _rescue(bundle, run_id)
-            kind = FileError if isinstance(error, OSError) else GtsenseError
-            raise kind(f"{error}\nThe trained model is safe. Use it with --model {kept}") from error
+        return release_candidate(Candidate(dataset, fit, scratch / "bundle"), release, run_id)
 
-        promoted, reason, _ = contend(
-            model, release.promote, corpus, scores["dev"].all.f1, deciding_f1(parsed["dev"])
-        )
-        decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
-        runs.set_tags({"model": model, "promotion": decision})
 
-        # Held-out parts are first looked at here, when nothing is left to decide.
-        for part in ("test", "blind") if release.test else ():
-            if part in corpus.parts and all(relation.senses for relation in corpus.parts[part]):
-                labels[part], scores[part] = _score(classifier, corpus, part)
-                parsed[part] = _parse(classifier, corpus, part)
+def release_candidate(candidate: Candidate, release: Release, run_id: str) -> Released:
+    corpus, bundle, copied = candidate.corpus, candidate.bundle, None
+    with kept_safe(lambda: copied or rescue(bundle, run_id)):
+        if release.output:
+            copy_bundle(bundle, release.output)
+            log.info("Wrote the bundle to %s.", copied := release.output)
+        candidate.score("dev")
+        model = registry.register(log_model(bundle), release.name, corpus.name)
+
+    promoted, reason, _ = contend(model, release.promote, corpus, *candidate.merit)
+    decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
+    runs.set_tags({"model": model, "promotion": decision})
+
+    # Held-out parts are first looked at here, when nothing is left to decide.
+    for part in ("test", "blind") if release.test else ():
+        if part in corpus.parts and all(relation.senses for relation in corpus.parts[part]):
+            candidate.score(part)
+    parts = candidate.parts
     if release.predictions:
-        part = "test" if "test" in labels else "dev"
+        part = "test" if "test" in parts else "dev"
         named = [it for member in corpus.members.values() or [corpus] for it in member.parts.get(part, ())]
-        _write_conll(named, labels[part], release.predictions)
+        _write_conll(named, parts[part].labels, release.predictions)
         log.info("Wrote the labels of %s to %s.", part, release.predictions)
-    tables = {part: scored.table() for part, scored in scores.items()}
-    figures = {part: scored.as_dict() for part, scored in scores.items()}
-    for part, predictions in labels.items():
-        for name, scored in _by_member(corpus, part, predictions).items():
+    tables = {part: it.scores.table() for part, it in parts.items()}
+    figures = {part: it.scores.as_dict() for part, it in parts.items()}
+    for part, (labels, _, _) in parts.items():
+        for name, scored in _by_member(corpus, part, labels).items():
             log_member_scores(name, part, scored)
             figures[part].setdefault("corpora", {})[name] = scored.as_dict()
             tables[f"{part} of {name}"] = scored.table()
-    for part, found in parsed.items():
+    for part, (_, _, found) in parts.items():
         if found:
             figures[part]["parse"] = found.as_dict()
             tables[f"{part}, parsed from its texts"] = found.table()
     return Released(run_id, model, promoted, decision, figures, tables)
 
 
-def _rescue(bundle: Path, run_id: str) -> Path:
+def rescue(bundle: Path, run_id: str) -> Path:
     """Into the working folder if that has room, or else out of the scratch folder on its own disk."""
     name = f"bundle-{run_id[:8]}"
     with suppress(GtsenseError):
         copy_bundle(bundle, Path(name))
         return Path(name).absolute()
     return bundle.rename(Path(mkdtemp(prefix="gtsense-", dir=outside_scratch(bundle)), name))
-
-
-def _score(classifier: Classifier, corpus: Corpus, part: str) -> tuple[list[Prediction], Scores]:
-    gold = corpus.parts[part]
-    predictions = list(
-        tqdm(classifier.predict(gold), f"Labelling {part}", len(gold), leave=False, disable=None)
-    )
-    scores = score_labels(gold, [prediction.sense for prediction in predictions], corpus.scheme)
-    lookup = score_labels(gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme)
-    log_scores(corpus.name, part, scores, lookup)
-    return predictions, scores
 
 
 def _by_member(corpus: Corpus, part: str, predictions: list[Prediction]) -> dict[str, Scores]:
@@ -166,12 +197,6 @@ def _by_member(corpus: Corpus, part: str, predictions: list[Prediction]) -> dict
         for name, member in corpus.members.items()
         if (gold := member.parts.get(part))
     }
-
-
-def _parse(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:
-    if scores := parse_scores(classifier, corpus, part):
-        log_parse_scores(part, scores)
-    return scores
 
 
 def _write_conll(relations: list[Relation], predictions: list[Prediction], path: Path) -> None:

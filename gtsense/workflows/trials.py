@@ -1,96 +1,160 @@
-"""Run one trial of a sweep: train, end it early if it is hopeless, and keep its weights if it leads."""
+"""Run the trials of a sweep, under the active run: begin them, record them, and keep a leader's weights."""
 
 import logging
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import shutil
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
-from statistics import fmean, median
 
 from msgspec.structs import replace
+from skopt.space import Dimension
 
 from gtsense.settings import Settings
 from gtsense.storage import scratch_folder
-from gtsense.tracking import runs, trials
+from gtsense.tracking import runs
+from gtsense.tracking import trials as records
 from gtsense.tracking.results import log_epoch, log_fits
-from gtsense.training.search import Outcome, Point, Trial, at_point, counted, hopeless, winner
-from gtsense.training.worker import FitFailed, Worker
+from gtsense.training import search
+from gtsense.training.jobs import Job, Report, value_of
+from gtsense.training.pool import Pool
+from gtsense.training.search import Trial, counted, winner
 from gtsense.workflows.options import Objective
 
 log = logging.getLogger(__name__)
 
 OBJECTIVES = {"loss": "cross-entropy", "f1": "1 - F1"}
-PENALTIES = {"loss": 100.0, "f1": 1.0}
 
 
-@dataclass(frozen=True)
+@dataclass
+class _Begun:
+    trial: Trial  # interrupted, until it ends
+    least: float = float("inf")  # of its curve
+
+    @property
+    def ended(self) -> bool:
+        return self.trial.outcome != "interrupted"
+
+
+@dataclass
 class Trials:
-    """Runs trials of one network under the active run."""
+    """One network's. With N workers a trial knows those that began at least N before it, and no later one
+    even if it has ended: so a sweep's course does not hang on which worker was the quicker."""
 
-    worker: Worker
-    settings: Settings
     network: str
+    settings: Settings
+    space: Sequence[Dimension]
     total: int
     objective: Objective
-    folds: int | None = None
+    folds: int | None
+    past: list[Trial]
+    _window: deque[_Begun] = field(default_factory=deque)
+    _used_up: bool = False
 
-    def run(self, point: Point, past: Sequence[Trial]) -> Trial:
-        number = len(counted(past)) + 1
-        name = f"{self.network} {number:02}" + (" (defaults)" if number == 1 else "")
+    @property
+    def ended(self) -> list[Trial]:
+        return sorted(counted([*self.past, *(it.trial for it in self._window)]), key=lambda it: it.number)
+
+    @property
+    def running(self) -> list[Trial]:
+        return [it.trial for it in self._window if not it.ended]
+
+    @property
+    def numbers(self) -> set[int]:
+        """Of the trials that have ended or run. A kill may leave gaps, even at the defaults' number."""
+        return {trial.number for trial in (*self.ended, *self.running)}
+
+    @property
+    def wanted(self) -> bool:
+        return not self._used_up and (len(self.numbers) < self.total or 1 not in self.numbers)
+
+    def ready(self, workers: int) -> bool:
+        return self.wanted and (len(self._window) < workers or self._window[0].ended)
+
+    def begin(self, pool: Pool, scratch: Path) -> None:
+        if len(self._window) == pool.size:
+            self.past.append(self._window.popleft().trial)
+        point = search.next_point(
+            self.space,
+            search.default_point(self.settings, self.network),
+            search.random_starts(self.total),
+            self.settings.seed,
+            self.past,
+            [it.trial.point for it in self._window],
+        )
+        if point is None:
+            log.info(
+                "%s: the space has no untried point left after %d trials.", self.network, len(self.numbers)
+            )
+            self._used_up = True
+            return
+        number = next(number for number in count(1) if number not in self.numbers)
         shown = " ".join(f"{key}={value}" for key, value in point.items()) or "the preset's values"
         log.info("%s: trial %d of %d, %s", self.network, number, self.total, shown)
-        best, start, settings = winner(past), time.monotonic(), at_point(self.settings, self.network, point)
-        with (
-            trials.network_run(name, self.network, settings, Trial(point, "interrupted")) as run_id,
-            scratch_folder() as scratch,
-        ):
-            runs.log_params({"trial": number})
-            curve: list[float] = []
-            try:
-                trial = self._fit(point, settings, scratch, past, curve)
-            except FitFailed as error:
-                outcome: Outcome = "diverged" if error.diverged else "failed"
-                trial = Trial(point, outcome, PENALTIES[self.objective], reason=str(error))
-            trial, seconds = replace(trial, curve=tuple(curve), run_id=run_id), time.monotonic() - start
-            leads = winner([*past, trial]) is trial
-            trials.log_trial(trial, seconds, scratch if leads and not self.folds else None)
-        trials.close_trial(trial, run_id)
-        if leads and best and not self.folds:
-            trials.drop_weights(best)
-        if leader := trial if leads else best:
-            runs.log_metrics({f"{self.network}/best_objective": leader.objective}, number)
-        result = f"{OBJECTIVES[self.objective]} {trial.objective:.4f}" if trial.trained else trial.reason
-        log.info("  %s in %.0f s: %s%s", trial.outcome, seconds, result, ", the best so far" if leads else "")
-        return trial
+        settings = search.at_point(self.settings, self.network, point)
+        begun = _Begun(
+            records.begin_trial(self.network, settings, Trial(point, "interrupted", number=number))
+        )
+        self._window.append(begun)
+        past = counted(self.past) if number > 1 else ()
+        job = Job(self.network, settings, self.objective, self.folds, past, bool(self.space))
+        folder = scratch / begun.trial.run_id
+        pool.start(job, folder, partial(self._epoch, begun), partial(self._end, begun, folder))
 
-    def _fit(
-        self, point: Point, settings: Settings, folder: Path, past: Sequence[Trial], curve: list[float]
-    ) -> Trial:
-        abandoned = False
-
-        def watch(number: int, metrics: Mapping[str, float]) -> bool:
-            nonlocal abandoned
-            curve.append(value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"]))
+    def _epoch(self, begun: _Begun, fold: int, number: int, metrics: Mapping[str, float]) -> None:
+        if not fold:
+            begun.least = min(begun.least, value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"]))
             # The UI's Compare page starts with the metric that was logged first.
-            runs.log_metrics({"objective": min(curve), **metrics}, number)
-            abandoned = number < settings.component(self.network).epochs and hopeless(curve, past)
-            return abandoned
+            metrics = {"objective": begun.least, **metrics}
+        log_epoch(f"fold_{fold + 1}/" if fold else "", number, metrics, begun.trial.run_id)
 
-        # With folds, the first stands for the trial in the curves and in the verdict on its hopes.
-        first = (0, self.folds) if self.folds else None
-        fits = [self.worker.fit(self.network, settings, None if first else folder, watch, first)]
-        if self.folds and not abandoned:
-            for fold in range(1, self.folds):
-                on_epoch = partial(log_epoch, f"fold_{fold + 1}/")
-                fits.append(self.worker.fit(self.network, settings, None, on_epoch, (fold, self.folds)))
-        log_fits(fits)
-        objective = fmean(value_of(self.objective, fit.dev_loss, fit.dev_f1) for fit in fits)
-        if self.folds and abandoned:
-            # One fold's value cannot be compared with the others' means, and that fold may be an easy one.
-            objective = max(objective, median(trial.objective for trial in past if trial.trained))
-        return Trial(point, "ended early" if abandoned else "completed", objective)
+    def _end(self, begun: _Begun, folder: Path, report: Report) -> None:
+        told = {"outcome": report.outcome, "objective": report.objective, "reason": report.reason}
+        trial, best = replace(begun.trial, curve=tuple(report.curve), **told), winner(self.ended)
+        leader = winner([*self.ended, trial])
+        leads = leader is trial
+        if report.fits:
+            log_fits(report.fits, trial.run_id)
+        if report.answers and (leads or trial.number == 1):
+            records.log_answers(trial, report.answers)
+        records.log_trial(trial, report.seconds, folder if leads and not self.folds else None)
+        begun.trial = trial
+        records.close_trial(trial, trial.run_id)
+        shutil.rmtree(folder, ignore_errors=True)
+        if leads and best and not self.folds:
+            records.drop_weights(best)
+        if leader:
+            runs.log_metrics({f"{self.network}/best_objective": leader.objective}, len(self.ended))
+        result = f"{OBJECTIVES[self.objective]} {trial.objective:.4f}" if trial.trained else trial.reason
+        result += ", the best so far" * leads
+        log.info(
+            "  %s %d: %s in %.0f s: %s", self.network, trial.number, trial.outcome, report.seconds, result
+        )
 
 
-def value_of(objective: Objective, loss: float, f1: float) -> float:
-    return loss if objective == "loss" else 1 - f1
+def run_trials(networks: Sequence[Trials], pool: Pool, conclude: Callable[[Trials], None]) -> None:
+    """Conclude each network as its last trial ends.
+
+    Several workers take the networks in turn, so that one's trials fill the time that the other's must wait.
+    """
+    left = list(networks)
+    with scratch_folder() as scratch:
+        try:
+            while left:
+                done = next((it for it in left if not (it.wanted or it.running)), None)
+                ready = [it for it in left if it.ready(pool.size) and pool.running < pool.size]
+                if ready and pool.size > 1:
+                    min(ready, key=lambda it: len(it.numbers)).begin(pool, scratch)
+                elif done:
+                    left = [it for it in left if it is not done]
+                    conclude(done)
+                elif ready:
+                    ready[0].begin(pool, scratch)
+                else:
+                    pool.wait()
+        except BaseException as error:
+            for trial in (trial for it in left for trial in it.running):
+                runs.abandon(trial.run_id, error)
+            raise

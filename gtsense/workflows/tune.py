@@ -1,7 +1,7 @@
 """Search the settings of each network, then release the winners as one model."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from skopt.space import Dimension
 
 from gtsense.cache import cache_root
+from gtsense.cluster import check_installed
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError
 from gtsense.settings import FINDER, QUICK, Settings, Shortcuts, packaged_presets
@@ -22,13 +23,16 @@ from gtsense.tracking import trials as records
 from gtsense.tracking.results import describe, log_epoch, log_fits
 from gtsense.training.base import Outset
 from gtsense.training.dataset import Dataset
-from gtsense.training.search import Trial, at_point, counted, default_point, search, search_space, winner
-from gtsense.training.worker import Worker
+from gtsense.training.jobs import Job, value_of
+from gtsense.training.pool import Pool, local_pool
+from gtsense.training.search import Trial, at_point, search_space, winner
+from gtsense.training.spark import spark_pool
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.options import Options
 from gtsense.workflows.plan import Plan, Start
 from gtsense.workflows.release import Release, Released, build_and_release
-from gtsense.workflows.trials import OBJECTIVES, Trials, value_of
+from gtsense.workflows.trials import OBJECTIVES, Trials, run_trials
+from gtsense.workflows.verdict import verdict
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +44,7 @@ class Search(Struct, frozen=True):
 
     trials: list[Trial]
     best: Trial
+    verdict: str = ""
 
     @property
     def default(self) -> Trial:
@@ -63,7 +68,10 @@ class Swept(Struct, frozen=True):
         for network, found in self.searches.items():
             lines.append(f"{network}: {found.text(self.objective)}")
             lines += [f"  {name}: {value}" for name, value in found.best.point.items()]
-        return "\n".join([*lines, "", self.released.text()])
+        verdicts = (
+            f"{network}: {found.verdict}" for network, found in self.searches.items() if found.verdict
+        )
+        return "\n".join([*lines, "", self.released.text(*verdicts)])
 
 
 def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
@@ -91,6 +99,8 @@ def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
         resume=resume,
         options=options.anchored(settings),
         outset=options.outset,
+        workers=options.workers,
+        spark=options.spark,
     )
 
 
@@ -104,12 +114,16 @@ def tune(
     reuse: bool = False,
     options: Mapping[str, Any] | None = None,
     outset: Outset | None = None,
+    workers: int | None = None,
+    spark: str | None = None,
 ) -> Swept:
     """Run a sweep, or go on with the one named by `resume`. Its `options` are kept for `tune_as_told`.
 
     With `reuse`, a finished sweep of the same inputs stands in, and an interrupted one is resumed.
     """
     plan.check(corpus)
+    if spark:
+        check_installed()
     spaces = {network: search_space(settings, network) for network in plan.networks}
     text = runs.read_record(records.find_sweep(resume), START, Start).text if resume else None
     release.check()
@@ -145,6 +159,10 @@ def tune(
     with ExitStack() as stack:
         if resume:
             stack.enter_context(_alone(resume))
+        working = stack.enter_context(ExitStack())
+        pool = working.enter_context(
+            spark_pool(dataset, spark, workers) if spark else local_pool(dataset, workers or 1)
+        )
         name = prepared.run_name("tune")
         run_id = stack.enter_context(runs.command_run("tune", name, create=True, run_id=resume))
         runs.log_record(start, START)
@@ -157,7 +175,8 @@ def tune(
             runs.log_params({"folds": plan.folds} if plan.folds else {})
         runs.log_metrics({"trials": plan.trials})  # no parameter, as a resumed sweep may raise it
         log.info("Sweep %s. If it is interrupted: gtsense tune --resume %s", run_id, run_id)
-        sweep = _Sweep(dataset, plan, spaces, stack.enter_context(Worker(dataset)), run_id)
+        sweep = _Sweep(dataset, pool, working.close, plan)
+        sweep.search(spaces, run_id)
         swept = Swept(build_and_release(dataset, sweep.fit, release, run_id), sweep.searches, sweep.objective)
         _lead_with_result(swept, run_id)
         runs.log_result(swept, inputs)
@@ -172,63 +191,76 @@ def _lead_with_result(swept: Swept, run_id: str) -> None:
         runs.set_tags({f"{network}.{name}": value for name, value in found.best.point.items()})
         point = ", ".join(f"`{name}={value}`" for name, value in found.best.point.items())
         link = f"[{network} trials, best first]({records.trials_link(run_id, network)})"
-        paragraphs.append(f"{link}: {found.text(swept.objective)}, with {point}.")
+        paragraphs.append(f"{link}: {found.text(swept.objective)}, with {point}. {found.verdict}")
     describe(*paragraphs)
 
 
 class _Sweep:
-    def __init__(
-        self, dataset: Dataset, plan: Plan, spaces: dict[str, list[Dimension]], worker: Worker, run_id: str
-    ) -> None:
-        self._defaults, self._plan, self._spaces, self._worker = dataset.settings, plan, spaces, worker
-        self._past = {
-            network: records.recover_trials(run_id, network, partial(value_of, plan.objective))
-            for network in dataset.components
-        }
-        self._last = dataset.components[-1]
+    def __init__(self, dataset: Dataset, pool: Pool, close_pool: Callable[[], None], plan: Plan) -> None:
+        self._dataset, self._pool, self._close_pool, self._plan = dataset, pool, close_pool, plan
+        self._winners: dict[str, Trial] = {}
         self.searches: dict[str, Search] = {}
         self.objective = OBJECTIVES[plan.objective] + (
             f" over {plan.folds} folds" if plan.folds else " on dev"
         )
 
-    def fit(self, network: str, tuned: Settings, folder: Path) -> Settings:
-        """Put the winner's weights in the folder. A network that is not searched gets one trial: its defaults."""
-        if network in QUICK:  # its settings follow from a winner's, so no trial could be kept
-            with records.network_run(network, network, tuned):
-                log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
-        else:
-            tuned = self._search(network, tuned, folder)
-        if network == self._last:
-            self._worker.close()  # scoring needs its memory
-            # Not the portable copy: `train --preset` must find the vectors and the lexicon.
-            runs.log_text(tuned.to_yaml(), BEST_PRESET)
-        return tuned
+    def search(self, spaces: dict[str, list[Dimension]], run_id: str) -> None:
+        """A network that is not searched gets one trial: its defaults. A quick one waits for its winner."""
+        plan, networks = self._plan, []
+        for name in (name for name in self._dataset.components if name not in QUICK):
+            space = spaces.get(name, [])
+            total, folds = (plan.trials, plan.folds) if space else (1, None)
+            past = records.recover_trials(run_id, name, partial(value_of, plan.objective))
+            networks.append(Trials(name, self._dataset.settings, space, total, plan.objective, folds, past))
+        run_trials(networks, self._pool, self._conclude)
+        self.searches = {name: self.searches[name] for name in spaces}
 
-    def _search(self, network: str, tuned: Settings, folder: Path) -> Settings:
-        space, plan = self._spaces.get(network, []), self._plan
-        total, folds = (plan.trials, plan.folds) if space else (1, None)
-        runner = Trials(self._worker, self._defaults, network, total, plan.objective, folds)
-        defaults = default_point(self._defaults, network)
-        trials = counted(search(space, defaults, total, tuned.seed, self._past[network], runner.run))
+    def _conclude(self, searched: Trials) -> None:
+        network, trials = searched.network, searched.ended
         if (best := winner(trials)) is None:
             reasons = "\n".join(f"  {reason}" for reason in dict.fromkeys(trial.reason for trial in trials))
             raise GtsenseError(
                 f"Every trial of the {network} network failed, so nothing is registered:\n{reasons}"
             )
-        if len(trials) < total:
-            log.info("%s: the space has no untried point left after %d trials.", network, len(trials))
-        tuned = at_point(tuned, network, best.point)
+        self._winners[network] = best
         records.log_winner(best, trials)
-        if space:
-            self.searches[network] = Search(trials, best)
-            records.log_search(network, space, trials, self.objective, tuned.seed)
-        if folds:
-            log.info("%s: training the winner on all of train.", network)
-            with records.network_run(f"{network} refit", network, tuned):
-                log_fits([self._worker.fit(network, tuned, folder, partial(log_epoch, ""))])
+        if searched.space:
+            self.searches[network] = Search(trials, best, self._verdict(network, trials, best))
+            records.log_search(network, searched.space, trials, self.objective, searched.settings.seed)
+
+    def _verdict(self, network: str, trials: list[Trial], best: Trial) -> str:
+        if best is trials[0]:
+            return "No trial beat the preset's values."
+        if not trials[0].trained:
+            return f"The preset's values {trials[0].outcome}, so the winner has nothing to be tested against."
+        answers = records.read_answers(trials[0]), records.read_answers(best)
+        if not all(answers):
+            return "An earlier gtsense began this sweep, and kept no answers to test its winner by."
+        return verdict(network, *answers, sum(it.trained for it in trials[1:]), self._plan.folds)
+
+    def fit(self, network: str, tuned: Settings, folder: Path) -> Settings:
+        """Put the winner's weights in the folder."""
+        if network in QUICK:
+            self._fit_once(network, network, tuned, folder)
         else:
-            records.download_weights(best, folder)
+            tuned = at_point(tuned, network, self._winners[network].point)
+            if self._plan.folds and network in self.searches:
+                log.info("%s: training the winner on all of train.", network)
+                self._fit_once(f"{network} refit", network, tuned, folder)
+            else:
+                records.download_weights(self._winners[network], folder)
+        if network == self._dataset.components[-1]:
+            self._close_pool()  # scoring needs its memory
+            # Not the portable copy: `train --preset` must find the vectors and the lexicon.
+            runs.log_text(tuned.to_yaml(), BEST_PRESET)
         return tuned
+
+    def _fit_once(self, name: str, network: str, settings: Settings, folder: Path) -> None:
+        with records.network_run(name, network, settings):
+            report = self._pool.run(Job(network, settings), folder, lambda _, *epoch: log_epoch("", *epoch))
+            if not report.fits:
+                raise GtsenseError(report.reason)
+            log_fits(report.fits)
 
 
 def _alone(run_id: str) -> Any:

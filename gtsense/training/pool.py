@@ -1,0 +1,63 @@
+"""Run jobs side by side. Threads wait for them, and hand all that comes of it to the caller's thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+
+from gtsense.processes import cores
+from gtsense.training.dataset import Dataset
+from gtsense.training.jobs import Job, OnEpoch, Report, run_job
+from gtsense.training.worker import Worker
+
+Runner = Callable[[Job, Path, OnEpoch], Report]
+
+
+class Pool:
+    """Each runner takes one job at a time. `wait` makes the callbacks, so no job waits for one."""
+
+    def __init__(self, runners: Sequence[Runner]) -> None:
+        self.size, self._idle = len(runners), list(runners)
+        self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    @property
+    def running(self) -> int:
+        return self.size - len(self._idle)
+
+    def start(self, job: Job, folder: Path, on_epoch: OnEpoch, on_end: Callable[[Report], None]) -> None:
+        def end(report: Report | Exception) -> None:
+            self._idle.append(runner)
+            if isinstance(report, Exception):
+                raise report
+            on_end(report)
+
+        def run() -> None:
+            try:
+                report = runner(job, folder, lambda *epoch: self._events.put(partial(on_epoch, *epoch)))
+                self._events.put(partial(end, report))
+            except Exception as error:
+                self._events.put(partial(end, error))
+
+        runner = self._idle.pop()
+        Thread(target=run, daemon=True).start()
+
+    def wait(self) -> None:
+        """For the next epoch or end of any job."""
+        self._events.get()()
+
+    def run(self, job: Job, folder: Path, on_epoch: OnEpoch) -> Report:
+        reports: list[Report] = []
+        self.start(job, folder, on_epoch, reports.append)
+        while not reports:
+            self.wait()
+        return reports[0]
+
+
+@contextmanager
+def local_pool(dataset: Dataset, count: int) -> Iterator[Pool]:
+    """Several workers share out the cores."""
+    with ExitStack() as stack:
+        threads = max(1, cores() // count) if count > 1 else None
+        yield Pool([partial(run_job, stack.enter_context(Worker(dataset, threads))) for _ in range(count)])

@@ -1,0 +1,34 @@
+"""Whether a search's winner beats the preset's values by more than noise."""
+
+from collections.abc import Sequence
+
+from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, Answer, answer_bootstrap
+from gtsense.settings import FINDER
+
+WORTH_KNOWING = 0.01  # where a gain of this size can't be ruled out, the data are too few
+UNSEEN = 3  # two systems that agree on n relations may still differ on 3 in n of others
+
+
+def verdict(
+    network: str, default: Sequence[Answer], best: Sequence[Answer], rivals: int, folds: int | None
+) -> str:
+    """The relations that test the winner also chose it among its `rivals`, so each of those counts as a test."""
+    result = answer_bootstrap(default, best)
+    p_value, (low, high) = min(1, max(result.p_value, 0.0001) * rivals), result.interval
+    measure = "F1 of its arguments" if network == FINDER else "accuracy"
+    where = f"held out in {folds} folds" if folds else "of dev"
+    figures = (
+        f"On {result.relations:,} relations {where}, the winner's {measure} is {result.f1_b:.4f} against "
+        f"{result.f1_a:.4f}: {result.difference:+.4f}, {LEVEL:.0%} interval [{low:+.4f}, {high:+.4f}], "
+        f"p = {p_value:.4f}{f' as the best of {rivals}' * (rivals > 1)}."
+    )
+    if p_value < 1 - LEVEL and result.relations >= FEWEST_UNITS:
+        if result.difference > 0:
+            return f"The winner beats the preset's values by more than noise. {figures}"
+        return f"The winner is behind the preset's values by more than noise. {figures} Try --objective f1."
+    if max(high, UNSEEN / max(result.relations, 1)) < WORTH_KNOWING:
+        return f"The winner does not beat the preset's values by more than noise. {figures}"
+    unsure = "is too small to tell whether the winner beats the preset's values by more than noise"
+    if folds:
+        return f"Even all of train {unsure}. {figures}"
+    return f"Dev {unsure}. {figures} --folds 5 would test it on all of train."
