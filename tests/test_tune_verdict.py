@@ -2,12 +2,16 @@
 
 import pytest
 
+from gtsense.corpora import load_corpus
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.evaluation import Evaluation
 from gtsense.scoring.pairing import pair_by_order
 from gtsense.scoring.significance import Answer, answer_bootstrap, paired_bootstrap
 from gtsense.senses import OWN, Scheme
+from gtsense.training.answers import answers
+from gtsense.training.dataset import featurize
 from gtsense.workflows.verdict import verdict
+from tests.tiny import tiny_settings, write_documents, write_encoder
 
 
 def systems(relations, gained, lost):
@@ -42,7 +46,7 @@ def test_the_verdict_allows_for_the_choice_of_the_winner_and_the_size_of_dev(
 ):
     text = verdict("explicit", *systems(relations, gained, lost), rivals, None)
     assert text.startswith(says) and ("--folds" in text) == ("too small" in says)
-    assert f"{(gained - lost) / relations:+.4f}" in text
+    assert (f"{(gained - lost) / relations:+.4f}" if gained else "as many right") in text
 
 
 def test_a_cross_validated_sweep_is_not_told_to_use_folds():
@@ -62,3 +66,32 @@ def test_a_finders_relations_are_drawn_by_document():
     )
     assert answer_bootstrap(a, b).interval[0] == 0 < answer_bootstrap(a, b).difference
     assert "F1 of its arguments" in verdict("finder", a, b, 1, None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("preset", "component", "fold"),
+    [("paper", "explicit", None), ("accurate", "non_explicit", (1, 3)), ("fast", "finder", (1, 3))],
+)
+def test_the_answers_add_up_to_the_score_that_training_saw(preset, component, fold, tmp_path):
+    from gtsense.training.fitting import fit_network
+
+    changes = {
+        "vectors": "corpus",
+        "finder": component == "finder",
+        "finder.epochs": 12,
+        "finder.learning_rate": 0.02,
+    }
+    settings = tiny_settings(preset, write_encoder(tmp_path / "encoder"), **changes)
+    dataset, epochs = (
+        featurize(load_corpus(str(write_documents(tmp_path / "data")), senses="own"), settings),
+        [],
+    )
+    fit = fit_network(dataset, component, settings, tmp_path / "model", epochs.append, fold)
+    right, found, gold = map(
+        sum, [*zip(*answers(dataset, component, settings, tmp_path / "model", fold), strict=True)][2:]
+    )
+    seen = epochs[fit.best_epoch - 1].metrics.get("dev_f1_arguments_partial", fit.dev_f1)
+    assert right and 2 * right / (found + gold) == pytest.approx(
+        seen, abs=0.02 * (component == "finder") + 1e-9
+    )

@@ -168,7 +168,8 @@ def test_a_dead_executor_fails_one_trial(tmp_path):
     def executors():
         below = psutil.Process(process.pid).children(recursive=True)
         with suppress(psutil.Error):
-            return [it.parent() for it in below if "gtsense-training" in it.cmdline()]
+            living = (it for it in below if it.status() != psutil.STATUS_ZOMBIE)
+            return [it.parent() for it in living if "gtsense-training" in it.cmdline()]
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_for(executors, process)[0].kill()

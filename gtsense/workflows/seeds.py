@@ -11,7 +11,7 @@ from gtsense.workflows.release import Released, Scored
 
 def with_spread(released: Released, seeds: Mapping[int, Mapping[str, Scored]], winner: int) -> Released:
     """Add them to the result, and log them to the active run. `seeds` has each one's scores by part."""
-    scores, lines, metrics = {}, [], {}
+    scores, lines, metrics = {}, [], dict[str, float]()
     for part, figures in released.scores.items():
         each, spread = [_figures(parts[part]) for parts in seeds.values()], {}
         for name in each[0]:

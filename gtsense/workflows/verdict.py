@@ -22,6 +22,8 @@ def verdict(
         f"{result.f1_a:.4f}: {result.difference:+.4f}, {LEVEL:.0%} interval [{low:+.4f}, {high:+.4f}], "
         f"p = {p_value:.4f}{f' as the best of {rivals}' * (rivals > 1)}."
     )
+    if low == high == 0:
+        figures = f"Of {result.relations:,} relations {where}, the two get as many right."
     if p_value < 1 - LEVEL and result.relations >= FEWEST_UNITS:
         if result.difference > 0:
             return f"The winner beats the preset's values by more than noise. {figures}"
