@@ -22,6 +22,9 @@ from gtsense.relation import Relation, Unmarked
 from gtsense.senses import OWN, SCHEMES, Scheme, Spelling, fold
 from gtsense.settings import FINDER, NETWORKS, Settings
 
+# A new corpus is small, as a rule: it needs more steps an epoch, and a firmer hold on what was learnt.
+BATCH_SIZE, ENCODER_PENALTY, FINDER_RATE = 16, 1.5, 5e-4
+
 _ENCODER_SHAPE = {"layers", "word_head", "trained_layers", *(f"lstm{number}" for number in range(1, 7))}
 _FINDER_SHAPE = ("embedding", "width", "depth", "argument_lstm")
 
@@ -82,7 +85,13 @@ class Base:
             for section, _, key in (it.partition(".") for it in self._shape(settings))
             if key
         }
-        return settings.changed({"unrelated": 0, FINDER: None} | fixed)
+        gentle: dict[str, object] = {"finder.learning_rate": min(settings.finder.learning_rate, FINDER_RATE)}
+        for name in NETWORKS:
+            network = settings.network(name)
+            gentle[f"{name}.batch_size"] = min(network.batch_size, BATCH_SIZE)
+            if encoder_of(network).needs == "transformer" and not network.trained_layers:
+                gentle[f"{name}.encoder_penalty"] = max(network.encoder_penalty, ENCODER_PENALTY)
+        return settings.changed({"unrelated": 0, FINDER: None} | gentle | fixed)
 
     def check(self, corpus: Corpus, settings: Settings) -> None:
         manifest, now = self.manifest, self._shape(settings)
