@@ -46,7 +46,12 @@ def measure(command: Command, checkout: Path | None = None) -> tuple[float, floa
     # Its own cache too, as each may rebuild what the other left.
     other = {"PYTHONPATH": str(checkout), "GTSENSE_CACHE": str(checkout / ".cache")} if checkout else {}
     safe = {"PYTHONSAFEPATH": "1"}  # or `-m` would take the working folder's code
-    process = psutil.Popen([sys.executable, *command], stderr=subprocess.PIPE, env=os.environ | safe | other)
+    process = psutil.Popen(
+        [sys.executable, *command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=os.environ | safe | other,
+    )
     while True:
         try:
             status = process.wait(0.25)

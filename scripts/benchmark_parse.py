@@ -187,7 +187,7 @@ def graph(texts: list[str], scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path, help="a folder of .txt files to draw the input from")
-    parser.add_argument("--words", type=int, default=55_000, help="for `accurate`: about a minute's work")
+    parser.add_argument("--words", type=int, default=80_000, help="for `accurate`: about a minute's work")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     texts = [path.read_text(encoding="utf-8") for path in sorted(options.texts.glob("*.txt"))]

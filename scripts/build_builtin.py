@@ -82,7 +82,7 @@ def main() -> None:
 
     corpus = load_corpus(str(options.documents))
     for preset in [options.only] if options.only else PRESETS:
-        if preset == "multilingual":  # its card names no figure
+        if preset == "multilingual":  # its card is written by hand, as its figures stand in the docs
             with with_examples(corpus) as joined:
                 build(featurize(joined, load_preset(preset)), BUILTIN / preset)
             continue

@@ -87,7 +87,6 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("documents", type=Path, help="GDTB, from `gtsense convert --from gum --to documents`")
     parser.add_argument("ted", type=Path, help="a folder with a documents corpus for each language's code")
-    parser.add_argument("--rels", type=Path, help="a DISRPT file, to be scored as it comes")
     parser.add_argument("--leave-out", action="store_true", help="also retrain without each language")
     options = parser.parse_args()
 
@@ -104,11 +103,6 @@ def main() -> None:
     rows["en"] = row(options.model, options.ted / "en", "en", True)
     rows["GDTB dev"] = row(options.model, options.documents / "dev", "en", True)
     print(table(header, ([name, *scores, ""][: len(header)] for name, scores in rows.items())))
-    if options.rels:
-        model = gtsense.load(options.model, senses=PDTB3.name, level=2)
-        gold = [it for it in gtsense.read_relations(options.rels) if it.senses != ("None",)]
-        scores = gtsense.score(gold, model.predict(gold), senses=PDTB3.name, level=2)
-        print(f"\n{options.rels.name}, without its None rows: {scores.all.accuracy:.3f}")
 
 
 if __name__ == "__main__":

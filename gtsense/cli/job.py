@@ -2,8 +2,11 @@
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from gtsense.errors import UsageError
@@ -74,6 +77,8 @@ class Request:
 
         job = Job(self.source, self.target, task, self.on_error == "skip", conclude)
         track = not self.no_track and store_exists()
+        if track and self.spark is None:
+            Thread(target=_import_tracking).start()
         try:
             if self.spark is None:
                 outcome = local.run(job, self.workers, digest=track)
@@ -97,3 +102,9 @@ class Request:
             }
             outcome.log_run(shared | params)
         return outcome
+
+
+def _import_tracking() -> None:
+    """MLflow takes as long to import as a page takes to parse, so the two go side by side."""
+    with suppress(Exception):  # logging the run meets the same fault, and reports it
+        import_module("gtsense.tracking.predictions")

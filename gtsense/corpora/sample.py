@@ -9,7 +9,8 @@ with a label is the Arg2 of a relation:
 
 `[words]` are an explicit connective, `{words}` an AltLex, and `(words)` an inserted connective, which is
 not part of the text. After the bar stand the senses, by the first word of their last level, and then
-Arg1's lines, counted from this one; without them Arg1 is the line above.
+Arg1's lines, counted from this one; without them Arg1 is the line above. A line with none of those marks is
+an EntRel. A connective in an unlabelled Arg1 of the same sentence is the second part of this one.
 """
 
 import re
