@@ -29,7 +29,7 @@ def train(data: Place | Sequence[Place], preset: Place | None = None, **options:
     """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file, or a list of those.
 
     Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `seeds`,
-    `senses`, `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
+    `senses`, `columns`, `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
     """
     chosen = Options.of(
         _given(data, preset, options, ("trials", "network", "objective", "folds", "workers", "spark"))

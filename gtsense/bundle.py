@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gtsense.errors import GtsenseError
 from gtsense.features.transformer.weights import FILES, EncoderFiles
+from gtsense.languages.codes import MANY, NONE
 from gtsense.senses import Scheme
 from gtsense.settings import NETWORKS, Settings
 from gtsense.storage import file_digest, whole_folder
@@ -56,6 +57,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     view: str | None = None  # the scheme that it gives by default, where that is not the one that it learnt
     chosen: ChosenView = ChosenView()
     language: str | None  # None where it is unknown, and `mul` for several or none
+    languages: tuple[str, ...] = ()  # those several
     text: int  # the version of `features/text/`
     data: str
     data_digest: str
@@ -63,6 +65,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     components: dict[str, Component]
     checksums: dict[str, str] = {}
+
+    def reads(self, language: str) -> bool:
+        known = self.languages or [NONE if self.language == MANY else self.language]
+        return self.settings.multilingual or self.language is None or language in known
 
     @property
     def needs_hub(self) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from gtsense.bundle import BUILTIN, pretrained_of, read_manifest, verify
+from gtsense.errors import UsageError
 from gtsense.features.encoders import encoder_of
 from gtsense.features.encoders.base import Encoder, Map
 from gtsense.features.groups import groups_on, needs
@@ -19,7 +20,7 @@ from gtsense.formats.frames import relations_in, texts_in
 from gtsense.formats.naming import Spec
 from gtsense.languages.choice import Languages
 from gtsense.languages.codes import ENGLISH, code_of
-from gtsense.languages.shelf import Shelf
+from gtsense.languages.shelf import NO_ENGLISH_TABLE, Shelf, read_table
 from gtsense.networks import Cascade, Network
 from gtsense.parsing.pairs import Reading, read_pair
 from gtsense.parsing.parsed import ParsedDocument
@@ -64,8 +65,10 @@ class Classifier:
         self._resources, self.connective_table = Resources.load(folder), connective_table
         shelf = (self._resources.shelf if manifest.text > 1 else Shelf.load()).with_table(connective_table)
         self.languages = Languages(
-            manifest.language, manifest.settings.multilingual, shelf, _code(language), manifest.text == 1
+            manifest.language, manifest.reads, shelf, _code(language), manifest.text == 1
         )
+        if connective_table and manifest.text == 1 and read_table(connective_table).language == ENGLISH:
+            raise UsageError(NO_ENGLISH_TABLE)
         self._normalise = normaliser(manifest.text, shelf)
         self._encoders: dict[str, Encoder] = {}
         self._networks = {
@@ -195,10 +198,17 @@ class Classifier:
         min_confidence: float = 0.0,
         markdown: bool = False,
         language: str | None = None,
+        columns: Spec = None,
     ) -> Iterator[ParsedDocument]: ...
 
     def parse(
-        self, text: Any, *, min_confidence: float = 0.0, markdown: bool = False, language: str | None = None
+        self,
+        text: Any,
+        *,
+        min_confidence: float = 0.0,
+        markdown: bool = False,
+        language: str | None = None,
+        columns: Spec = None,
     ) -> Any:
         """A text's relations, in order. For several texts, or rows with `text`, it yields those of each.
 
@@ -214,7 +224,7 @@ class Classifier:
             return parsed
 
         return (
-            map(parse, texts_in(text))
+            map(parse, texts_in(text, columns))
             if isinstance(text, Iterable) and not isinstance(text, str | bytes)
             else parse(text)
         )

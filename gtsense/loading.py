@@ -10,7 +10,8 @@ from gtsense.bundle import BUILTIN, MANIFEST, read_manifest
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.errors import GtsenseError
-from gtsense.languages.codes import ENGLISH, MANY, code_of
+from gtsense.languages.codes import ENGLISH, MANY
+from gtsense.languages.shelf import language_for
 from gtsense.settings import FINDER
 from gtsense.tracking import BUNDLE_IN_MODEL, store_exists, store_named
 
@@ -76,7 +77,7 @@ def load(
     Without a name: $GTSENSE_MODEL, else the tracking store's champion, else the built-in model for the language.
     The other arguments are the flags of `gtsense predict` with those names.
     """
-    language = None if language is None else code_of(language)
+    language = language_for(language, connective_table)
     choice = choose(model, language=language)
     load_one = partial(
         Choice.load, senses=senses, level=level, language=language, connective_table=connective_table
@@ -101,15 +102,19 @@ def _default(language: str | None) -> Choice:
 
 def _for_parsing(choice: Choice, language: str | None) -> Choice:
     """A model that the user didn't name is passed over if it can't parse the language."""
-    manifest, default = read_manifest(choice.folder), _default(language)
+    manifest = read_manifest(choice.folder)
+    own = None if manifest.language == MANY else manifest.language
+    default = _default(own if language is None else language)
     if FINDER not in manifest.components:
         log.info(
             "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
             choice.name,
             default.name,
         )
-    elif not (manifest.settings.multilingual or language is None or manifest.language in (language, MANY)):
-        log.info("%s reads only the language %s, so %s parses.", choice.name, manifest.language, default.name)
+    elif language is not None and not manifest.reads(language):
+        log.info(
+            "%s has not learnt the language %s, so %s parses.", choice.name, language or "und", default.name
+        )
     else:
         return choice
     return default

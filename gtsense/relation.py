@@ -43,7 +43,11 @@ class Relation(Struct, frozen=True, gc=False):
     @classmethod
     def from_text(cls, arg1: str, arg2: str, connective: str | None = None) -> Self:
         """Make a relation from bare text. Arg2 is the argument that the connective belongs to."""
-        return cls(Span(arg1), Span(arg2), Span((connective or "").strip()))
+        if isinstance(connective, str):
+            return cls(Span(arg1), Span(arg2), Span(connective.strip()))
+        # A DataFrame has NaN for an empty cell. `predict` refuses any other type, with its row.
+        other = Span() if connective is None or str(connective) in ("nan", "<NA>") else Span(connective)
+        return cls(Span(arg1), Span(arg2), other)
 
     @property
     def explicit(self) -> bool:

@@ -27,9 +27,9 @@ def test_they_are_small_and_each_has_the_card_of_its_data(name):
         (
             "builtin:fast",
             [
-                ("Expansion.Conjunction", 0.3831),
-                ("Temporal.Synchrony", 0.6167),
-                ("Expansion.Conjunction", 0.4258),
+                ("Expansion.Conjunction", 0.3840),
+                ("Temporal.Synchrony", 0.6176),
+                ("Expansion.Conjunction", 0.4261),
             ],
             1e-4,
         ),

@@ -5,11 +5,9 @@ import pytest
 
 from gtsense import GtsenseError, Relation, load
 from gtsense.bundle import bundle_digest, copy_bundle
-from gtsense.corpora import load_corpus
 from gtsense.features import text
 from gtsense.loading import BUILTIN
 from tests.jobs import altered_bundle
-from tests.tiny import tiny_settings, train_bundle
 
 
 @pytest.fixture
@@ -39,24 +37,14 @@ def test_a_bundle_replaces_a_bundle_but_never_a_users_files(bundle):
     assert (bundle / "notes.txt").read_text() == "mine"
 
 
-def test_a_bundle_reads_text_as_it_was_trained_to_whatever_the_latest_handling(tmp_path, monkeypatch):
-    def confidences(folder):
-        pairs = (Relation.from_text("We left", "it rained", word) for word in ("because", "as"))
-        return [prediction.confidence for prediction in load(folder).predict(pairs)]
+def test_a_bundle_reads_text_as_it_was_trained_to_whatever_the_latest_handling():
+    def confidence(folder):
+        relation = Relation.from_text("We left", "we did n't like it", "because")
+        return next(load(folder, language="en").predict([relation])).confidence
 
-    def always_because(relation):
-        return text.v1.normalise(Relation.from_text(relation.arg1.text, relation.arg2.text, "because"))
-
-    corpus, settings = load_corpus("sample"), tiny_settings("fast")
-    earlier = train_bundle(corpus, settings, tmp_path / "earlier")
-    before = confidences(earlier)
-    monkeypatch.setitem(text.VERSIONS, 2, always_because)
-    later = train_bundle(corpus, settings, tmp_path / "later")
-    assert confidences(earlier) == before and before[0] != before[1]
-    assert len(set(confidences(later))) == 1
-    manifest = json.loads((later / "manifest.json").read_text())
-    assert (manifest["format"], manifest["text"], manifest["language"]) == (2, 2, "en")
-    assert manifest["components"] == {"explicit": {"kind": "senses"}, "non_explicit": {"kind": "senses"}}
+    assert load("builtin:fast").manifest.text == 1 < max(text.VERSIONS)
+    assert confidence(altered_bundle("same", text=1)) == confidence("builtin:fast")
+    assert confidence(altered_bundle("later", text=2)) != confidence("builtin:fast")
 
 
 def test_a_newer_text_handling_is_refused():

@@ -74,3 +74,18 @@ def test_parsed_relations_become_rows(model):
     assert list(to_frame(model.parse(texts), texts.index).doc) == ["walk"]
     assert list(to_frame(model.parse(texts.Text)).doc) == [2]
     assert list(to_frame(model.parse("")).columns) == list(to_frame(document).columns)
+
+
+def test_parse_takes_the_name_of_its_column(model):
+    (document,) = model.parse(pd.DataFrame({"body": [TEXT]}), columns="text=body")
+    assert document == model.parse(TEXT)
+
+
+def test_a_relation_made_of_empty_cells_is_read_as_a_row_is(model):
+    assert (
+        Relation.from_text("a", "b", np.nan)
+        == Relation.from_text("a", "b", pd.NA)
+        == Relation.from_text("a", "b")
+    )
+    with pytest.raises(GtsenseError, match="Row 1: arg1 is float"):
+        list(model.predict([Relation.from_text(np.nan, "b")]))

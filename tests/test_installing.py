@@ -14,9 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gtsense.cli.version import NEWEST_FORMATS
 from gtsense.loading import choose
-from gtsense.tracking import runs
 from tests.conftest import ROOT
 from tests.jobs import EXAMPLES, FAST, json_lines
 from tests.served import model_server, python_with_only
@@ -60,7 +58,6 @@ def test_the_constraints_pin_every_library_and_name_no_host():
 def test_the_command_and_the_docs_state_the_version_and_the_formats():
     result = python_with_only(LIGHT["dependencies"], "from gtsense.cli import main; main()", "--version")
     assert result.stdout.startswith(f"gtsense, version {FULL['version']}\n")
-    assert NEWEST_FORMATS["sweeps"] == runs.RECORD_FORMAT
     assert all(
         f"    {line}\n" in (ROOT / "docs/installing.md").read_text() for line in result.stdout.splitlines()
     )

@@ -9,6 +9,7 @@ from unicodedata import normalize
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from gtsense import GtsenseError, Relation, load, read_relations
 from gtsense.corpora import load_corpus
@@ -21,6 +22,7 @@ from gtsense.languages.table import Table
 from gtsense.layout.passages import passages
 from gtsense.layout.sentences import sentences
 from gtsense.loading import choose
+from gtsense.workflows.options import Options
 from tests.conftest import ROOT
 
 PORTUGUESE = ROOT / "tests" / "faults" / "portuguese.rels"
@@ -91,6 +93,8 @@ def test_only_a_name_in_disrpts_pattern_gives_a_language():
             "因为下雨，所以取消。我们回家。",
             [["因为", "下雨", ",", "所以", "取消", "。"], ["我们", "回家", "。"]],
         ),
+        ("zh", "今天😀我𠀀因为天气", [["今天", "😀", "我", "𠀀", "因为", "天气"]]),
+        ("th", "ผมชอบข้าว" * 8, [["ผม", "ชอบ", "ข้าว"] * 8]),
         ("th", "ผมชอบข้าว", [["ผม", "ชอบ", "ข้าว"]]),
         ("ar", "تأخرنا، لماذا؟ لا أعرف.", [["تأخرنا", "،", "لماذا", "؟"], ["لا", "أعرف", "."]]),
         ("fr", "Parce qu’il pleut.", [["Parce", "qu'", "il", "pleut", "."]]),
@@ -224,6 +228,31 @@ def test_an_own_table_serves_a_language_without_one():
     assert read("a", "b", "Därför att", "sv", SHELF.with_table(Path("own.toml"))).head == "because"
 
 
+def test_an_own_table_names_the_language_and_never_lies_unused():
+    Path("sv.toml").write_text('language = "sv"\n[connectives]')
+    assert load(connective_table="sv.toml").languages.choose() == "sv"
+    with pytest.raises(GtsenseError, match="for the language sv, but --language is de"):
+        load(language="deu", connective_table="sv.toml")
+    with pytest.raises(GtsenseError, match="only a multilingual model reads a table"):
+        load("builtin:fast", connective_table=SHELF.files["en"])
+
+
+def test_among_several_corpora_the_flag_is_for_those_that_name_no_language():
+    named = shutil.copy(PORTUGUESE, "por.pdtb.own_dev.rels")
+    rows = "".join(f"Eins {n},weil zwei,Grund\n" for n in range(5))
+    Path("mine.csv").write_text(f"arg1,arg2,sense\n{rows}")
+    corpus, _ = Options.of(
+        {"data": ["sample", named, "mine.csv"], "language": "de", "senses": "own"}
+    ).experiment()
+    assert corpus.languages == ["en", "pt", "de"] and corpus.parts["train"][-1].connective.text == "weil"
+
+
+def test_a_model_of_several_languages_reads_no_others():
+    manifest = replace(load("builtin:fast").manifest, language="mul", languages=("de", "pt"))
+    assert [*map(manifest.reads, ["de", "pt", "zh"])] == [True, True, False]
+    assert load("builtin:multilingual").manifest.reads("sw")
+
+
 def test_a_language_picks_the_model_that_reads_it():
     assert [choose(language=it).name for it in (None, "en", "de")] == [
         "builtin:accurate",
@@ -233,12 +262,11 @@ def test_a_language_picks_the_model_that_reads_it():
 
 
 def test_text_in_another_language_gets_one_warning(notices):
-    english = load("builtin:fast")
-    english.parse((ROOT / "examples" / "essay.txt").read_text())
-    assert not notices.messages
     model = load("builtin:fast")
-    model.parse("Ja.")
-    model.parse(GERMAN)
+    model.parse((ROOT / "examples" / "essay.txt").read_text())
+    assert not notices.messages
+    [*model.parse(GERMAN.split(","))]
+    assert len(notices.messages) == 1
     [*model.predict([Relation.from_text(GERMAN, GERMAN)])]
     (warning,) = notices.messages
     assert "looks like de. If so, use --language de and --model builtin:multilingual" in warning

@@ -1,6 +1,7 @@
 """`--from`, and several `--data`."""
 
 import csv
+import shutil
 from pathlib import Path
 
 import mlflow
@@ -140,6 +141,13 @@ def test_what_cannot_work_is_refused_before_any_work(options, message):
     with pytest.raises(GtsenseError, match=message):
         Options.of({"from_": "builtin:fast"} | options).experiment()
     assert [it.name for it in Path().iterdir()] == ["moods.csv"]
+
+
+def test_a_damaged_model_is_no_start():
+    shutil.copytree(BUILTIN / "fast", "damaged")
+    Path("damaged/finder/linker.onnx").write_bytes(b"")
+    with pytest.raises(GtsenseError, match="does not match its checksum"):
+        Options.of({"from_": "damaged"}).experiment()
 
 
 def test_a_sweep_from_a_model_searches_no_size_and_remembers_its_start():

@@ -10,6 +10,7 @@ import pytest
 from gtsense import GtsenseError, load, read_relations
 from gtsense.corpora import load_corpus
 from gtsense.formats.annotated import read_annotated
+from gtsense.scoring.files import evaluate_outputs
 from tests.jobs import CLAUSES
 from tests.stores import new_store
 
@@ -69,6 +70,24 @@ def test_a_table_as_a_spreadsheet_saves_it_is_the_corpus_that_json_lines_are(her
 def test_a_sense_column_is_the_gold_where_there_is_one(rows):
     save([row | {"sense": json.dumps([CORRECTED, "EntRel"])} for row in rows])
     assert {it.senses for it in read_relations("study")} == {(CORRECTED, "EntRel")}
+
+
+def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):
+    Path("study/relations.csv").rename("first.csv")
+    save([row | {"label": CORRECTED} for row in rows])
+    corpus = load_corpus("study", columns="sense=label")
+    assert {it.senses for it in corpus.parts["train"]} == {(CORRECTED,)}
+    (scored,) = evaluate_outputs(
+        Path("study"),
+        [Path("first.csv")],
+        mode="scorer",
+        output_of="parse",
+        columns="sense=label",
+        senses=None,
+        encoding="utf-8",
+    )
+    figures = scored.as_dict()
+    assert (figures["arguments"]["f1"], figures["relations"]["f1"]) == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_bare_predict_is_valid_and_ends_by_counting_what_the_fifteen_lack(gtse
     )
     run("validate", "out.json")
     for line in json_lines(Path("out.json").read_text()):
-        assert sum(line["Probabilities"].values()) == pytest.approx(1)
+        assert sum(line["Probabilities"].values()) == pytest.approx(1, abs=15 * 0.00005)  # each is rounded
     whole = gtsense("predict", "in.json", "-", "--model", fifteen, "--senses", "pdtb3")
     types = {line["Sense"][0]: line["Type"] for line in json_lines(whole.stdout)}
     assert (types[GOAL], types["NoRel"]) == ("Explicit", "NoRel") and "outside" not in whole.stderr

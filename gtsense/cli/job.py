@@ -44,6 +44,10 @@ class Request:
 
     def __post_init__(self) -> None:
         os.environ.update(ONE_THREAD)  # before numpy is imported
+        if self.connective_table:
+            from gtsense.languages.shelf import language_for
+
+            self.language = language_for(self.language, self.connective_table)
 
     def check(self, inputs: list[Path]) -> None:
         from gtsense.batch import places

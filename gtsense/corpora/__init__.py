@@ -70,7 +70,7 @@ def load_corpus(
     first = found["train"]
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
-    named = ENGLISH if language is None and data in (SAMPLE, GDTB) else language
+    named = ENGLISH if data in (SAMPLE, GDTB) else language
     language, found = in_one_language(within_scheme(found, scheme), scheme, named, assumed, shelf)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:

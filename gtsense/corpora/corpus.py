@@ -22,3 +22,8 @@ class Corpus:
     encoding: str = "utf-8"
     language: str = "en"  # empty for none, and `mul` for several
     members: dict[str, "Corpus"] = field(default_factory=dict)  # by name, where it joins several
+
+    @property
+    def languages(self) -> list[str]:
+        """That of each corpus in it."""
+        return [corpus.language for corpus in self.members.values() or [self]]

@@ -108,11 +108,11 @@ def open_source(
     codec: Codec
     with open_text(file, "utf-8" if study else encoding) as text:  # `parse` writes UTF-8, whatever it read
         if study:
-            codec, records = corrected.read(text, encoding)
+            codec, records = corrected.read(text, encoding, named)
         else:
             text.named = named
             codec, records = FORMATS[format or _format(text)].read(text)
-        if named.lacking(()) and codec.format not in SUFFIXES:
+        if named.lacking(()) and codec.format not in SUFFIXES and not study:
             log.info(
                 "%s is %s, whose fields have fixed names, so --columns is not used.", text.name, codec.format
             )

@@ -13,6 +13,7 @@ from gtsense.formats import FOLDER_FILES, corrected, documents, input_file
 from gtsense.formats.conll import Conll
 from gtsense.formats.conll_raw import RAW, RawConll
 from gtsense.formats.json_records import json_records
+from gtsense.formats.naming import UNNAMED, Named
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, Origin
 from gtsense.formats.text import open_text
@@ -72,18 +73,20 @@ def corpus_texts(path: Path, encoding: str) -> Texts:
     return Texts(folder, files, encoding)
 
 
-def read_labels(path: Path, encoding: str) -> Iterator[Relation]:
+def read_labels(path: Path, encoding: str, named: Named = UNNAMED) -> Iterator[Relation]:
     """The corpus's relations, which need not have their places."""
-    with _rows(input_file(path), encoding) as (codec, records):
+    with _rows(input_file(path), encoding, named) as (codec, records):
         yield from map(codec.decode, records)
 
 
 @contextmanager
-def _rows(file: Path, encoding: str, texts: Path | None = None) -> Iterator[tuple[Origin, Iterator[Record]]]:
+def _rows(
+    file: Path, encoding: str, named: Named, texts: Path | None = None
+) -> Iterator[tuple[Origin, Iterator[Record]]]:
     """With `texts`, the codec places the relations in them. That of a table always does."""
     if documents.is_table(file):
         with open_text(file, "utf-8") as text:
-            yield corrected.read(text, encoding)
+            yield corrected.read(text, encoding, named)
         return
     name, conll = str(file), is_conll(file)
     with open_text(file, encoding) as text:
@@ -98,12 +101,12 @@ def is_conll(path: Path) -> bool:
     return input_file(path).name.removesuffix(".gz") in FOLDER_FILES
 
 
-def read_annotated(path: Path, encoding: str) -> Iterator[Annotated]:
+def read_annotated(path: Path, encoding: str, named: Named = UNNAMED) -> Iterator[Annotated]:
     """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
     texts, file = corpus_texts(path, encoding), input_file(path)
     unread = dict.fromkeys(texts.files)
     docs = [sys.intern(relation.doc) for relation in read_labels(file, encoding)]
-    with _rows(file, encoding, texts.folder) as (codec, rows):
+    with _rows(file, encoding, named, texts.folder) as (codec, rows):
         for doc, records in _by_document(docs, rows):
             relations = list(map(codec.decode, records))
             if doc not in unread:

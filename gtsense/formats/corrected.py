@@ -26,7 +26,7 @@ from gtsense.formats.documents import (
     opening,
     text_path,
 )
-from gtsense.formats.naming import ARGUMENTS, field_of
+from gtsense.formats.naming import ARGUMENTS, UNNAMED, Named, field_of
 from gtsense.formats.protocol import Record
 from gtsense.formats.records import Fault, check_words
 from gtsense.formats.rows import unguarded
@@ -128,8 +128,9 @@ class Corrected(table.Table):
         )
 
 
-def read(text: InputText, encoding: str) -> tuple[Corrected, Iterator[Record]]:
-    """`encoding` is that of the texts."""
+def read(text: InputText, encoding: str, named: Named = UNNAMED) -> tuple[Corrected, Iterator[Record]]:
+    """`encoding` is that of the texts. Only the column of senses may have another name than `parse` gave it."""
+    text.named = named._replace(columns=tuple(it for it in named.columns if it[0] == "sense"))
     rows, records = table.read(text)
     texts = Path(text.name).absolute().parent / TEXTS
     return Corrected(

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gtsense.errors import GtsenseError
-from gtsense.formats.naming import ARGUMENTS, FIELDS, UNNAMED, Named, Spec
+from gtsense.formats.naming import ARGUMENTS, FIELDS, Named, Spec
 from gtsense.formats.pairs import ADDED, pair
 from gtsense.formats.records import Fault
 from gtsense.found import ROW_FIELDS, FoundRelation
@@ -44,11 +44,12 @@ def relations_in(
     return _read(rows, Relation, read, "a Relation, or a mapping with arg1 and arg2")
 
 
-def texts_in(rows: Iterable[Any]) -> Iterator[str]:
+def texts_in(rows: Iterable[Any], columns: Spec = None) -> Iterator[str]:
     """Of a DataFrame or mappings with `text`, or of texts."""
+    named = Named.of(columns, ("text",))
 
     def read(names: tuple[str, ...], values: Sequence[Any]) -> str:
-        return text_of("text", _fields(names, values, UNNAMED, ("text",), ("text",))["text"])
+        return text_of("text", _fields(names, values, named, ("text",), ("text",))["text"])
 
     return _read(rows, str, read, "a text as str, or a mapping with text")
 
@@ -64,6 +65,9 @@ def _read(rows: Any, kind: type[T], read: Reader[T], wanted: str) -> Iterator[T]
     for number, row in enumerate(rows, 1):
         try:
             if isinstance(row, kind):
+                for field in (*ARGUMENTS, "connective") if isinstance(row, Relation) else ():
+                    if not isinstance(text := getattr(row, field).text, str):
+                        raise Fault(f"{field} is {type(text).__name__}, which is not text. Give a string.")
                 yield row
             elif header is not None:
                 yield read(header, row)

@@ -1,14 +1,17 @@
 """Which language a model reads a text in, and what the user should know about that."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from gtsense.languages.codes import ENGLISH, MANY, NONE
-from gtsense.languages.guessing import language_of, sample_of
+from gtsense.languages.guessing import FEWEST, language_of, sample_of
 from gtsense.languages.pairs import in_language
 from gtsense.languages.shelf import Shelf
 from gtsense.relation import Relation
+
+SAMPLES = 20  # that are judged, at most
 
 log = logging.getLogger(__name__)
 
@@ -16,10 +19,13 @@ log = logging.getLogger(__name__)
 @dataclass
 class Languages:
     own: str | None  # None where the bundle doesn't say: it then has English rules, whatever it learnt
-    multilingual: bool
+    reads: Callable[[str], bool]
     shelf: Shelf
     asked: str | None = None
     english_only: bool = False  # its text handling has English rules, whatever a relation's language
+    silent: bool = False
+    _sample: str = ""  # what was too short to judge
+    _judged: int = 0
     _told: set[str | None] = field(default_factory=set)
 
     def choose(self, asked: str | None = None, known: str = NONE) -> str:
@@ -31,9 +37,6 @@ class Languages:
             return ENGLISH
         return known or (NONE if self.own == MANY else self.own)
 
-    def reads(self, language: str) -> bool:
-        return self.multilingual or self.own in (None, MANY, language)
-
     def apply(self, relation: Relation, asked: str | None = None) -> Relation:
         language = self.choose(asked, relation.language)
         if language == ENGLISH and self.english_only and not relation.language:
@@ -43,10 +46,10 @@ class Languages:
     def check(self, texts: Iterable[str], asked: str | None = None, known: str = NONE) -> None:
         """Each thing is said once. The texts are looked at only where nothing names their language."""
         named = self.choose(asked, known) if known or asked is not None or self.asked is not None else None
-        if named in self._told:
+        if self.silent or named in self._told:
             return
         if named is None:
-            self._check_sample(sample_of(texts))
+            self._check_sample(sample_of(chain([self._sample], texts)))
             return
         self._told.add(named)
         if named and not self.reads(named):
@@ -70,12 +73,14 @@ class Languages:
             log.info(
                 "No language was named, so no language's rules apply. Results are better with --language."
             )
-        elif (found := language_of(sample, self.own)) is not None:
+            return
+        found = language_of(sample, self.own)
+        self._sample, self._judged = "" if found else sample[-FEWEST * 2 :], self._judged + bool(found)
+        if found and found != self.own:
+            remedy = "" if self.reads(found) else " and --model builtin:multilingual"
+            log.warning(
+                "Warning: this model learnt the language %s, and the text looks like %s. If so, use --language %s%s.",
+                *(self.own, found, found, remedy),
+            )
+        if found not in (None, self.own) or self._judged == SAMPLES:
             self._told.add(None)
-            if found != self.own:
-                remedy = "" if self.multilingual else " and --model builtin:multilingual"
-                log.warning(
-                    "Warning: this model learnt the language %s, and the text looks like %s. "
-                    "If so, use --language %s%s.",
-                    *(self.own, found, found, remedy),
-                )

@@ -1,6 +1,8 @@
 """Which language a sample of text is in. It decides nothing but a warning."""
 
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 from gtsense.languages.codes import ENGLISH, code_of
 
@@ -28,8 +30,14 @@ def language_of(sample: str, expected: str) -> str | None:
     # The library takes half a second to load, which is longer than many jobs.
     if expected == ENGLISH and 20 * sum(word in _ENGLISH_WORDS for word in words) >= len(words):
         return expected
+    if expected not in _identifier().labels:
+        return expected
+    found, chance = _identifier().classify(sample.encode(errors="replace").decode())
+    return code_of(found) if chance >= SURE and found != "zxx" else expected
+
+
+@cache
+def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    found, chance = identifier.classify(sample.encode(errors="replace").decode())
-    return code_of(found) if chance >= SURE and found != "zxx" else expected
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -4,14 +4,18 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from gtsense.errors import UsageError
+from gtsense.languages.codes import code_of
 from gtsense.languages.table import Table
 from gtsense.layout.words import Rules
 from gtsense.storage import file_digest
 
 PACKAGED = Path(__file__).with_name("tables")
+NO_ENGLISH_TABLE = "--connective-table: in English, only a multilingual model reads a table. Leave it out."
 
 
 @lru_cache(maxsize=64)
@@ -21,6 +25,19 @@ def _read(path: Path, changed: int) -> Table:
 
 def read_table(path: Path) -> Table:
     return _read(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+
+
+def language_for(language: str | None, table: str | PathLike[str] | None) -> str | None:
+    """The code of the language that was named, or else of the user's table, which would otherwise lie unused."""
+    code = None if language is None else code_of(language)
+    if table is None:
+        return code
+    own = read_table(Path(table).expanduser()).language
+    if code not in (None, own):
+        raise UsageError(
+            f"{table} is a table for the language {own}, but --language is {code}. Name the same one."
+        )
+    return own
 
 
 @dataclass(frozen=True)

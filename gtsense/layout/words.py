@@ -10,17 +10,20 @@ from unicodedata import normalize
 GLUED, SPACE, SENTENCE, PARAGRAPH = range(4)  # what lies before a word
 SHORTEST_STEM = 2
 
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
+UNSPACED = re.compile(_UNSPACED)
 # Whatever is neither space nor punctuation, since `\w` would cut a word at each combining mark.
 _MARKS = "¡«»¿\u0589\u060c\u061b\u061f\u06d4\u0964\u0965\u104a\u104b\u1362\u1363\u17d4\u2010-\u205e"
-_LETTERS = rf"[^\s!-/:-@\[-`{{-~{_MARKS}\u3001-\u3004\u3008-\u303f\uff01-\uff0f\uff1a-\uff1f]{{1,60}}"
+_LETTER = rf"[^\s!-/:-@\[-`{{-~{_MARKS}\u3001-\u3004\u3008-\u303f\uff01-\uff0f\uff1a-\uff1f]"
+_LETTERS = (
+    rf"{_LETTER}{{1,60}}+(?:(?<={_UNSPACED}){_LETTER}{{1,2000}})?"  # a run without spaces has many words
+)
 _OTHERS = r"--+|\.\.\.|[^\s*_`>]"  # Markdown's emphasis and quoting are no words
 WORD = re.compile(rf"(?<=\w)['’]{_LETTERS}|{_LETTERS}|{_OTHERS}")
 _ELIDING_WORD = re.compile(rf"{_LETTERS}(?:['’](?=\w))?|{_OTHERS}")  # l'homme
 _ELIDING = ("ca", "fr", "it")
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
-)
+_NOT_16_BITS = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
 _SPACE = re.compile(r"\s")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚ʼ", "'")
@@ -56,9 +59,9 @@ def _cuts(word: str, suffixes: tuple[str, ...]) -> list[int]:
     if UNSPACED.search(word):
         from icu4py.breakers import WordBreaker
 
-        return [begin for begin, _ in WordBreaker(word.encode(errors="replace").decode(), "und").segments()][
-            1:
-        ]
+        # ICU counts UTF-16's units, so each character is given as one of its kind that takes just one.
+        narrow = _NOT_16_BITS.sub(lambda it: "\u3400" if it[0].isalpha() else "☺", word)
+        return [begin for begin, _ in WordBreaker(narrow, "und").segments()][1:]
     if not normalize("NFC", word).endswith(suffixes):
         return []
     places = range(SHORTEST_STEM, len(word))

@@ -37,7 +37,8 @@ class ParsedDocument(Sequence[FoundRelation]):
                 if round(it.confidence, DECIMALS) >= min_confidence
             ]
             unread, total = unread + (not parser.reads(passage)), total + 1
-        if 2 * unread > total:
+        if 2 * unread > total and not parser.has_warned:
+            parser.has_warned = True
             log.warning("Warning: the text is mostly in a script that this model doesn't read.")
         return cls(text, tuple(relations), parser.view.scheme)
 

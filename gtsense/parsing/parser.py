@@ -57,6 +57,7 @@ class Parser:
     prepare_senses: Callable[[], list[Path]]
     relation_cost: float
     threads: int | None
+    has_warned: bool = False  # of a script that it doesn't read
 
     @property
     def folder(self) -> Path:

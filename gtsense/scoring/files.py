@@ -37,7 +37,7 @@ def evaluate_outputs(
         outputs = [stack.enter_context(open_output(path, named.lenient(*FIELDS))) for path in paths]
         sources = [(output.path, output.source) for output in outputs]
         if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
-            return evaluate_parsed(gold, sources, **reading)  # which go by their spans, in any language
+            return evaluate_parsed(gold, sources, named=named, **reading)  # by spans, in any language
         return _evaluate_pairs(
             gold, sources, mode=mode, spans=spans, language=language, named=named, **reading
         )

@@ -11,6 +11,7 @@ from gtsense.corpora.converted import declared_scheme
 from gtsense.errors import GtsenseError
 from gtsense.formats import input_file
 from gtsense.formats.annotated import corpus_texts, has_texts, is_conll, read_annotated, read_labels
+from gtsense.formats.naming import UNNAMED, Named
 from gtsense.formats.parsed_rows import ParsedRow, read_parsed
 from gtsense.formats.protocol import Source
 from gtsense.scoring.alignment import SenseView, align, is_relation
@@ -50,6 +51,7 @@ def evaluate_parsed(
     encoding: str,
     level: int | None = None,
     quoted: bool = False,
+    named: Named = UNNAMED,
 ) -> list[ParseEvaluation]:
     """An evaluation of each output. Their rows are held without their text, and the documents one at a time."""
     if not has_texts(corpus):
@@ -57,7 +59,10 @@ def evaluate_parsed(
             f"{outputs[0][0]} is scored as an output of `parse`, but {corpus} has no texts for its spans. Give "
             "first the corpus that was parsed: a folder with relations.jsonl and text/, or a CoNLL one with raw/."
         )
-    texts, gold = corpus_texts(corpus, encoding), _gold(corpus, senses, encoding, level or DEFAULT_LEVEL)
+    texts, gold = (
+        corpus_texts(corpus, encoding),
+        _gold(corpus, senses, encoding, level or DEFAULT_LEVEL, named),
+    )
     systems = []
     for path, source in outputs:
         rows = read_parsed(source, texts)
@@ -65,7 +70,7 @@ def evaluate_parsed(
             systems.append((path, rows, ParseEvaluation(_view(gold, rows), len(texts.files))))
     unlabelled: list[str] = []
     unparsed: list[list[str]] = [[] for _ in outputs]
-    for number, document in enumerate(read_annotated(corpus, encoding)):
+    for number, document in enumerate(read_annotated(corpus, encoding, named)):
         if not document.relations and any(document.doc in rows for _, rows, _ in systems):
             unlabelled.append(document.doc)
         for (_, rows, evaluation), docs in zip(systems, unparsed, strict=True):
@@ -82,8 +87,8 @@ def evaluate_parsed(
     return [evaluation for _, _, evaluation in systems]
 
 
-def _gold(corpus: Path, senses: str | None, encoding: str, level: int) -> Gold:
-    relations = (it for it in read_labels(corpus, encoding) if is_relation(it.type, it.senses))
+def _gold(corpus: Path, senses: str | None, encoding: str, level: int, named: Named) -> Gold:
+    relations = (it for it in read_labels(corpus, encoding, named) if is_relation(it.type, it.senses))
     entries = [Entry(relation.senses, in_document=True) for relation in relations]
     format, declared = "conll" if is_conll(corpus) else "documents", declared_scheme(input_file(corpus))
     with naming(str(corpus)):

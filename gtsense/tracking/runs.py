@@ -20,13 +20,12 @@ from mlflow.entities import Metric, Run
 from gtsense.errors import GtsenseError
 from gtsense.owners import has_died, this_machine, this_process
 from gtsense.storage import code_digest
-from gtsense.tracking import store_exists
+from gtsense.tracking import RECORD_FORMAT, store_exists
 from gtsense.tracking.store import STORE_FAULTS, store
 
 log = logging.getLogger(__name__)
 Record = TypeVar("Record")
 
-RECORD_FORMAT = 2
 RESULT = "result.json"
 COMMAND_TAG, FINGERPRINT_TAG, PARENT_TAG = "gtsense.command", "gtsense.fingerprint", "mlflow.parentRunId"
 PROCESS_TAG = "gtsense.process"

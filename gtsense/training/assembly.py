@@ -35,6 +35,7 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
     manifest = Manifest(
         scheme=corpus.scheme,
         language=corpus.language or MANY,
+        languages=tuple(sorted({*corpus.languages})) if corpus.language == MANY else (),
         text=dataset.text,
         data=corpus.name,
         data_digest=corpus.digest,

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from gtsense.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest
+from gtsense.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest, verify
 from gtsense.classifier import Classifier
 from gtsense.corpora.corpus import Corpus
 from gtsense.errors import GtsenseError, UsageError
@@ -95,16 +95,18 @@ class Base:
 
     def check(self, corpus: Corpus, settings: Settings) -> None:
         manifest, now = self.manifest, self._shape(settings)
+        verify(self.folder, manifest)
         for key, value in self._shape(manifest.settings).items():
             if now.get(key, value) != value:
                 raise UsageError(
                     f"--from {self.name} has {key}={value}, and can't go on with {now[key]}. "
                     "Leave out --preset and that setting, or train from nothing."
                 )
-        if not (manifest.settings.multilingual or manifest.language in (None, MANY, corpus.language)):
+        if unread := [it for it in corpus.languages if not manifest.reads(it)]:
+            known = " and ".join(manifest.languages) or manifest.language
             raise GtsenseError(
-                f"--from {self.name} reads only the language {manifest.language}, and {corpus.name} is in "
-                f"{corpus.language or 'none'}. Start from builtin:multilingual."
+                f"--from {self.name} reads only the language {known}, and {corpus.name} is in "
+                f"{unread[0] or 'none'}. Start from builtin:multilingual."
             )
         if not shared_senses(manifest.scheme, corpus.scheme).any():
             raise GtsenseError(
@@ -113,13 +115,15 @@ class Base:
                 "Give some senses the model's names, or train from nothing."
             )
 
-    def as_read(self, relations: Sequence[Relation], scheme: Scheme) -> list[Relation]:
+    def as_read(self, relations: Sequence[Relation], scheme: Scheme, table: Path | None) -> list[Relation]:
         """Pairs without a connective column as its finder reads them, which is how the new model will meet them."""
         if not (self.has(FINDER) and any(type(it) is Unmarked for it in relations)):
             return list(relations)
         read = []
         for given, (best, *_) in zip(
-            relations, Classifier(self.folder).readings(relations, scheme.name != OWN), strict=True
+            relations,
+            Classifier(self.folder, connective_table=table).readings(relations, scheme.name != OWN),
+            strict=True,
         ):
             senses = tuple(map(scheme.opposite, given.senses)) if best.swapped else given.senses
             read.append(replace(best.relation, id=given.id, type=given.type, senses=senses))
@@ -132,12 +136,15 @@ class Outset:
 
     base: Base | None = None
     shelf: Shelf = field(default_factory=Shelf.load)
+    table: Path | None = None  # the user's own, which is on the shelf
 
     @classmethod
     def of(cls, base: Base | None, connective_table: Path | None) -> Self:
         """A starting model keeps the tables that it has learnt with."""
         inherited = Resources.load(base.folder).shelf.files if base else {}
-        return cls(base, Shelf({**Shelf.load().files, **inherited}).with_table(connective_table))
+        return cls(
+            base, Shelf({**Shelf.load().files, **inherited}).with_table(connective_table), connective_table
+        )
 
 
 def _names(scheme: Scheme, sense: str) -> Iterator[tuple[Scheme | None, str]]:

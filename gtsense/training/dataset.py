@@ -94,7 +94,7 @@ def featurize(
     shelf = _in_use(outset.shelf, corpus, settings) if text > 1 else Shelf()
     networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text, shelf)
     learnt = {
-        part: base.as_read(corpus.parts[part], corpus.scheme) if base else corpus.parts[part]
+        part: base.as_read(corpus.parts[part], corpus.scheme, outset.table) if base else corpus.parts[part]
         for part in ("train", "dev")
     }
     splits = {name: _split(learnt, corpus.scheme, name, settings) for name in NETWORKS}
@@ -128,11 +128,7 @@ def featurize(
         [groups_on(network) for network in networks.values()],
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
-        *(
-            [text, [it.language for it in corpus.members.values() or [corpus]], shelf.digests()]
-            if text > 1
-            else []
-        ),
+        *([text, corpus.languages, shelf.digests()] if text > 1 else []),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
         *([base.record.digest] if base else []),
     )
@@ -235,8 +231,9 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
 
 
 def _in_use(shelf: Shelf, corpus: Corpus, settings: Settings) -> Shelf:
-    languages = {it.language for it in corpus.members.values() or [corpus]}
-    return Shelf({it: file for it, file in shelf.files.items() if settings.multilingual or it in languages})
+    return Shelf(
+        {it: file for it, file in shelf.files.items() if settings.multilingual or it in corpus.languages}
+    )
 
 
 def _split(learnt: dict[str, list[Relation]], scheme: Scheme, network: str, settings: Settings) -> Split:

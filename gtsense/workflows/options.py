@@ -71,6 +71,8 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
 
     def experiment(self, preset: Settings | None = None) -> tuple[Corpus, Settings]:
         """`preset` stands in for the one that is named."""
+        from gtsense.languages.shelf import NO_ENGLISH_TABLE, language_for
+
         flags = {key: value for key in ("vectors", "seed") if (value := getattr(self, key)) is not None}
         flags |= {FINDER: True} if self.network == FINDER else {}
         if not self.sources:
@@ -82,13 +84,18 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         assumed = NONE if settings.multilingual else ENGLISH
         if start.base and start.base.language is not None:
             assumed = start.base.language
+        language: str | None = language_for(self.language, start.table)
+        if language is not None and len(self.sources) > 1:  # it is for those that don't name their own
+            language, assumed = None, language
         reading: dict[str, Any] = {
             "senses": self.senses,
             "encoding": self.encoding,
-            "language": self.language,
+            "language": language,
             "columns": self.columns,
         }
         corpus = join([load_corpus(it, assumed=assumed, shelf=start.shelf, **reading) for it in self.sources])
+        if start.table and corpus.language == ENGLISH and not settings.multilingual:
+            raise UsageError(NO_ENGLISH_TABLE)
         if start.base:
             start.base.check(corpus, settings)
         return corpus, settings

@@ -86,8 +86,13 @@ def decide(
         if champion.scheme != corpus.scheme and corpus.scheme.name not in (champion.view, senses):
             reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
             return Verdict(False, f"{reason}. {_OTHER_SENSES}")
+        if unread := [it for it in corpus.languages if not champion.reads(it)]:
+            return Verdict(
+                False, f"{uri} has not learnt its language ({unread[0] or 'und'}). {_OTHER_SENSES}"
+            )
         dev = corpus.parts["dev"]
         classifier = Classifier(folder, senses=corpus.scheme.name)
+        classifier.languages.silent = True
         rival = score_labels(dev, [it.sense for it in classifier.predict(dev)], corpus.scheme).all.f1
         if rival == dev_f1 and parse_f1 > deciding_f1(parse_scores(classifier, corpus, "dev")):
             return Verdict(True, f"it labels this dev set as well as {uri}, and parses it better")

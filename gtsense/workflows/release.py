@@ -108,6 +108,7 @@ class Candidate:
         corpus, gold = self.corpus, self.corpus.parts[part]
         if part not in self.parts:
             classifier = Classifier(self.bundle)
+            classifier.languages.silent = True  # reading the corpus has said it all
             labels = [
                 *tqdm(classifier.predict(gold), f"Labelling {part}", len(gold), leave=False, disable=None)
             ]

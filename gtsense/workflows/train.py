@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -52,7 +52,8 @@ def train(
 
     # A seed also draws the made-up relations and the word vectors.
     others = (settings.changed({"seed": settings.seed + more}) for more in range(1, seeds))
-    datasets = [dataset, *(featurize(corpus, it, outset=outset) for it in others)]
+    with _unsaid(featurize.__module__):
+        datasets = [dataset, *(featurize(corpus, it, outset=outset) for it in others)]
     with runs.command_run("train", prepared.run_name("train"), create=True) as run_id:
         prepared.log()
         log_settings(settings, dataset.components)
@@ -67,6 +68,17 @@ def train(
         for network in NETWORKS:
             checkpoint_path(dataset, network, dataset.settings).unlink(missing_ok=True)
     return released
+
+
+@contextmanager
+def _unsaid(module: str) -> Iterator[None]:
+    """Without a module's notices, which the first seed has had."""
+    logger = logging.getLogger(module)
+    logger.disabled = True
+    try:
+        yield
+    finally:
+        logger.disabled = False
 
 
 def _best_of(datasets: Sequence[Dataset], release: Release, run_id: str) -> Released:
