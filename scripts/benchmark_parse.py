@@ -22,7 +22,7 @@ from gtsense.features.graphs import Graph, open_graph
 from gtsense.layout.passages import passages
 from gtsense.processes import threaded_map
 
-PARTS = ("volume", "page", "book", "graph")
+PARTS = ("volume", "page", "book", "graph", "multilingual")
 
 
 def write_distinct(texts: list[str], folder: Path, words: int) -> int:
@@ -184,6 +184,16 @@ def graph(texts: list[str], scratch: Path) -> None:
         )
 
 
+def multilingual(texts: list[str], scratch: Path) -> None:
+    gtsense.load("builtin:multilingual").prepare()
+    words = write_distinct(texts, folder := scratch / "multilingual", 50_000)
+    seconds, memory = measure(parse(folder, "multilingual", "--no-track", "--language", "en"))
+    show(
+        f"`multilingual`, {words:,} words",
+        f"{seconds:.1f} s, {words / seconds:,.0f} words a second, {memory:,.0f} MB",
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path, help="a folder of .txt files to draw the input from")
@@ -196,7 +206,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         if "volume" in options.only:
             volume(texts, Path(folder), options.words)
-        for part in (page, book, graph):
+        for part in (page, book, graph, multilingual):
             if part.__name__ in options.only:
                 part(texts, Path(folder))
 
