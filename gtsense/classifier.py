@@ -231,7 +231,8 @@ class Classifier:
 
     @property
     def parser(self) -> Parser:
-        return self.parser_for(self.languages.choose())
+        model = self.stand_in(None) if self.stand_in else self
+        return model.parser_for(model.languages.choose())
 
     def parser_for(self, language: str) -> Parser:
         lender = None if self._finder else self._lender or self._builtin_finder(language)

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from gtsense.errors import GtsenseError
 
+ENOUGH_ALONE = ("pandas", "pyarrow")  # for DataFrames and Parquet
+
 
 class MissingLibrary(GtsenseError, ModuleNotFoundError):
     """A library is not installed."""
@@ -18,8 +20,11 @@ def naming_missing_libraries() -> Iterator[None]:
         library = (error.name or "gtsense").partition(".")[0]
         if isinstance(error, MissingLibrary) or library == "gtsense":
             raise
+        remedy = (
+            f"Install it with `pip install {library}`."
+            if library in ENOUGH_ALONE
+            else "Install the whole of gtsense, with `pip install .` in its checkout."
+        )
         raise MissingLibrary(
-            f"This needs the library {library}, which is not installed. "
-            "Install the whole of gtsense, with `pip install .` in its checkout.",
-            name=error.name,
+            f"This needs the library {library}, which is not installed. {remedy}", name=error.name
         ) from error

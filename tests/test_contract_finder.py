@@ -142,7 +142,7 @@ def test_a_finder_learns_from_a_teachers_reading_of_unlabelled_text(trained, doc
     unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
     stored = teacher.parser.stored
     taught = Teacher(stored.folder, Documents.encoded(unlabelled, stored.encoder, print))
-    pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, taught))
+    pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, teacher=taught))
     passage = next(passages("zyx"))
     assert (
         pupil.parser.stored.finder.features(passage)[0, 0]
