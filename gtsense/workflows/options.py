@@ -84,9 +84,10 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         assumed = NONE if settings.multilingual else ENGLISH
         if start.base and start.base.language is not None:
             assumed = start.base.language
-        language: str | None = language_for(self.language, start.table)
+        language = language_for(self.language, start.table)
         if language is not None and len(self.sources) > 1:  # it is for those that don't name their own
-            language, assumed = None, language
+            assumed = language
+            language = None
         reading: dict[str, Any] = {
             "senses": self.senses,
             "encoding": self.encoding,
