@@ -129,7 +129,7 @@ def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, tex
     none, some, every = (pairs_read(lambda: model.parse(texts[-1]), reread=it) for it in (0, 0.4, 1 - 1e-7))
     assert none[1] == 0 < some[1] < every[1] and every[1] >= every[0] > 0
     relations = [Relation.from_text("We left", "it rained", it) for it in ("because", "whereinto", None)]
-    assert [pairs_read(lambda: model.predict(relations), settled=it)[1] for it in (0.01, 0.6, 0.9999)] == [
+    assert [pairs_read(lambda: model.predict(relations), settled=it)[1] for it in (0.01, 0.6, 1 - 1e-7)] == [
         1,
         2,
         3,

@@ -99,7 +99,11 @@ def test_a_damaged_bundle_gets_no_new_checksums(run):
 
 
 def test_an_export_needs_no_store_takes_nothing_else_and_replaces_only_an_export(run):
-    for name in ("uv.lock", "pyproject.toml", f"{altered_bundle('model', language='mul')}/notes.txt"):
+    for name in (
+        "uv.lock",
+        "pyproject.toml",
+        f"{altered_bundle('model', language='mul', languages=['de', 'en'])}/notes.txt",
+    ):
         Path(name).write_text("mine")
     run("export", "model", "my export")
     run("export", "my export", "my export", "--language", "deu")
