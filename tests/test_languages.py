@@ -211,6 +211,7 @@ def test_predict_and_score_read_portuguese_alike(gtsense):
         ('language = "sv"\n[connectives]\n"men" = { links = 11 }', "at 'men': Expected `float` <= 10"),
         ('language = "swedish"\n[connectives]', "'swedish' is no ISO 639 code"),
         ('format = 2\nlanguage = "sv"\n[words]', "format 2 is newer than 1"),
+        ('language = ""\n[connectives]', "must name one language"),
         ("men;but", "line 1"),
     ],
 )

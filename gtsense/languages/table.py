@@ -101,12 +101,13 @@ class Table:
         try:
             with doing(f"read {path}"):
                 tree = tomllib.loads(path.read_text("utf-8-sig"))
-            if (version := msgspec.convert(tree.pop("format", 1), int)) > TABLE_FORMAT:
+            if (version := msgspec.convert(tree.pop("format", 1), int, strict=False)) > TABLE_FORMAT:
                 raise GtsenseError(f"{path}: format {version} is newer than {TABLE_FORMAT}. Upgrade gtsense.")
             file = msgspec.convert(tree, _File)
-            language = code_of(file.language)
+            if not (language := code_of(file.language)):
+                raise ValueError("`language` must name one language")
         except (ValueError, msgspec.ValidationError, UsageError) as error:
-            raise GtsenseError(f"{path}: {str(error).removeprefix('--')}. {remedy}") from error
+            raise GtsenseError(f"{path}: {str(error).removeprefix('--').rstrip('.')}. {remedy}") from error
         entries: dict[str, Entry] = {}
         for spellings, fields in file.connectives.items():
             try:
