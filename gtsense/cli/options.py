@@ -24,13 +24,19 @@ def option(name: str, help: str, **details: Any) -> Decorator:
     return click.option(f"--{name.strip('_').replace('_', '-')}", name, help=help, default=None, **details)
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
         return command
 
     return decorate
+
+
+def language_option_with(help: str) -> Decorator:
+    return option(
+        "language", help, metavar="CODE", callback=lambda *it: None if it[2] is None else code_of(it[2])
+    )
 
 
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Of the input's text.")
@@ -43,11 +49,8 @@ level_option = click.option(
     metavar="1|2|3",
     help="The depth of the senses: 1 gives the top classes.  [default: the finest]",
 )
-language_option = option(
-    "language",
-    "The text's language, such as de or deu.  [default: from a DISRPT file's name, else the model's]",
-    metavar="CODE",
-    callback=lambda *it: None if it[2] is None else code_of(it[2]),
+language_option = language_option_with(
+    "The text's language, such as de or deu.  [default: from a DISRPT file's name, else the model's]"
 )
 table_option = option("connective_table", "Your own table of one language's connectives.", metavar="FILE")
 columns_option = option(
@@ -57,7 +60,7 @@ columns_option = option(
 )
 from_option = option("from_", "Start from this model, and take its preset.", metavar="MODEL")
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
-experiment_options = _together(
+experiment_options = together(
     option(
         "data",
         "sample, gdtb, a folder or a file. It may be given several times.",
@@ -80,7 +83,7 @@ experiment_options = _together(
     option("encoding", "Of the input's text."),
     columns_option,
 )
-registration_options = _together(
+registration_options = together(
     option("name", "The registered model's name."),
     option("promote", "Whether the new version becomes the champion.", type=click.Choice(get_args(Promote))),
     option("output", "Also write the bundle to this folder.", type=click.Path()),
@@ -90,7 +93,7 @@ registration_options = _together(
 
 def job_options(done: str, senses: str, formats: str, columns: Decorator = columns_option) -> Decorator:
     """The arguments and options of a command that runs a batch job: the fields of `cli.job.Request`."""
-    return _together(
+    return together(
         click.argument("source", metavar="IN"),
         click.argument("target", metavar="OUT"),
         click.option(

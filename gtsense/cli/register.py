@@ -1,40 +1,26 @@
-from collections.abc import Callable
 from typing import Any, get_args
 
 import click
 
-from gtsense.cli.options import expect_a_kill, level_option
-from gtsense.languages.codes import code_of
+from gtsense.cli.options import expect_a_kill, language_option_with, level_option, together
 from gtsense.senses import SCHEME_NAMES
 from gtsense.tracking import DEFAULT_NAME
 from gtsense.workflows.options import Promote
 
-
-def edition_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The fields of `Edition`."""
-    options = (
-        click.argument("model"),
-        click.option(
-            "--senses",
-            type=click.Choice(SCHEME_NAMES),
-            help="The sense scheme that it answers in.  [default: as in predict and parse]",
-        ),
-        level_option,
-        click.option(
-            "--language",
-            metavar="CODE",
-            callback=lambda *it: None if it[2] is None else code_of(it[2]),
-            help="The language that it takes its texts to be in.  [default: the model's]",
-        ),
-        click.option(
-            "--with-encoder",
-            is_flag=True,
-            help="Include the pretrained encoder, for machines without a network.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+# The fields of `Edition`.
+edition_options = together(
+    click.argument("model"),
+    click.option(
+        "--senses",
+        type=click.Choice(SCHEME_NAMES),
+        help="The sense scheme that it answers in.  [default: as in predict and parse]",
+    ),
+    level_option,
+    language_option_with("The language that it takes its texts to be in.  [default: the model's]"),
+    click.option(
+        "--with-encoder", is_flag=True, help="Include the pretrained encoder, for machines without a network."
+    ),
+)
 
 
 @click.command()

@@ -24,6 +24,10 @@ class Corpus:
     members: dict[str, "Corpus"] = field(default_factory=dict)  # by name, where it joins several
 
     @property
+    def sources(self) -> list["Corpus"]:
+        """The corpora that it joins, or else itself."""
+        return [*self.members.values()] or [self]
+
+    @property
     def languages(self) -> list[str]:
-        """That of each corpus in it."""
-        return [corpus.language for corpus in self.members.values() or [self]]
+        return [corpus.language for corpus in self.sources]

@@ -12,13 +12,11 @@ from gtsense.formats.annotated import Annotated, has_texts, read_annotated
 
 def is_documents(corpus: Corpus) -> bool:
     """Whether it is a documents corpus, or joins one with others."""
-    return any(
-        isinstance(it.parts["train"][0].arg1, DocumentSpan) for it in corpus.members.values() or [corpus]
-    )
+    return any(isinstance(it.parts["train"][0].arg1, DocumentSpan) for it in corpus.sources)
 
 
 def with_texts(corpus: Corpus, part: str) -> bool:
-    return any(part in it.files and has_texts(it.files[part]) for it in corpus.members.values() or [corpus])
+    return any(part in it.files and has_texts(it.files[part]) for it in corpus.sources)
 
 
 def annotated(corpus: Corpus, part: str) -> list[Annotated]:

@@ -161,7 +161,7 @@ def featurize(
     if settings.shortcuts.settled and encoder.needs == "transformer":
         splits[GATE] = splits[QUICK[GATE]]
     frozen = len(states) == len(NETWORKS)  # or else one pass would go round a trained encoder
-    placed = all(map(is_documents, corpus.members.values() or [corpus]))
+    placed = all(map(is_documents, corpus.sources))
     if settings.shortcuts.one_pass and frozen and placed and documents:
         for name, full in PASSES.items():
             split = splits[name] = splits[full]

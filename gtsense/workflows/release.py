@@ -153,8 +153,8 @@ def release_candidate(candidate: Candidate, release: Release, run_id: str) -> Re
         candidate.score("dev")
         model = registry.register(log_model(bundle), release.name, corpus.name)
 
-    promoted, reason, _ = contend(model, release.promote, corpus, *candidate.merit)
-    decision = f"Registered {model}. It is {'now' if promoted else 'not'} the champion: {reason}."
+    verdict = contend(model, release.promote, corpus, *candidate.merit)
+    decision = verdict.notice(model)
     runs.set_tags({"model": model, "promotion": decision})
 
     # Held-out parts are first looked at here, when nothing is left to decide.
@@ -164,7 +164,7 @@ def release_candidate(candidate: Candidate, release: Release, run_id: str) -> Re
     parts = candidate.parts
     if release.predictions:
         part = "test" if "test" in parts else "dev"
-        named = [it for member in corpus.members.values() or [corpus] for it in member.parts.get(part, ())]
+        named = [it for member in corpus.sources for it in member.parts.get(part, ())]
         _write_conll(named, parts[part].labels, release.predictions)
         log.info("Wrote the labels of %s to %s.", part, release.predictions)
     tables = {part: it.scores.table() for part, it in parts.items()}
@@ -178,7 +178,7 @@ def release_candidate(candidate: Candidate, release: Release, run_id: str) -> Re
         if found:
             figures[part]["parse"] = found.as_dict()
             tables[f"{part}, parsed from its texts"] = found.table()
-    return Released(run_id, model, promoted, decision, figures, tables)
+    return Released(run_id, model, verdict.promoted, decision, figures, tables)
 
 
 def rescue(bundle: Path, run_id: str) -> Path:
