@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gtsense.layout.paragraphs import paragraphs
+from gtsense.layout.paragraphs import stretches
 from gtsense.layout.passages import OWN_WORDS, WORDS_AFTER, WORDS_BEFORE, passages
 from gtsense.layout.sentences import LONGEST_SENTENCE, sentences
+from gtsense.layout.words import PARAGRAPH, SENTENCE
 
 PARAGRAPHS = [
     "A note on the ferry",
@@ -41,13 +42,64 @@ def test_hard_wrapping_changes_nothing(width):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("'", "’").replace('"We', "“We").replace('"', "”"),
         CLEAN.replace(" ", "\xa0").replace("\n\n", " \n\t\n\n"),
+        "\n\n".join(textwrap.fill(it, 50) for it in PARAGRAPHS).replace("\n", "\n\n"),
         CLEAN.replace("because", "**because**"),
         CLEAN.replace("Some of", "\nSome of").replace("Otherwise", "\nOtherwise").replace('. "We', '.\n"We'),
     ],
-    ids=["a paragraph a line", "CR", "CRLF", "curly", "odd spaces", "emphasis", "a sentence a line"],
+    ids=[
+        "a paragraph a line",
+        "CR",
+        "CRLF",
+        "curly",
+        "odd spaces",
+        "double-spaced",
+        "emphasis",
+        "a sentence a line",
+    ],
 )
 def test_the_way_of_saving_changes_nothing(saved):
     assert words(saved) == words(CLEAN)
+
+
+def gaps(text):
+    return [sentence[0].gap for sentence in sentences(text)]
+
+
+def test_a_sentence_a_line_without_blank_lines_is_one_paragraph():
+    lines = ["The road over the pass was closed.", "A landslide had buried both lanes.", "We took the train."]
+    assert words("\n".join(lines)) == words(" ".join(lines))
+    assert gaps("\n".join(lines * 1000)).count(PARAGRAPH) == 1
+
+
+def test_double_spaced_text_without_wider_gaps_keeps_its_sentences_together():
+    wrapped = textwrap.fill(PARAGRAPHS[1], 50)
+    assert words(wrapped.replace("\n", "\n\n")) == words(PARAGRAPHS[1])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "i wanted the blue one but they only had red",
+            "server is down cuz someone pushed to prod",
+            "ok ill wait",
+        ],
+        [
+            "Anna: are you there",
+            "Ben: yes why",
+            "Anna: the printer on the second floor has jammed again",
+            "ok?",
+        ],
+    ],
+)
+def test_chat_lines_are_the_sentences_of_one_paragraph(lines):
+    assert split("\n".join(lines)) == lines
+    assert gaps("\n".join(lines)) == [PARAGRAPH] + [SENTENCE] * (len(lines) - 1)
+
+
+def test_wrapped_speech_without_punctuation_is_no_chat():
+    speech = "so we went down to the harbour and there was nobody there because the ferry had left " * 4
+    assert words(textwrap.fill(speech, 60)) == words(speech)
 
 
 def test_quoted_sentences_are_split_and_keep_their_marks():
@@ -130,6 +182,9 @@ def test_words_and_sentences_are_counted_as_people_count_them():
     )
 )
 def test_any_text_has_paragraphs_and_words_in_order(text):
-    for extents in (list(paragraphs(text)), [(w.begin, w.end) for s in sentences(text) for w in s]):
+    for extents in (
+        [it[:2] for it in stretches(text)],
+        [(w.begin, w.end) for s in sentences(text) for w in s],
+    ):
         places = [at for extent in extents for at in extent]
         assert places == sorted(places) and all(0 <= begin < end <= len(text) for begin, end in extents)

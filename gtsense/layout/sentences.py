@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 
-from gtsense.layout.paragraphs import paragraphs
+from gtsense.layout.paragraphs import stretches
 from gtsense.layout.words import ENGLISH_RULES, GLUED, SENTENCE, Rules, Word, words_of
 
 LONGEST_SENTENCE = 150  # words; a longer one is cut
@@ -51,8 +51,10 @@ def _at_space(words: list[Word], at: int) -> int:
 
 def sentences(text: str, markdown: bool = False, rules: Rules = ENGLISH_RULES) -> Iterator[list[Word]]:
     """The memory that this takes depends on neither the text's length nor a paragraph's."""
-    for begin, end in paragraphs(text, markdown):
+    for begin, end, opens_paragraph in stretches(text, markdown):
         stream, rest = words_of(text, begin, end, rules), list[Word]()
+        if not opens_paragraph:
+            rest = [word._replace(gap=SENTENCE) for word in islice(stream, 1)]
         while words := rest + list(islice(stream, AT_ONCE - len(rest))):
             found = list(_split(words, rules.language))
             rest = found.pop() if len(words) == AT_ONCE else []  # it may go on
