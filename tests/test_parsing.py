@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import re
 import textwrap
 
 import numpy as np
@@ -80,6 +81,23 @@ def test_the_way_that_a_text_was_saved_changes_no_relation(model):
     wrapped = "\n\n".join(textwrap.fill(it, 60) for it in PARAGRAPHS).replace("\n", "\r\n")
     clean, *others = map(gist, model.parse([ESSAY, wrapped, "\n".join(PARAGRAPHS), ESSAY.replace("'", "’")]))
     assert others == [clean] * 3
+
+
+def test_a_pair_with_a_connective_gets_no_second_row_without_one(model):
+    text = (ROOT / "gtsense/corpora/sample_text/train.txt").read_text()
+    text = " ".join(re.sub(r"[][{}]|\|.*|^#.*", "", text, flags=re.MULTILINE).split())
+
+    found = model.parse(text)
+    connectives = {at for it in found for begin, end in it.connective_spans for at in range(begin, end)}
+
+    def letters(relation):
+        return [
+            {at for begin, end in spans for at in range(begin, end) if text[at].isalnum()} - connectives
+            for spans in (relation.arg1_spans, relation.arg2_spans)
+        ]
+
+    marked = [letters(it) for it in found if it.connective]
+    assert len(marked) > 50 and not [it for it in found if not it.connective and letters(it) in marked]
 
 
 def test_a_long_text_has_each_relation_once():

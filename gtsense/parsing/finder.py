@@ -165,7 +165,7 @@ class Finder:
                         (run1, run2),
                     )
                 )
-        return links
+        return _without_repeats(links, sizes)
 
     def presence(self, link: Link) -> float:
         """The chance that a gold relation has nearly these arguments."""
@@ -176,6 +176,21 @@ class Finder:
     def believes(self, link: Link) -> bool:
         """A likely connective is worth a row even where its arguments are in doubt."""
         return bool(link.connective) or self.presence(link) >= LIKELY_LINK
+
+
+def _without_repeats(links: list[Link], sizes: np.ndarray) -> list[Link]:
+    """Leave out a link without a connective where one with a connective has the same two arguments."""
+    connectives = {at for link in links for at in link.connective}
+    counts = sizes.tolist()
+
+    def arguments(link: Link) -> frozenset[tuple[int, ...]]:
+        return frozenset(
+            tuple(at for at in words if counts[at] and at not in connectives)
+            for words in (link.arg1, link.arg2)
+        )
+
+    marked = {arguments(link) for link in links if link.connective}
+    return [link for link in links if link.connective or arguments(link) not in marked]
 
 
 def word_sizes(passage: Passage) -> np.ndarray:
