@@ -181,6 +181,10 @@ def test_words_inside_one_run_keep_their_subwords(tmp_path):
     ((ids, places),) = windows(passage, Tokenizer(tmp_path / "tokenizer.json"))
     assert [pieces[ids[place]] for place in places] == ["▁gelip", "▁gelip", "因为", "下雨", "."]
 
+    (passage,) = passages("🥺🥺🥺因为下雨.", rules=SHELF.rules("zh"))  # one <unk> for the three
+    ((ids, places),) = windows(passage, Tokenizer(tmp_path / "tokenizer.json"))
+    assert [pieces[ids[place]] for place in places][-4:] == ["<unk>", "因为", "下雨", "."]
+
 
 def test_no_english_rule_touches_portuguese(tmp_path):
     named = shutil.copy(PORTUGUESE, tmp_path / "por.pdtb.own_dev.rels")

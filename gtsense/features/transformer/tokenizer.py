@@ -32,9 +32,20 @@ class Tokenizer:
         )  # as SentencePiece does, with or without a space
 
     def pieces(self, text: str) -> list[tuple[int, int]]:
-        """Where it `opens_words`: each subword with its number of characters."""
-        sized = ((it, len((self._tokenizer.id_to_token(it) or "").lstrip("▁"))) for it in self.subwords(text))
-        return [(it, 1 if it == self._unknown else size) for it, size in sized if size]
+        """Where it `opens_words`: each subword with its offset in the text.
+
+        The library gives no offsets, and one `<unk>` stands for a run of any length, so each subword is looked up.
+        """
+        found, place = [], 0
+        for subword in self.subwords(text):
+            if subword == self._unknown:
+                found.append((subword, place))
+                place += 1
+            elif letters := (self._tokenizer.id_to_token(subword) or "").lstrip("▁"):
+                place = max(place, text.find(letters, place))
+                found.append((subword, place))
+                place += len(letters)
+        return found
 
     def subwords(self, text: str) -> list[int]:
         # A `<mask>` in a user's text stays text.

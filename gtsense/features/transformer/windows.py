@@ -24,10 +24,8 @@ def _subwords(passage: Passage, tokenizer: Tokenizer) -> Iterator[list[int]]:
     for first, end in pairwise([*(at for at, gap in enumerate(gaps) if gap != GLUED or not at), len(forms)]):
         ends = list(accumulate(map(len, forms[first:end])))
         words: list[list[int]] = [[] for _ in ends]
-        place = 0
-        for subword, size in tokenizer.pieces("".join(forms[first:end])) or [(tokenizer.mask, 1)]:
+        for subword, place in tokenizer.pieces("".join(forms[first:end])) or [(tokenizer.mask, 0)]:
             words[min(bisect_right(ends, place), len(ends) - 1)].append(subword)
-            place += size
         yield from words
 
 
