@@ -15,6 +15,7 @@ from gtsense import cache as caching
 from gtsense.bundle import bundle_digest
 from gtsense.cache import cached_folder
 from gtsense.corpora import load_corpus
+from gtsense.features.transformer import hub
 from gtsense.loading import BUILTIN
 from gtsense.training.dataset import featurize
 from gtsense.training.progress import Progress, load_checkpoint, save_checkpoint
@@ -143,6 +144,23 @@ for name in sys.argv[1:]:
 """
 
 
+@pytest.mark.parametrize(
+    "digest",
+    [
+        hashlib.sha256(b"whole").hexdigest(),
+        hashlib.sha1(b"blob 5\0whole").hexdigest(),
+        hashlib.sha256(b"blob 5\0whole").hexdigest(),
+    ],
+)
+def test_a_file_that_the_hubs_cache_links_on_to_its_xet_store_is_judged_by_its_first_link(digest):
+    Path("e" * 64).write_bytes(b"whole")
+    Path(digest).symlink_to("e" * 64)
+    Path("weights").symlink_to(digest)
+    assert hub._intact(Path("weights"))
+    zero(Path("e" * 64))
+    assert not hub._intact(Path("weights"))
+
+
 def test_the_hubs_damaged_file_is_fetched_again_and_its_refusals_are_told_apart(tmp_path):
     refusals = {"gone": (404, "RepoNotFound"), "gated": (403, "GatedRepo"), "bare": (404, "EntryNotFound")}
 
@@ -152,9 +170,9 @@ def test_the_hubs_damaged_file_is_fetched_again_and_its_refusals_are_told_apart(
         return status, {"X-Error-Code": code} if code else whole, b"whole"
 
     def fetch(*names):
-        hub = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": "1"}
+        settings = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": "1"}
         return subprocess.run(
-            [sys.executable, "-c", FETCH, *names], env=os.environ | hub, capture_output=True, text=True
+            [sys.executable, "-c", FETCH, *names], env=os.environ | settings, capture_output=True, text=True
         )
 
     with mock_server(answer) as address:

@@ -45,11 +45,17 @@ def hub_folder(encoder: str, files: Sequence[str]) -> Path:
 
 
 def _intact(path: Path) -> bool:
-    """The cache links each file to one that is named after its digest: git's, or SHA-256 for a large one."""
-    digest = path.resolve().name
-    if len(digest) == 40:
-        return hashlib.sha1(b"blob %d\0" % path.stat().st_size + path.read_bytes()).hexdigest() == digest
-    return len(digest) != 64 or file_digest(path) == digest
+    """Check a file against the name of the one that it links to: a large file's SHA-256, or git's digest.
+
+    That one may link on into the cache's Xet store, whose names are no such digests. Where the system has no
+    links, the cache keeps no digest.
+    """
+    digest = path.readlink().name if path.is_symlink() else ""
+    if len(digest) not in (40, 64) or file_digest(path) == digest:
+        return True
+    git_digest = hashlib.new("sha1" if len(digest) == 40 else "sha256", b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: git_digest).hexdigest() == digest
 
 
 def _obstacle(error: BaseException) -> str:
