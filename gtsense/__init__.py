@@ -18,12 +18,12 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from gtsense.api import train, tune
-    from gtsense.errors import GtsenseError
-    from gtsense.formats import read_relations
-    from gtsense.formats.frames import to_frame
-    from gtsense.loading import load
-    from gtsense.relation import Prediction, Relation
+    from gtsense.core.errors import GtsenseError
+    from gtsense.core.relation import Prediction, Relation
+    from gtsense.io import read_relations
+    from gtsense.io.frames import to_frame
     from gtsense.scoring import score
+    from gtsense.workflows.loading import load
 
 __all__ = [
     "GtsenseError",
@@ -38,13 +38,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "GtsenseError": "errors",
-    "Prediction": "relation",
-    "Relation": "relation",
-    "load": "loading",
-    "read_relations": "formats",
+    "GtsenseError": "core.errors",
+    "Prediction": "core.relation",
+    "Relation": "core.relation",
+    "load": "workflows.loading",
+    "read_relations": "io",
     "score": "scoring",
-    "to_frame": "formats.frames",
+    "to_frame": "io.frames",
     "train": "api",
     "tune": "api",
 }

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
-from gtsense.classifier import Classifier
-from gtsense.loading import load
-from gtsense.settings import parse_changes
+from gtsense.core.settings import parse_changes
+from gtsense.model.classifier import Classifier
+from gtsense.workflows.loading import load
 from gtsense.workflows.options import Options
 from gtsense.workflows.release import Release, Released
 from gtsense.workflows.train import train as train_workflow

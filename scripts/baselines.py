@@ -47,12 +47,12 @@ def keras_predict(source: str, target: str, bundle: str) -> None:
 
     import gtsense.training.fitting  # noqa: F401  (registers the layers)
     from gtsense import read_relations
-    from gtsense.bundle import NETWORK_KERAS, TABLES, read_manifest
-    from gtsense.features.encoders.lstm import Lstms
-    from gtsense.features.examples import Examples, Surface, Tables
-    from gtsense.features.resources import Resources
-    from gtsense.features.text import normaliser
-    from gtsense.settings import NETWORKS
+    from gtsense.core.settings import NETWORKS
+    from gtsense.model.bundle import NETWORK_KERAS, TABLES, read_manifest
+    from gtsense.model.features.encoders.lstm import Lstms
+    from gtsense.model.features.examples import Examples, Surface, Tables
+    from gtsense.model.features.resources import Resources
+    from gtsense.model.features.text import normaliser
     from gtsense.training.backend import keras
     from gtsense.training.encoders import LstmEncoder, TrainingData
 
@@ -80,10 +80,10 @@ def build_full_encoder(folder: Path, path: Path) -> None:
     """All layers in float32 over a padded batch, with the runtime's fused attention."""
     import numpy as np
 
-    from gtsense.features.transformer.graph import Float32
-    from gtsense.features.transformer.roberta import WORDS, Roberta
-    from gtsense.features.transformer.weights import read_config, read_weights
-    from gtsense.settings import NetworkSettings
+    from gtsense.core.settings import NetworkSettings
+    from gtsense.model.features.transformer.graph import Float32
+    from gtsense.model.features.transformer.roberta import WORDS, Roberta
+    from gtsense.model.features.transformer.weights import read_config, read_weights
 
     class Padded(Float32):
         def attend(self, queries: str, keys: str, values: str) -> str:
@@ -107,9 +107,9 @@ def full_encoder(source: str, target: str, graph: str, tokenizer: str) -> None:
     import numpy as np
     import onnxruntime
 
-    from gtsense.features.graphs import pad
-    from gtsense.features.text.v1 import normalise
-    from gtsense.features.transformer.tokenizer import Tokenizer
+    from gtsense.model.features.graphs import pad
+    from gtsense.model.features.text.v1 import normalise
+    from gtsense.model.features.transformer.tokenizer import Tokenizer
 
     session, splitter = onnxruntime.InferenceSession(graph), Tokenizer(Path(tokenizer))
     slotted = [normalise(relation).slotted(splitter) for relation in gtsense.read_relations(source)]

@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 import baselines
 import psutil
 
-from gtsense.features.transformer.weights import TOKENIZER, pinned
-from gtsense.settings import Settings
+from gtsense.core.settings import Settings
+from gtsense.model.features.transformer.weights import TOKENIZER, pinned
 
 Command = list[str | Path]
 HANDFUL = 5

@@ -17,10 +17,10 @@ import onnxruntime
 from benchmark import Command, measure, predict
 
 import gtsense
-from gtsense.features.encoders.transformer import Transformer
-from gtsense.features.graphs import Graph, open_graph
-from gtsense.layout.passages import passages
-from gtsense.processes import threaded_map
+from gtsense.core.processes import threaded_map
+from gtsense.model.features.encoders.transformer import Transformer
+from gtsense.model.features.graphs import Graph, open_graph
+from gtsense.text.passages import passages
 
 PARTS = ("volume", "page", "book", "graph", "multilingual")
 

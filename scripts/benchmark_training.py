@@ -12,8 +12,8 @@ import time
 
 import numpy as np
 
+from gtsense.core.settings import load_preset
 from gtsense.corpora import load_corpus
-from gtsense.settings import load_preset
 
 
 def main() -> None:

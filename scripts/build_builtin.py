@@ -13,17 +13,17 @@ from jinja2 import StrictUndefined, Template
 from msgspec.structs import replace
 
 from examples import with_examples
-from gtsense.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
-from gtsense.classifier import Classifier
+from gtsense.core.senses import ENGLISH
+from gtsense.core.settings import Settings, load_preset
 from gtsense.corpora import load_corpus
-from gtsense.formats.annotated import Annotated
-from gtsense.loading import BUILTIN
-from gtsense.senses import ENGLISH
-from gtsense.settings import Settings, load_preset
+from gtsense.io.annotated import Annotated
+from gtsense.model.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
+from gtsense.model.classifier import Classifier
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.fitting import fit_network
+from gtsense.workflows.loading import BUILTIN
 
 PRESETS = ("accurate", "fast", "multilingual")  # the first teaches the second
 CARD = Path(__file__).with_name("model_card.md.jinja")

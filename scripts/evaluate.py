@@ -11,10 +11,10 @@ from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 import gtsense
 from gtsense import Prediction, Relation
-from gtsense.classifier import Classifier
+from gtsense.core.relation import Span
 from gtsense.corpora import load_corpus
-from gtsense.features.text.v1 import tokenise
-from gtsense.relation import Span
+from gtsense.model.classifier import Classifier
+from gtsense.model.features.text.v1 import tokenise
 from gtsense.scoring.calibration import expected_calibration_error
 
 SUBSETS = ("all", "explicit", "non-explicit")

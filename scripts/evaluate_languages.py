@@ -13,17 +13,17 @@ from evaluate import table
 
 import gtsense
 from examples import with_examples
-from gtsense.bundle import read_manifest, write_manifest
-from gtsense.classifier import Classifier
+from gtsense.core.relation import Relation
+from gtsense.core.senses import PDTB3, Spelling, at_level
+from gtsense.core.settings import FINDER, GATE, load_preset
 from gtsense.corpora import load_corpus
-from gtsense.features.examples import Examples
-from gtsense.features.resources import CONNECTIVES, Resources
-from gtsense.features.text import normaliser
-from gtsense.formats.annotated import read_annotated
-from gtsense.relation import Relation
+from gtsense.io.annotated import read_annotated
+from gtsense.model.bundle import read_manifest, write_manifest
+from gtsense.model.classifier import Classifier
+from gtsense.model.features.examples import Examples
+from gtsense.model.features.resources import CONNECTIVES, Resources
+from gtsense.model.features.text import normaliser
 from gtsense.scoring.parsed import score_documents
-from gtsense.senses import PDTB3, Spelling, at_level
-from gtsense.settings import FINDER, GATE, load_preset
 from gtsense.training.dataset import Dataset, Split, featurize
 
 EXPLICIT = "explicit"
@@ -60,7 +60,7 @@ def without(dataset: Dataset, language: str, folder: Path) -> Dataset:
     rows = [row for row, relation in enumerate(split.relations) if relation.language != language]
     kept = Split([split.relations[row] for row in rows], sum(row < split.train_size for row in rows))
     resources = Resources.load(shutil.copytree(dataset.folder, folder))
-    texts = [*map(normaliser(dataset.text, resources.shelf), kept.relations)]
+    texts = [*map(normaliser(dataset.text, resources.connective_tables), kept.relations)]
     Examples.extract(texts, dataset.settings.explicit, resources).save(folder / f"{EXPLICIT}.npz")
     np.save(states := folder / "states.npy", np.load(dataset.states[EXPLICIT])[rows])
     return replace(dataset, folder=folder, splits={EXPLICIT: kept, GATE: kept}, states={EXPLICIT: states})

@@ -8,13 +8,13 @@ from statistics import fmean
 from evaluate import table
 
 import gtsense
-from gtsense.classifier import Classifier
-from gtsense.formats.annotated import Annotated, read_annotated
-from gtsense.formats.pairs import pair
-from gtsense.relation import Relation
+from gtsense.core.relation import Relation
+from gtsense.core.senses import PDTB3
+from gtsense.io.annotated import Annotated, read_annotated
+from gtsense.io.pairs import pair
+from gtsense.model.classifier import Classifier
 from gtsense.scoring.matching import MEASURES
 from gtsense.scoring.parsed import score_documents
-from gtsense.senses import PDTB3
 
 
 def in_place(text: str, relation: Relation) -> tuple[Relation, bool]:

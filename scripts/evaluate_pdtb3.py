@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 import gtsense
 from gtsense import Relation
-from gtsense.classifier import Classifier
+from gtsense.core.senses import ENGLISH, LEVELS, PDTB3, at_level
+from gtsense.core.senses.view import View
 from gtsense.corpora import load_corpus
-from gtsense.layout.sentences import sentences
+from gtsense.model.classifier import Classifier
 from gtsense.scoring import score_labels
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.senses import ENGLISH, LEVELS, PDTB3, at_level
-from gtsense.senses.view import View
+from gtsense.text.sentences import sentences
 
 STRANGERS = 1000
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from gtsense.core.senses import PDTB3
 from gtsense.corpora import load_corpus
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.joining import join
-from gtsense.senses import PDTB3
 
 SOURCES = Path(__file__).with_suffix("")
 SENSES = {sense.rpartition(".")[2]: sense for sense in PDTB3.senses}

@@ -12,11 +12,11 @@ from pathlib import Path
 from evaluate import SUBSETS, table
 
 from gtsense import GtsenseError
+from gtsense.core.settings import NETWORKS, Settings, load_preset, parse_changes
 from gtsense.corpora import load_corpus
 from gtsense.corpora.corpus import Corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.settings import NETWORKS, Settings, load_preset, parse_changes
 from gtsense.tracking.plots import convergence_plot
 from gtsense.workflows.ablate import ablate
 from gtsense.workflows.plan import Plan

@@ -8,10 +8,10 @@ from evaluate import table
 from msgspec.structs import replace
 
 from gtsense import Relation
+from gtsense.core.settings import NETWORKS, load_preset, parse_changes
 from gtsense.corpora import load_corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.settings import NETWORKS, load_preset, parse_changes
 from gtsense.training.dataset import Dataset, Split, featurize
 from gtsense.training.fitting import Training
 from gtsense.training.unrelated import UNRELATED

@@ -15,10 +15,10 @@ from evaluate import table
 from matplotlib.figure import Figure
 
 import gtsense
-from gtsense.features.encoders.transformer import Transformer
-from gtsense.relation import Relation
-from gtsense.senses import PDTB3
-from gtsense.settings import Settings, parse_changes
+from gtsense.core.relation import Relation
+from gtsense.core.senses import PDTB3
+from gtsense.core.settings import Settings, parse_changes
+from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import featurize
 from gtsense.training.fitting import fit_network
@@ -32,13 +32,13 @@ def remember_states() -> None:
     """Every draw meets the same relations again, and the encoder gives the same states each time."""
     encode, known = Transformer.encode_words, dict[str, np.ndarray]()
 
-    def remembered(self: Transformer, inputs: Sequence[Any], spread: Any = map) -> np.ndarray:
+    def remembered(self: Transformer, inputs: Sequence[Any], parallel_map: Any = map) -> np.ndarray:
         def one(window: Any) -> np.ndarray:
             if (key := repr((self.key, window))) not in known:
                 known[key] = encode(self, [window])
             return known[key]
 
-        return np.concatenate([one(inputs[0]), *spread(one, inputs[1:])])
+        return np.concatenate([one(inputs[0]), *parallel_map(one, inputs[1:])])
 
     Transformer.encode_words = remembered  # type: ignore[method-assign]
 

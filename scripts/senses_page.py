@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from gtsense.senses import ENGLISH, PDTB3, SCHEMES
-from gtsense.senses.glossary import ROLES, glossary
+from gtsense.core.senses import ENGLISH, PDTB3, SCHEMES
+from gtsense.core.senses.glossary import ROLES, glossary
 
 PAGE = Path(__file__).parent.parent / "docs" / "senses.md"
 

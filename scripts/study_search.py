@@ -15,14 +15,14 @@ import msgspec
 import numpy as np
 from matplotlib.figure import Figure
 
-from gtsense.cache import cached_folder
-from gtsense.classifier import Classifier
+from gtsense.core.cache import cached_folder
+from gtsense.core.settings import NETWORKS, Settings, load_preset, parse_changes
+from gtsense.core.storage import digest_of, scratch_folder
 from gtsense.corpora import load_corpus
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.splitting import hold_out
+from gtsense.model.classifier import Classifier
 from gtsense.scoring import score_labels
-from gtsense.settings import NETWORKS, Settings, load_preset, parse_changes
-from gtsense.storage import digest_of, scratch_folder
 from gtsense.training import search
 from gtsense.training.assembly import build_bundle
 from gtsense.training.calibration import allowed_senses

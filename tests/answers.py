@@ -6,8 +6,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from gtsense.cli import main
-from gtsense.formats import open_source
-from gtsense.relation import Prediction
+from gtsense.core.relation import Prediction
+from gtsense.io import open_source
 
 GOLD = Path(__file__).parent.parent / "examples" / "relations.json"
 REASON, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"

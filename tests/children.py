@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 import psutil
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 
 
 def children_named(name, pid=None):

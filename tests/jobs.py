@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gtsense.bundle import read_manifest, write_manifest
-from gtsense.loading import BUILTIN
+from gtsense.model.bundle import read_manifest, write_manifest
+from gtsense.workflows.loading import BUILTIN
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 FAST = ("--model", "builtin:fast")

@@ -1,6 +1,6 @@
 """Short ways to ask a format about a file."""
 
-from gtsense.formats import open_source
+from gtsense.io import open_source
 
 
 def format_of(path):

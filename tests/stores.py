@@ -19,7 +19,7 @@ from threading import Thread
 import pytest
 from mlflow import MlflowClient
 
-from gtsense.settings import load_preset
+from gtsense.core.settings import load_preset
 
 QUICK = ("--preset", "fast", "--set", "epochs=2")
 

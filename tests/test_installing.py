@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gtsense.loading import choose
+from gtsense.workflows.loading import choose
 from tests.conftest import ROOT
 from tests.jobs import EXAMPLES, FAST, json_lines
 from tests.served import model_server, python_with_only
@@ -100,7 +100,9 @@ def test_beside_a_store_the_light_libraries_do_the_four_jobs_and_the_rest_says_w
 
 def test_without_mlflow_the_default_model_takes_the_champions_place_with_a_warning():
     Path("mlflow.db").touch()
-    result = python_with_only(LIGHT["dependencies"], "from gtsense.loading import choose; print(choose())")
+    result = python_with_only(
+        LIGHT["dependencies"], "from gtsense.workflows.loading import choose; print(choose())"
+    )
     assert (
         result.stdout == "builtin:accurate (the default)\n" and "not asked for its champion" in result.stderr
     )

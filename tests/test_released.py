@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from gtsense import load, read_relations
+from gtsense.core.settings import load_preset, parse_changes
 from gtsense.corpora import load_corpus
-from gtsense.settings import load_preset, parse_changes
 from gtsense.training.dataset import featurize
 from tests.jobs import json_lines
 from tests.released.freeze import BUNDLES

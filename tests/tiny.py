@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
+from gtsense.core.settings import load_preset
 from gtsense.corpora import sample
-from gtsense.settings import load_preset
 
 WIDTH, LAYERS = 16, 3
 FINDER_SIZES = {"embedding": 16, "width": 16, "depth": 1, "argument_lstm": 8, "epochs": 2}

@@ -4,8 +4,8 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from gtsense.batch.job import Input, Rows, Source, Wording
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
+from gtsense.run.job import Input, Rows, Source, Wording
 
 
 class ListWords:

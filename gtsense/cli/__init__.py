@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from gtsense.errors import GtsenseError, UsageError, doing
-from gtsense.libraries import naming_missing_libraries
+from gtsense.core.errors import GtsenseError, UsageError, doing
+from gtsense.core.libraries import naming_missing_libraries
 
 COMMANDS = (
     "parse",

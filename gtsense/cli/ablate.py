@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from gtsense.cli.options import expect_a_kill, experiment_options, option
-from gtsense.settings import NETWORKS
-from gtsense.storage import check_file, whole_file
+from gtsense.core.settings import NETWORKS
+from gtsense.core.storage import check_file, whole_file
 from gtsense.workflows.options import Options
 
 

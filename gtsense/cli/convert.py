@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from gtsense.cli.options import encoding_option
+from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.corpora.wsj import SPLITS
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.languages.codes import code_of
+from gtsense.text.language_codes import code_of
 
 
 @click.command()

@@ -9,16 +9,16 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from gtsense.errors import UsageError
-from gtsense.processes import ONE_THREAD
+from gtsense.core.errors import UsageError
+from gtsense.core.processes import ONE_THREAD
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from gtsense.batch.job import Notes, Task
-    from gtsense.batch.outcome import Outcome
-    from gtsense.classifier import Classifier
-    from gtsense.loading import Choice
+    from gtsense.model.classifier import Classifier
+    from gtsense.run.job import Notes, Task
+    from gtsense.run.outcome import Outcome
+    from gtsense.workflows.loading import Choice
 
 log = logging.getLogger(__name__)
 
@@ -45,19 +45,19 @@ class Request:
     def __post_init__(self) -> None:
         os.environ.update(ONE_THREAD)  # before numpy is imported
         if self.connective_table:
-            from gtsense.languages.shelf import language_for
+            from gtsense.text.connective_tables import language_for
 
             self.language = language_for(self.language, self.connective_table)
 
     def check(self, inputs: list[Path]) -> None:
-        from gtsense.batch import places
+        from gtsense.run import places
 
         if self.spark is None:
             places.check_places(self.source, self.target, inputs)
         elif self.workers:
             raise UsageError("--workers has no meaning with --spark, where MASTER decides. Leave it out.")
         else:
-            from gtsense.batch import spark
+            from gtsense.run import spark
 
             spark.check(self.source, self.target)
 
@@ -74,9 +74,9 @@ class Request:
         conclude: "Callable[[Notes], None] | None" = None,
     ) -> "Outcome | None":
         """Run the job and log it. There is no outcome if a pipe's reader, such as `head`, has left."""
-        from gtsense.batch import local
-        from gtsense.batch.job import Job
-        from gtsense.bundle import bundle_digest
+        from gtsense.model.bundle import bundle_digest
+        from gtsense.run import local
+        from gtsense.run.job import Job
         from gtsense.tracking import store_exists
 
         job = Job(self.source, self.target, task, self.on_error == "skip", conclude)
@@ -87,7 +87,7 @@ class Request:
             if self.spark is None:
                 outcome = local.run(job, self.workers, digest=track)
             else:
-                from gtsense.batch import spark
+                from gtsense.run import spark
 
                 outcome = spark.run(job, self.spark)
         except BrokenPipeError:

@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 import click
 
-from gtsense.languages.codes import code_of
-from gtsense.senses import LEVELS, SCHEME_NAMES
-from gtsense.settings import parse_changes
-from gtsense.storage import scratch_folder
+from gtsense.core.senses import LEVELS, SCHEME_NAMES
+from gtsense.core.settings import parse_changes
+from gtsense.core.storage import scratch_folder
+from gtsense.text.language_codes import code_of
 from gtsense.workflows.options import Networks, Options, Promote
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

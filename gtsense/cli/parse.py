@@ -46,13 +46,13 @@ def parse(
     """
     request = Request(**options)
 
-    from gtsense.batch.documents import Documents
-    from gtsense.batch.notes import Extras
-    from gtsense.batch.parse import Parse
-    from gtsense.batch.places import check_extras
-    from gtsense.formats.found_rows import dialect_of
-    from gtsense.loading import choose
-    from gtsense.processes import cores
+    from gtsense.core.processes import cores
+    from gtsense.io.found_rows import dialect_of
+    from gtsense.run.documents import Documents
+    from gtsense.run.notes import Extras
+    from gtsense.run.parse import Parse
+    from gtsense.run.places import check_extras
+    from gtsense.workflows.loading import choose
 
     documents = Documents(request.source, request.target, request.encoding, request.format, request.columns)
     inputs = documents.files(check=request.on_error == "fail" and not request.spark)

@@ -6,7 +6,7 @@ import click
 
 from gtsense.cli.job import Request
 from gtsense.cli.options import job_options
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +30,10 @@ def predict(parses: Path | None, connectives: bool, **options: Any) -> None:
     """
     request = Request(**options)
 
-    from gtsense.batch.predict import Predict, input_files
-    from gtsense.formats.naming import Named
-    from gtsense.languages.codes import code_in_name
-    from gtsense.loading import choose
+    from gtsense.io.naming import Named
+    from gtsense.run.predict import Predict, input_files
+    from gtsense.text.language_codes import code_in_name
+    from gtsense.workflows.loading import choose
 
     columns = Named.of(request.columns)
     if parses and not parses.exists():

@@ -3,7 +3,7 @@ from typing import Any, get_args
 import click
 
 from gtsense.cli.options import expect_a_kill, language_option_with, level_option, together
-from gtsense.senses import SCHEME_NAMES
+from gtsense.core.senses import SCHEME_NAMES
 from gtsense.tracking import DEFAULT_NAME
 from gtsense.workflows.options import Promote
 

@@ -6,8 +6,8 @@ import click
 
 from gtsense.cli.options import columns_option, encoding_option, language_option, level_option, senses_option
 from gtsense.cli.score import FILE, mode_option, output_of_option
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.storage import whole_file
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.storage import whole_file
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,11 @@ log = logging.getLogger(__name__)
 @columns_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
     """Write an error analysis of predictions, or of parsed documents, as one HTML page."""
-    from gtsense.formats import input_file
+    from gtsense.io import input_file
+    from gtsense.pages.parse_report import parsed_page
+    from gtsense.pages.report import report_page
     from gtsense.scoring.files import evaluate_outputs
     from gtsense.scoring.parsed_files import ParseEvaluation
-    from gtsense.scoring.parsed_report import parsed_page
-    from gtsense.scoring.report import report_page
 
     for source in map(input_file, (gold, predicted)):
         if out.exists() and source.exists() and out.samefile(source):

@@ -1,8 +1,8 @@
 import click
 
 from gtsense.cli.options import level_option
-from gtsense.senses import PDTB3, SCHEMES
-from gtsense.senses.glossary import ROLES, glossary
+from gtsense.core.senses import PDTB3, SCHEMES
+from gtsense.core.senses.glossary import ROLES, glossary
 
 
 @click.command()

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from gtsense.cli.options import encoding_option
-from gtsense.senses import CONLL_SCHEMES
+from gtsense.core.senses import CONLL_SCHEMES
 
 
 @click.command()

@@ -2,11 +2,11 @@
 
 from importlib.metadata import version
 
-from gtsense.batch.journal import JOURNAL_FORMAT
-from gtsense.bundle import BUNDLE_FORMAT
+from gtsense.core.settings import PRESET_FORMAT
 from gtsense.corpora import converted
-from gtsense.languages.table import TABLE_FORMAT
-from gtsense.settings import PRESET_FORMAT
+from gtsense.model.bundle import BUNDLE_FORMAT
+from gtsense.run.journal import JOURNAL_FORMAT
+from gtsense.text.connective_table import TABLE_FORMAT
 from gtsense.tracking import RECORD_FORMAT
 
 NEWEST_FORMATS = {

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation, Unmarked
+from gtsense.core.senses import PDTB3, choose_scheme
 from gtsense.corpora.corpus import SAMPLE, Corpus
-from gtsense.errors import GtsenseError
-from gtsense.languages.codes import ENGLISH
-from gtsense.relation import Relation, Unmarked
-from gtsense.senses import PDTB3, choose_scheme
+from gtsense.text.language_codes import ENGLISH
 
 if TYPE_CHECKING:
-    from gtsense.formats.naming import Spec
-    from gtsense.languages.shelf import Shelf
+    from gtsense.io.naming import Spec
+    from gtsense.text.connective_tables import ConnectiveTables
 
 GDTB = "gdtb"
 _SPANS = ("arg1", "arg2", "connective")
@@ -31,7 +31,7 @@ def load_corpus(
     encoding: str = "utf-8",
     language: str | None = None,
     assumed: str = ENGLISH,
-    shelf: "Shelf | None" = None,
+    connective_tables: "ConnectiveTables | None" = None,
     columns: "Spec" = None,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
@@ -71,7 +71,7 @@ def load_corpus(
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
     named = ENGLISH if data in (SAMPLE, GDTB) else language
-    language, found = in_one_language(within_scheme(found, scheme), scheme, named, assumed, shelf)
+    language, found = in_one_language(within_scheme(found, scheme), scheme, named, assumed, connective_tables)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)

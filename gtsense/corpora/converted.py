@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 
 RECORD = "conversion.json"
 VERSION = 1

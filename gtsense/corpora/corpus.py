@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gtsense.relation import Relation
-from gtsense.senses import Scheme
+from gtsense.core.relation import Relation
+from gtsense.core.senses import Scheme
 
 SAMPLE = "sample"
 

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gtsense.cache import cached_folder
+from gtsense.core.cache import cached_folder
+from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.corpora.converted import VERSION
-from gtsense.errors import GtsenseError, UsageError
 
 URL = "https://github.com/amir-zeldes/gum.git"
 TAG = "V11.1.0"

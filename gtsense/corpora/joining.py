@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.senses import OWN, Scheme
+from gtsense.core.storage import digest_of
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import GtsenseError
-from gtsense.languages.codes import MANY
-from gtsense.senses import OWN, Scheme
-from gtsense.storage import digest_of
+from gtsense.text.language_codes import MANY
 
 PARTS = ("train", "dev", "test", "blind")
 

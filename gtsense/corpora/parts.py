@@ -9,15 +9,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation
+from gtsense.core.senses import OWN, PDTB3, Scheme, Spelling, listing
 from gtsense.corpora.converted import declared_scheme
-from gtsense.errors import GtsenseError
-from gtsense.formats import input_file, numbered_relations, open_source
-from gtsense.formats.documents import RELATION_FILES
-from gtsense.formats.found_rows import SUFFIXES, format_in_name
-from gtsense.formats.naming import Named, Spec
-from gtsense.formats.parses import Parses, parses_in
-from gtsense.relation import Relation
-from gtsense.senses import OWN, PDTB3, Scheme, Spelling, listing
+from gtsense.io import input_file, numbered_relations, open_source
+from gtsense.io.documents import RELATION_FILES
+from gtsense.io.found_rows import SUFFIXES, format_in_name
+from gtsense.io.naming import Named, Spec
+from gtsense.io.parses import Parses, parses_in
 
 PART_WORDS = {
     "train": ("train", "training"),

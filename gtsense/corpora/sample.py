@@ -19,8 +19,8 @@ from importlib.resources import files
 from itertools import count, groupby
 from typing import NamedTuple
 
-from gtsense.relation import Relation, Span
-from gtsense.senses import ENGLISH
+from gtsense.core.relation import Relation, Span
+from gtsense.core.senses import ENGLISH
 
 PARTS = ("train", "dev", "test")
 SENSES = {sense.split(".")[-1].split()[0]: sense for sense in ENGLISH.senses}

@@ -4,8 +4,8 @@ import hashlib
 import logging
 from collections import Counter, defaultdict
 
-from gtsense.errors import GtsenseError
-from gtsense.relation import Relation
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation
 
 ONE_IN = 5
 

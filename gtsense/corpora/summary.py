@@ -9,8 +9,8 @@ from itertools import combinations
 from operator import attrgetter
 from statistics import median
 
+from gtsense.core.relation import Relation
 from gtsense.corpora.corpus import Corpus
-from gtsense.relation import Relation
 
 Counts = dict[str, float]
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.joining import within
-from gtsense.document import DocumentSpan
-from gtsense.formats.annotated import Annotated, has_texts, read_annotated
+from gtsense.io.annotated import Annotated, has_texts, read_annotated
+from gtsense.text.document import DocumentSpan
 
 
 def is_documents(corpus: Corpus) -> bool:

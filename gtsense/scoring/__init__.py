@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from gtsense.relation import Prediction, Relation
+from gtsense.core.relation import Prediction, Relation
+from gtsense.core.senses import Scheme, Spelling, at_level
 from gtsense.scoring.entries import Entry, is_explicit, read_entries
 from gtsense.scoring.evaluation import Evaluation, evaluate
 from gtsense.scoring.gold import check_gold, in_view, partial_senses
 from gtsense.scoring.pairing import pair_by_order
 from gtsense.scoring.scores import Scores
-from gtsense.senses import Scheme, Spelling, at_level
 
 __all__ = ["Scores", "score", "score_labels"]
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from gtsense.document import DocumentSpan
-from gtsense.formats.annotated import Annotated
-from gtsense.formats.parsed_rows import ParsedRow
-from gtsense.found import Extents, FoundRelation
-from gtsense.relation import Relation
+from gtsense.core.found import Extents, FoundRelation
+from gtsense.core.relation import Relation
+from gtsense.core.senses import OWN, Scheme, Spelling, at_level, depth, fold
+from gtsense.io.annotated import Annotated
+from gtsense.io.parsed_rows import ParsedRow
 from gtsense.scoring.entries import Entry, is_explicit
 from gtsense.scoring.gold import in_view
 from gtsense.scoring.matching import MEASURES, Placed, letters, match
-from gtsense.senses import OWN, Scheme, Spelling, at_level, depth, fold
+from gtsense.text.document import DocumentSpan
 
 NO_RELATION = "NoRel"
 Found = FoundRelation | ParsedRow

@@ -7,9 +7,9 @@ from hashlib import blake2b
 
 from msgspec import Struct, msgpack
 
-from gtsense.document import DocumentSpan
-from gtsense.formats.conll import Answer
-from gtsense.relation import Prediction, Relation
+from gtsense.core.relation import Prediction, Relation
+from gtsense.io.conll import Answer
+from gtsense.text.document import DocumentSpan
 
 _PUNCTUATION = re.compile(r"\W+")
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats.conll import TYPES
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.senses import Scheme, fold
+from gtsense.io.conll import TYPES
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.fit import fit_labels
@@ -23,7 +24,6 @@ from gtsense.scoring.pairing import (
     pair_with_gold_types,
 )
 from gtsense.scoring.scores import Counts, Scores
-from gtsense.senses import Scheme, fold
 
 log = logging.getLogger(__name__)
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gtsense.corpora.converted import declared_scheme
-from gtsense.formats import input_file, language_of_file, numbered_relations, open_source
-from gtsense.formats.naming import FIELDS, UNNAMED, Named, Spec
-from gtsense.formats.protocol import Source
-from gtsense.languages.codes import ENGLISH
+from gtsense.io import input_file, language_of_file, numbered_relations, open_source
+from gtsense.io.naming import FIELDS, UNNAMED, Named, Spec
+from gtsense.io.protocol import Source
 from gtsense.scoring.entries import read_entries
 from gtsense.scoring.evaluation import Evaluation, evaluate, naming
 from gtsense.scoring.gold import Gold, check_gold
 from gtsense.scoring.main_track import score_spans
 from gtsense.scoring.outputs import are_parsed, open_output
 from gtsense.scoring.parsed_files import ParseEvaluation, evaluate_parsed
+from gtsense.text.language_codes import ENGLISH
 
 
 def evaluate_outputs(

@@ -3,9 +3,9 @@
 import logging
 from collections import Counter
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
+from gtsense.core.senses import SCHEMES, Spelling, at_level, depth, fold, listing, translation
 from gtsense.scoring.gold import Gold
-from gtsense.senses import SCHEMES, Spelling, at_level, depth, fold, listing, translation
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.scoring.entries import Entry, format_of
-from gtsense.scoring.metric import is_scored
-from gtsense.senses import (
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.senses import (
     LEVELS,
     OWN,
     Scheme,
@@ -25,6 +23,8 @@ from gtsense.senses import (
     schemes_of,
     translation,
 )
+from gtsense.scoring.entries import Entry, format_of
+from gtsense.scoring.metric import is_scored
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from gtsense.errors import GtsenseError
-from gtsense.relation import Relation
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation
 
 
 def connective_lookup(train: Iterable[Relation], relations: Iterable[Relation]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from gtsense.layout.paragraphs import Extent
+from gtsense.core.relation import Extent
 
 PARTIAL = 0.7  # the least Dice overlap of each argument
 MEASURES = ("connectives", "arguments", "arguments_partial", "relations", "relations_partial")

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from gtsense.core.senses import OWN, Scheme, fold
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.pairing import Pair
 from gtsense.scoring.scores import NOTHING, Counts, SubsetScores
-from gtsense.senses import OWN, Scheme, fold
 
 
 class Verdict(NamedTuple):

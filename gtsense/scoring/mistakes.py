@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from gtsense.formats.annotated import Annotated
+from gtsense.core.senses import at_level
+from gtsense.io.annotated import Annotated
 from gtsense.scoring.alignment import Outcome, Side
 from gtsense.scoring.scores import NOTHING, Counts
-from gtsense.senses import at_level
 
 KINDS = {
     "missed": "a gold relation for which none was found",

@@ -7,19 +7,19 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-from gtsense.errors import GtsenseError
-from gtsense.formats import open_source
-from gtsense.formats.annotated import has_texts, is_conll, read_labels
-from gtsense.formats.documents import is_table
-from gtsense.formats.jsonl import JsonPairs, json_object
-from gtsense.formats.naming import Named, field_of
-from gtsense.formats.pairs import Added
-from gtsense.formats.parquet import Parquet
-from gtsense.formats.protocol import Record, Source
-from gtsense.formats.records import Fault
-from gtsense.formats.rows import unguarded
-from gtsense.formats.table import Table
-from gtsense.relation import Relation
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation
+from gtsense.io import open_source
+from gtsense.io.annotated import has_texts, is_conll, read_labels
+from gtsense.io.documents import is_table
+from gtsense.io.jsonl import JsonPairs, json_object
+from gtsense.io.naming import Named, field_of
+from gtsense.io.pairs import Added
+from gtsense.io.parquet import Parquet
+from gtsense.io.protocol import Record, Source
+from gtsense.io.records import Fault
+from gtsense.io.rows import unguarded
+from gtsense.io.table import Table
 
 log = logging.getLogger(__name__)
 

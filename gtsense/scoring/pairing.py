@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 from gtsense.scoring.entries import Entry
 
 

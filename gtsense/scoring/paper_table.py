@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
+from gtsense.core.senses import Scheme, depth
 from gtsense.scoring.evaluation import Evaluation
 from gtsense.scoring.main_track import TITLES as SPAN_TITLES
 from gtsense.scoring.parsed import TITLES
 from gtsense.scoring.parsed_files import ParseEvaluation
 from gtsense.scoring.scores import SUBSETS, Counts, figures_cell
-from gtsense.senses import Scheme, depth
 
 FIGURES = ("P", "R", "F1")
 Section = list[list[str]]  # rows, each a name and its cells

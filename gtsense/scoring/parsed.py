@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.formats.annotated import Annotated
-from gtsense.found import FoundRelation
+from gtsense.core.found import FoundRelation
+from gtsense.core.senses import Scheme, Spelling
+from gtsense.io.annotated import Annotated
 from gtsense.scoring.alignment import Outcome, SenseView, Side, align
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.matching import MEASURES
 from gtsense.scoring.scores import Counts, counts_table
-from gtsense.senses import Scheme, Spelling
 
 DEFAULT_LEVEL = 2
 TITLES = dict(

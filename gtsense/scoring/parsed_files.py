@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.senses import depth
 from gtsense.corpora.converted import declared_scheme
-from gtsense.errors import GtsenseError
-from gtsense.formats import input_file
-from gtsense.formats.annotated import corpus_texts, has_texts, is_conll, read_annotated, read_labels
-from gtsense.formats.naming import UNNAMED, Named
-from gtsense.formats.parsed_rows import ParsedRow, read_parsed
-from gtsense.formats.protocol import Source
+from gtsense.io import input_file
+from gtsense.io.annotated import corpus_texts, has_texts, is_conll, read_annotated, read_labels
+from gtsense.io.naming import UNNAMED, Named
+from gtsense.io.parsed_rows import ParsedRow, read_parsed
+from gtsense.io.protocol import Source
 from gtsense.scoring.alignment import SenseView, align, is_relation
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.evaluation import naming
@@ -21,7 +22,6 @@ from gtsense.scoring.fit import counterparts, fit_labels
 from gtsense.scoring.gold import Gold, check_gold
 from gtsense.scoring.mistakes import Mistakes
 from gtsense.scoring.parsed import DEFAULT_LEVEL, Tally
-from gtsense.senses import depth
 
 log = logging.getLogger(__name__)
 

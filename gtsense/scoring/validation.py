@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from gtsense.errors import GtsenseError
-from gtsense.formats.conll import TYPES
-from gtsense.formats.records import TOO_DEEP, Fault, Origin
-from gtsense.formats.text import open_text
-from gtsense.senses import Scheme, nearest_conll_scheme
+from gtsense.core.errors import GtsenseError
+from gtsense.core.senses import Scheme, nearest_conll_scheme
+from gtsense.io.conll import TYPES
+from gtsense.io.records import TOO_DEEP, Fault, Origin
+from gtsense.io.text import open_text
 
 MAX_FAULTS = 50
 SHOWN = 60  # characters of a bad value

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 from gtsense.tracking import DEFAULT_STORE, internals
 
 PROJECT = "gtsense"

@@ -12,11 +12,11 @@ import mlflow.pyfunc
 from mlflow.models import ModelSignature
 from mlflow.types.schema import ColSpec, DataType, Map, ParamSchema, ParamSpec, Schema
 
-from gtsense.bundle import MANIFEST, Manifest, check_target, read_manifest
-from gtsense.errors import GtsenseError
-from gtsense.features.groups import groups_on
-from gtsense.settings import FINDER
-from gtsense.storage import scratch_folder
+from gtsense.core.errors import GtsenseError
+from gtsense.core.settings import FINDER
+from gtsense.core.storage import scratch_folder
+from gtsense.model.bundle import MANIFEST, Manifest, check_target, read_manifest
+from gtsense.model.features.groups import groups_on
 from gtsense.tracking import BUNDLE_IN_MODEL
 from gtsense.tracking.serving import CONNECTIVE_KEYS, FIND_CONNECTIVES, LANGUAGE, RELATIONS_TYPE, TEXT
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 
-from gtsense.cache import cached_folder
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.libraries import naming_missing_libraries
+from gtsense.core.cache import cached_folder
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.libraries import naming_missing_libraries
 from gtsense.tracking import BUNDLE_IN_MODEL, DEFAULT_NAME, store_exists
 
 with naming_missing_libraries():  # `gtsense.load`, `train` and `tune` first meet MLflow here

@@ -7,11 +7,11 @@ from statistics import fmean
 import mlflow
 import msgspec
 
-from gtsense.features.encoders import settings_in_use
-from gtsense.languages.codes import MANY
+from gtsense.core.settings import FINDER, NETWORKS, QUICK, SHORTCUTS, Settings
+from gtsense.model.features.encoders import settings_in_use
 from gtsense.scoring.parsed import ParseScores
 from gtsense.scoring.scores import Scores
-from gtsense.settings import FINDER, NETWORKS, QUICK, SHORTCUTS, Settings
+from gtsense.text.language_codes import MANY
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params
 from gtsense.training.dataset import Dataset, needs_of

@@ -17,9 +17,9 @@ from mlflow import log_text as log_text
 from mlflow import set_tags as set_tags
 from mlflow.entities import Metric, Run
 
-from gtsense.errors import GtsenseError
-from gtsense.owners import has_died, this_machine, this_process
-from gtsense.storage import code_digest
+from gtsense.core.errors import GtsenseError
+from gtsense.core.process_tags import has_died, this_machine, this_process
+from gtsense.core.storage import code_digest
 from gtsense.tracking import RECORD_FORMAT, store_exists
 from gtsense.tracking.store import STORE_FAULTS, store
 

@@ -9,12 +9,12 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from msgspec import json
 
-from gtsense.bundle import read_manifest
-from gtsense.classifier import Classifier
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.formats.frames import relations_in, texts_in
-from gtsense.formats.naming import ARGUMENTS
-from gtsense.languages.codes import code_of
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.io.frames import relations_in, texts_in
+from gtsense.io.naming import ARGUMENTS
+from gtsense.model.bundle import read_manifest
+from gtsense.model.classifier import Classifier
+from gtsense.text.language_codes import code_of
 
 # MLflow drops a key that the signature lacks before we see it, so each spelling is declared there.
 CONNECTIVE_KEYS = ("connective", "Connective", "CONNECTIVE")

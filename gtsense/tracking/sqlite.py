@@ -14,8 +14,8 @@ import psutil
 import sqlalchemy
 from filelock import FileLock
 
-from gtsense.errors import GtsenseError, doing
-from gtsense.storage import check_writable, whole_file
+from gtsense.core.errors import GtsenseError, doing
+from gtsense.core.storage import check_writable, whole_file
 from gtsense.tracking import DEFAULT_STORE
 
 log = logging.getLogger(__name__)

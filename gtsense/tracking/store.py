@@ -15,7 +15,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 from gtsense.tracking import internals, sqlite
 
 PROBE_SECONDS = 5

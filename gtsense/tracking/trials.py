@@ -15,9 +15,9 @@ from mlflow.exceptions import MlflowException
 from msgspec.structs import replace
 from skopt.space import Dimension
 
-from gtsense.errors import GtsenseError, doing
+from gtsense.core.errors import GtsenseError, doing
+from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
-from gtsense.settings import Settings
 from gtsense.tracking import internals, runs
 from gtsense.tracking.plots import convergence_plot, effects_plot
 from gtsense.tracking.results import values_in_use

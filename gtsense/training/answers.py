@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from gtsense.bundle import ENCODER
-from gtsense.features.encoders import encoder_of
-from gtsense.features.resources import Resources
-from gtsense.features.text import normaliser
-from gtsense.features.transformer.weights import EncoderFiles
-from gtsense.layout.paragraphs import Extent
-from gtsense.networks import Network
-from gtsense.parsing.finder import Finder
+from gtsense.core.relation import Extent
+from gtsense.core.settings import FINDER, Settings
+from gtsense.core.storage import scratch_folder
+from gtsense.model.bundle import ENCODER
+from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.text import normaliser
+from gtsense.model.features.transformer.weights import EncoderFiles
+from gtsense.model.finder.finder import Finder
+from gtsense.model.networks import Network
 from gtsense.scoring.matching import Placed, letters, match
 from gtsense.scoring.significance import Answer
-from gtsense.settings import FINDER, Settings
-from gtsense.storage import scratch_folder
 from gtsense.training.batches import split_rows
 from gtsense.training.calibration import allowed_senses
 from gtsense.training.dataset import Dataset
@@ -33,7 +33,7 @@ def answers(
     split, network = dataset.splits[component], settings.network(component)
     rows, resources = split_rows(split, fold)[1], Resources.load(dataset.folder)
     relations = [split.relations[row] for row in rows]
-    texts = [*map(normaliser(dataset.text, resources.shelf), relations)]
+    texts = [*map(normaliser(dataset.text, resources.connective_tables), relations)]
     trained = EncoderFiles.in_folder(folder / ENCODER) if (folder / ENCODER).is_dir() else None
     with scratch_folder() as cache:  # for a trial's own encoder, whose graph is of no later use
         model = Network(folder, network, encoder_of(network)(network, resources, folder, trained, cache))
@@ -49,7 +49,7 @@ def _found(dataset: Dataset, folder: Path, fold: tuple[int, int] | None) -> Iter
     part = dataset.documents["train" if fold else "dev"]
     first, step = fold or (0, 1)
     judged = {it.doc: number for number, it in enumerate(part.annotated) if number % step == first}
-    finder = Finder.load(folder, part.shelf)
+    finder = Finder.load(folder, part.connective_tables)
     for document, passages in groupby(
         (it for it in part.passages() if it[0].doc in judged), lambda it: it[0]
     ):

@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from gtsense.bundle import ENCODER, Component, EncoderPlace, Manifest, write_manifest
-from gtsense.features.encoders import encoder_of
-from gtsense.features.resources import Resources
-from gtsense.features.transformer.weights import FILES, EncoderFiles
-from gtsense.languages.codes import MANY
-from gtsense.settings import FINDER, GATE, Settings
+from gtsense.core.settings import FINDER, GATE, Settings
+from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, write_manifest
+from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.transformer.weights import FILES, EncoderFiles
+from gtsense.text.language_codes import MANY
 from gtsense.training.cascade import cascade_temperature
 from gtsense.training.dataset import Dataset
 

@@ -9,18 +9,18 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from gtsense.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest, verify
-from gtsense.classifier import Classifier
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.relation import Relation, Unmarked
+from gtsense.core.senses import OWN, SCHEMES, Scheme, Spelling, fold
+from gtsense.core.settings import FINDER, NETWORKS, Settings
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.features.encoders import encoder_of
-from gtsense.features.resources import Resources
-from gtsense.features.transformer.weights import EncoderFiles
-from gtsense.languages.codes import MANY, NONE
-from gtsense.languages.shelf import Shelf
-from gtsense.relation import Relation, Unmarked
-from gtsense.senses import OWN, SCHEMES, Scheme, Spelling, fold
-from gtsense.settings import FINDER, NETWORKS, Settings
+from gtsense.model.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest, verify
+from gtsense.model.classifier import Classifier
+from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.transformer.weights import EncoderFiles
+from gtsense.text.connective_tables import ConnectiveTables
+from gtsense.text.language_codes import MANY, NONE
 
 # A new corpus is small, as a rule: it needs more steps an epoch, and a firmer hold on what was learnt.
 BATCH_SIZE, ENCODER_PENALTY, FINDER_RATE = 16, 1.5, 5e-4
@@ -135,15 +135,17 @@ class Outset:
     """What training starts from, beside its corpus and settings."""
 
     base: Base | None = None
-    shelf: Shelf = field(default_factory=Shelf.load)
-    table: Path | None = None  # the user's own, which is on the shelf
+    connective_tables: ConnectiveTables = field(default_factory=ConnectiveTables.load)
+    table: Path | None = None  # the user's own, which is among those
 
     @classmethod
     def of(cls, base: Base | None, connective_table: Path | None) -> Self:
         """A starting model keeps the tables that it has learnt with."""
-        inherited = Resources.load(base.folder).shelf.files if base else {}
+        inherited = Resources.load(base.folder).connective_tables.files if base else {}
         return cls(
-            base, Shelf({**Shelf.load().files, **inherited}).with_table(connective_table), connective_table
+            base,
+            ConnectiveTables({**ConnectiveTables.load().files, **inherited}).with_table(connective_table),
+            connective_table,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gtsense.errors import GtsenseError
+from gtsense.core.errors import GtsenseError
 from gtsense.training.dataset import Split
 from gtsense.training.unrelated import UNRELATED
 

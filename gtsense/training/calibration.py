@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from gtsense.relation import Relation
-from gtsense.senses import Scheme
+from gtsense.core.relation import Relation
+from gtsense.core.senses import Scheme
 
 BOUNDS = (0.5, 5.0)  # a tiny dev set would otherwise push it to an extreme
 

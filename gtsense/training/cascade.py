@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gtsense.features.encoders.base import Encoder
-from gtsense.features.resources import Resources
-from gtsense.features.text import normaliser
-from gtsense.networks import Cascade, Network
-from gtsense.settings import GATE, QUICK, Settings
+from gtsense.core.settings import GATE, QUICK, Settings
+from gtsense.model.features.encoders.base import Encoder
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.text import normaliser
+from gtsense.model.networks import Cascade, Network
 from gtsense.training.calibration import allowed_senses, calibrate
 from gtsense.training.dataset import Dataset
 
@@ -21,7 +21,7 @@ def cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> f
     split, resources = dataset.splits[name], Resources.load(dataset.folder)
     dev = split.relations[split.train_size :]
     texts, states = (
-        [*map(normaliser(dataset.text, resources.shelf), dev)],
+        [*map(normaliser(dataset.text, resources.connective_tables), dev)],
         np.load(dataset.states[name])[split.train_size :],
     )
     gate, full = (

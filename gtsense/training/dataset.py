@@ -6,26 +6,26 @@ from pathlib import Path
 
 import msgspec
 
-from gtsense.cache import cached_folder
+from gtsense.core.cache import cached_folder
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.relation import Relation
+from gtsense.core.senses import PDTB3, Scheme
+from gtsense.core.settings import FINDER, GATE, NETWORKS, ONE_PASS, PASSES, PDTB3_KEYS, QUICK, Settings
+from gtsense.core.storage import code_digest, digest_of, file_digest
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.texts import annotated, is_documents, with_texts
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.features.encoders import encoder_of
-from gtsense.features.encoders.base import FROZEN
-from gtsense.features.examples import Examples
-from gtsense.features.groups import GROUPS, groups_on, needs
-from gtsense.features.inquirer import read_inquirer
-from gtsense.features.resources import Resources
-from gtsense.features.text import normaliser
-from gtsense.features.transformer.weights import EncoderFiles, pinned
-from gtsense.features.vectors import build_vocabulary, vector_file
-from gtsense.formats.annotated import Annotated
-from gtsense.languages.codes import ENGLISH
-from gtsense.languages.shelf import Shelf
-from gtsense.relation import Relation
-from gtsense.senses import PDTB3, Scheme
-from gtsense.settings import FINDER, GATE, NETWORKS, ONE_PASS, PASSES, PDTB3_KEYS, QUICK, Settings
-from gtsense.storage import code_digest, digest_of, file_digest
+from gtsense.io.annotated import Annotated
+from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.encoders.base import FROZEN
+from gtsense.model.features.examples import Examples
+from gtsense.model.features.groups import GROUPS, groups_on, needs
+from gtsense.model.features.inquirer import read_inquirer
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.text import normaliser
+from gtsense.model.features.transformer.weights import EncoderFiles, pinned
+from gtsense.model.features.vectors import build_vocabulary, vector_file
+from gtsense.text.connective_tables import ConnectiveTables
+from gtsense.text.language_codes import ENGLISH
 from gtsense.training.base import Base, Outset
 from gtsense.training.finder.data import Documents, Teacher
 from gtsense.training.one_pass import pass_states
@@ -91,8 +91,13 @@ def featurize(
         )
     settings, english = _servable(corpus, settings), corpus.language == ENGLISH and not settings.multilingual
     text = text or (base.manifest.text if base else 1 if english else 2)
-    shelf = _in_use(outset.shelf, corpus, settings) if text > 1 else Shelf()
-    networks, normalise = {name: settings.network(name) for name in NETWORKS}, normaliser(text, shelf)
+    connective_tables = (
+        _in_use(outset.connective_tables, corpus, settings) if text > 1 else ConnectiveTables()
+    )
+    networks, normalise = (
+        {name: settings.network(name) for name in NETWORKS},
+        normaliser(text, connective_tables),
+    )
     learnt = {
         part: base.as_read(corpus.parts[part], corpus.scheme, outset.table) if base else corpus.parts[part]
         for part in ("train", "dev")
@@ -113,7 +118,7 @@ def featurize(
             sentences = [argument for words in texts for argument in (words.arg1, words.arg2)]
             vocabulary, covered = build_vocabulary(sentences, vectors, settings.clusters, settings.seed)
             coverage["training words with a vector"] = covered
-        resources = Resources(vocabulary, inquirer, shelf)
+        resources = Resources(vocabulary, inquirer, connective_tables)
         resources.save(folder)
         for name, split in splits.items():
             log.info(
@@ -128,20 +133,18 @@ def featurize(
         [groups_on(network) for network in networks.values()],
         "vectors" in needed and (vectors and file_digest(vectors), settings.clusters, settings.seed),
         inquirer,
-        *([text, corpus.languages, shelf.digests()] if text > 1 else []),
+        *([text, corpus.languages, connective_tables.digests()] if text > 1 else []),
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
         *([base.record.digest] if base else []),
     )
     # Changed code must not meet an old cache.
     code = code_digest(
-        "features/**/*.py",
+        "model/features/**/*.py",
         "training/dataset.py",
         "training/unrelated.py",
         "training/base.py",
-        "languages/*.py",
-        "parsing/*.py",
-        "document.py",
-        "layout/*.py",
+        "model/finder/*.py",
+        "text/*.py",
     )
     folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
@@ -230,9 +233,13 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
     return settings
 
 
-def _in_use(shelf: Shelf, corpus: Corpus, settings: Settings) -> Shelf:
-    return Shelf(
-        {it: file for it, file in shelf.files.items() if settings.multilingual or it in corpus.languages}
+def _in_use(connective_tables: ConnectiveTables, corpus: Corpus, settings: Settings) -> ConnectiveTables:
+    return ConnectiveTables(
+        {
+            it: file
+            for it, file in connective_tables.files.items()
+            if settings.multilingual or it in corpus.languages
+        }
     )
 
 

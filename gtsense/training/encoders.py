@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gtsense.features.encoders import base
-from gtsense.features.encoders.lstm import ARGUMENTS
-from gtsense.features.graphs import pad
-from gtsense.features.text import Words
+from gtsense.model.features.encoders import base
+from gtsense.model.features.encoders.lstm import ARGUMENTS
+from gtsense.model.features.graphs import pad
+from gtsense.model.features.text import Words
 from gtsense.training.backend import keras
 from gtsense.training.export import export_lstms, restore_bidirectional, stored_weights
 from gtsense.training.lstm import FusedBidirectional

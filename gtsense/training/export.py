@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from gtsense.features.graphs import Graph
+from gtsense.model.features.graphs import Graph
 from gtsense.training.backend import keras
 
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
-from gtsense.bundle import ENCODER
-from gtsense.features.graphs import pad
-from gtsense.features.transformer import weights as files
-from gtsense.features.transformer.roberta import WORDS, Roberta
-from gtsense.features.transformer.tokenizer import Tokenizer
+from gtsense.model.bundle import ENCODER
+from gtsense.model.features.graphs import pad
+from gtsense.model.features.transformer import weights as files
+from gtsense.model.features.transformer.roberta import WORDS, Roberta
+from gtsense.model.features.transformer.tokenizer import Tokenizer
 from gtsense.training.backend import keras
 from gtsense.training.encoders import Encoder, TrainingData, standardiser
 from gtsense.training.network import build_network, hidden_layers

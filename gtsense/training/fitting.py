@@ -11,14 +11,14 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from gtsense.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
-from gtsense.features.encoders import encoder_of
-from gtsense.features.examples import Surface, Tables
-from gtsense.features.groups import GROUPS
-from gtsense.features.resources import Resources
-from gtsense.features.text import normaliser
+from gtsense.core.settings import FINDER, QUICK, Settings
+from gtsense.model.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
+from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.examples import Surface, Tables
+from gtsense.model.features.groups import GROUPS
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.text import normaliser
 from gtsense.scoring import score_labels
-from gtsense.settings import FINDER, QUICK, Settings
 from gtsense.training.backend import keras
 from gtsense.training.base import shared_senses
 from gtsense.training.batches import batches, split_rows
@@ -80,7 +80,7 @@ class Training:
         encoder = encoder_of(network)(
             network, Resources.load(dataset.folder), pretrained=dataset.pretrained_for(name)
         )
-        texts = [*map(normaliser(dataset.text, encoder.resources.shelf), self._relations)]
+        texts = [*map(normaliser(dataset.text, encoder.resources.connective_tables), self._relations)]
         data = TrainingData(encoder, texts, self.train, gold, dataset.states.get(name))
         self._encoder: Encoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
         self.network = build_network(network, len(self._tables.features), len(senses), *self._encoder.build())

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gtsense.bundle import NETWORK_GRAPH, TABLES
-from gtsense.features.examples import Tables
-from gtsense.features.prior import FLOOR, Prior
-from gtsense.features.surface import find
+from gtsense.model.bundle import NETWORK_GRAPH, TABLES
+from gtsense.model.features.examples import Tables
+from gtsense.model.features.prior import FLOOR, Prior
+from gtsense.model.features.surface import find
 from gtsense.training.backend import keras
 from gtsense.training.export import stored_weights
 

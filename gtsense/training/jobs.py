@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
+from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
-from gtsense.settings import Settings
 from gtsense.training.progress import Fit
 from gtsense.training.search import Outcome, Trial, hopeless, winner
 from gtsense.training.worker import FitFailed, Worker

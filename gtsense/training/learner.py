@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.settings import NetworkSettings
+from gtsense.core.settings import NetworkSettings
 from gtsense.training.adam import FusedAdam
 from gtsense.training.backend import keras, tf
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.settings import NetworkSettings
+from gtsense.core.settings import NetworkSettings
 from gtsense.training.backend import keras
 
 

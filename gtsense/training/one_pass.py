@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gtsense.cache import cached_folder
-from gtsense.errors import GtsenseError
-from gtsense.features.encoders.one_pass import pooled
-from gtsense.layout.passages import Passage
-from gtsense.relation import Relation, Span
-from gtsense.storage import code_digest, digest_of
+from gtsense.core.cache import cached_folder
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Relation, Span
+from gtsense.core.storage import code_digest, digest_of
+from gtsense.model.features.encoders.one_pass import pooled
+from gtsense.text.passages import Passage
 from gtsense.training.finder.data import Documents
 
 
@@ -29,7 +29,7 @@ def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[Documen
         mean = np.mean(placed, axis=0)
         np.save(folder / "states.npy", np.stack([mean if row is None else row for row in rows]))
 
-    code = code_digest("training/one_pass.py", "features/encoders/one_pass.py")
+    code = code_digest("training/one_pass.py", "model/features/encoders/one_pass.py")
     key = digest_of(parts, [str(part.states) for part in documents], code)
     return cached_folder(f"states/{key}", build) / "states.npy"
 

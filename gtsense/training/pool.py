@@ -7,7 +7,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
-from gtsense.processes import cores
+from gtsense.core.processes import cores
 from gtsense.training.dataset import Dataset
 from gtsense.training.jobs import Job, OnEpoch, Report, run_job
 from gtsense.training.worker import Worker

@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from gtsense.cache import cache_root
-from gtsense.errors import GtsenseError
-from gtsense.settings import Settings
-from gtsense.storage import digest_of, whole_file
+from gtsense.core.cache import cache_root
+from gtsense.core.errors import GtsenseError
+from gtsense.core.settings import Settings
+from gtsense.core.storage import digest_of, whole_file
 from gtsense.training.dataset import Dataset
 
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened

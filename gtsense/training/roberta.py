@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gtsense.features.transformer.roberta import WORDS, Roberta
-from gtsense.features.transformer.weights import Config
+from gtsense.model.features.transformer.roberta import WORDS, Roberta
+from gtsense.model.features.transformer.weights import Config
 from gtsense.training.backend import HAS_GPU, keras, tf
 from gtsense.training.processor import has_bfloat16
 

@@ -13,8 +13,8 @@ from skopt import gp_minimize
 from skopt.space import Dimension, Integer, Real
 from threadpoolctl import threadpool_limits
 
-from gtsense.errors import UsageError
-from gtsense.settings import Settings
+from gtsense.core.errors import UsageError
+from gtsense.core.settings import Settings
 from gtsense.training.dataset import FEATURIZE_KEYS
 
 Point = dict[str, int | float]

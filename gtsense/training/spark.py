@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from gtsense.cluster import cause, session
-from gtsense.errors import GtsenseError, doing
-from gtsense.settings import NETWORKS
-from gtsense.storage import code_digest, scratch_folder
+from gtsense.core.errors import GtsenseError, doing
+from gtsense.core.settings import NETWORKS
+from gtsense.core.spark_session import cause, session
+from gtsense.core.storage import code_digest, scratch_folder
 from gtsense.training.dataset import Dataset
 from gtsense.training.jobs import Job, OnEpoch, Report, run_job
 from gtsense.training.pool import Pool

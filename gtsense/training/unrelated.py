@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from gtsense.relation import Relation
+from gtsense.core.relation import Relation
 
 UNRELATED = "Unrelated"  # their type, by which no validation takes them for real ones
 

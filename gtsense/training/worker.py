@@ -15,10 +15,10 @@ from typing import Any
 import psutil
 from tqdm import tqdm
 
-from gtsense.errors import GtsenseError
-from gtsense.processes import ONE_THREAD, Child, Died
+from gtsense.core.errors import GtsenseError
+from gtsense.core.processes import ONE_THREAD, Child, Died
+from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
-from gtsense.settings import Settings
 from gtsense.training.answers import answers
 from gtsense.training.dataset import Dataset
 from gtsense.training.progress import Diverged, Epoch, Fit

@@ -6,9 +6,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from gtsense.core.settings import FINDER, NETWORKS, Settings
 from gtsense.corpora.corpus import Corpus
-from gtsense.features.groups import groups_on
-from gtsense.settings import FINDER, NETWORKS, Settings
+from gtsense.model.features.groups import groups_on
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
 from gtsense.tracking.trials import network_run

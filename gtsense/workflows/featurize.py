@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.settings import FINDER, Settings
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.summary import Summary, summarise
-from gtsense.errors import GtsenseError
-from gtsense.settings import FINDER, Settings
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import msgspec
 from msgspec import Meta, Struct
 
+from gtsense.core.errors import UsageError
+from gtsense.core.settings import DEFAULT_PRESET, FINDER, NETWORKS, Settings, load_preset, packaged_presets
 from gtsense.corpora import GDTB, load_corpus
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.corpora.joining import join
-from gtsense.errors import UsageError
-from gtsense.languages.codes import ENGLISH, NONE
-from gtsense.settings import DEFAULT_PRESET, FINDER, NETWORKS, Settings, load_preset, packaged_presets
+from gtsense.text.language_codes import ENGLISH, NONE
 from gtsense.tracking import DEFAULT_NAME
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
 
     def experiment(self, preset: Settings | None = None) -> tuple[Corpus, Settings]:
         """`preset` stands in for the one that is named."""
-        from gtsense.languages.shelf import NO_ENGLISH_TABLE, language_for
+        from gtsense.text.connective_tables import NO_ENGLISH_TABLE, language_for
 
         flags = {key: value for key in ("vectors", "seed") if (value := getattr(self, key)) is not None}
         flags |= {FINDER: True} if self.network == FINDER else {}
@@ -94,7 +94,12 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             "language": language,
             "columns": self.columns,
         }
-        corpus = join([load_corpus(it, assumed=assumed, shelf=start.shelf, **reading) for it in self.sources])
+        corpus = join(
+            [
+                load_corpus(it, assumed=assumed, connective_tables=start.connective_tables, **reading)
+                for it in self.sources
+            ]
+        )
         if start.table and corpus.language == ENGLISH and not settings.multilingual:
             raise UsageError(NO_ENGLISH_TABLE)
         if start.base:
@@ -104,8 +109,8 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     @cached_property
     def outset(self) -> "Outset":
         """`gtsense --help` imports this file, so the models wait until they are needed."""
-        from gtsense.loading import choose
         from gtsense.training.base import Base, Outset
+        from gtsense.workflows.loading import choose
 
         table = Path(self.connective_table).expanduser() if self.connective_table else None
         return Outset.of(None if self.from_ is None else Base(*choose(self.from_)[:2]), table)

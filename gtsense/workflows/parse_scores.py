@@ -2,11 +2,11 @@
 
 from tqdm import tqdm
 
-from gtsense.classifier import Classifier
+from gtsense.core.settings import FINDER
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.texts import annotated, with_texts
+from gtsense.model.classifier import Classifier
 from gtsense.scoring.parsed import ParseScores, score_documents
-from gtsense.settings import FINDER
 
 DECIDING = "relations_partial"
 

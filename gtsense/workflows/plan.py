@@ -5,10 +5,10 @@ from typing import Any, Self
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.settings import FINDER, NETWORKS, QUICK, Settings, parse_changes
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.languages.codes import ENGLISH
-from gtsense.settings import FINDER, NETWORKS, QUICK, Settings, parse_changes
+from gtsense.text.language_codes import ENGLISH
 from gtsense.workflows.options import Objective, Options
 
 

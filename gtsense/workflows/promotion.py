@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from gtsense.bundle import Manifest, read_manifest
-from gtsense.classifier import Classifier
+from gtsense.core.errors import GtsenseError
 from gtsense.corpora.corpus import SAMPLE, Corpus
-from gtsense.errors import GtsenseError
+from gtsense.model.bundle import Manifest, read_manifest
+from gtsense.model.classifier import Classifier
 from gtsense.scoring import score_labels
 from gtsense.tracking import registry
 from gtsense.workflows.options import Promote

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gtsense.bundle import MANIFEST, ChosenView, Manifest, bundle_digest, hold_encoder, write_manifest
-from gtsense.errors import UsageError, doing
-from gtsense.languages.codes import MANY
-from gtsense.loading import MULTILINGUAL_MODEL, Choice, choose
-from gtsense.settings import FINDER
-from gtsense.storage import check_writable, scratch_folder, whole_folder
+from gtsense.core.errors import UsageError, doing
+from gtsense.core.settings import FINDER
+from gtsense.core.storage import check_writable, scratch_folder, whole_folder
+from gtsense.model.bundle import MANIFEST, ChosenView, Manifest, bundle_digest, hold_encoder, write_manifest
+from gtsense.text.language_codes import MANY
 from gtsense.tracking import registry, runs
 from gtsense.tracking.pyfunc import check_model_target, log_model, save_model
+from gtsense.workflows.loading import MULTILINGUAL_MODEL, Choice, choose
 from gtsense.workflows.options import Promote
 from gtsense.workflows.promotion import contend_unscored
 

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple, Self
 from msgspec import Struct
 from tqdm import tqdm
 
-from gtsense.bundle import check_target, copy_bundle
-from gtsense.classifier import Classifier
+from gtsense.core.errors import FileError, GtsenseError, UsageError, doing
+from gtsense.core.relation import Prediction, Relation
+from gtsense.core.storage import check_file, check_writable, outside_scratch, scratch_folder, whole_file
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import FileError, GtsenseError, UsageError, doing
-from gtsense.formats.conll import Conll
-from gtsense.relation import Prediction, Relation
+from gtsense.io.conll import Conll
+from gtsense.model.bundle import check_target, copy_bundle
+from gtsense.model.classifier import Classifier
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.scoring.parsed import ParseScores
-from gtsense.storage import check_file, check_writable, outside_scratch, scratch_folder, whole_file
 from gtsense.tracking import DEFAULT_NAME, registry, runs
 from gtsense.tracking.pyfunc import log_model
 from gtsense.tracking.results import log_member_scores, log_parse_scores, log_scores

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
+from gtsense.core.settings import NETWORKS, Settings
+from gtsense.core.storage import scratch_folder
 from gtsense.corpora.corpus import Corpus
-from gtsense.settings import NETWORKS, Settings
-from gtsense.storage import scratch_folder
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_settings, name_f1
 from gtsense.tracking.store import STORE_FAULTS

@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 from skopt.space import Dimension
 
-from gtsense.settings import Settings
-from gtsense.storage import scratch_folder
+from gtsense.core.settings import Settings
+from gtsense.core.storage import scratch_folder
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.results import log_epoch, log_fits

@@ -12,12 +12,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 from skopt.space import Dimension
 
-from gtsense.cache import cache_root
-from gtsense.cluster import check_installed
+from gtsense.core.cache import cache_root
+from gtsense.core.errors import GtsenseError
+from gtsense.core.settings import FINDER, QUICK, Settings, Shortcuts, packaged_presets
+from gtsense.core.spark_session import check_installed
+from gtsense.core.storage import code_digest
 from gtsense.corpora.corpus import Corpus
-from gtsense.errors import GtsenseError
-from gtsense.settings import FINDER, QUICK, Settings, Shortcuts, packaged_presets
-from gtsense.storage import code_digest
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.results import describe, log_epoch, log_fits

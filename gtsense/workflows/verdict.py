@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from gtsense.core.settings import FINDER
 from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, Answer, answer_bootstrap
-from gtsense.settings import FINDER
 
 WORTH_KNOWING = 0.01  # where a gain of this size can't be ruled out, the data are too few
 UNSEEN = 3  # two systems that agree on n relations may still differ on 3 in n of others

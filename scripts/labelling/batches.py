@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from click import ClickException
 
-from scripts.labelling.lines import NumberedText, Refused, Relation, Span, overlap
+from labelling.lines import NumberedText, Refused, Relation, Span, overlap
 
 FORMAT = 1
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from scripts.labelling.batches import open_text
+from labelling.batches import open_text
 
 SHORTEST, LONGEST = 300, 800  # words in a passage
 
@@ -23,7 +23,7 @@ class Sentence(NamedTuple):
 
 
 def sentences_of(text: str) -> list[Sentence]:
-    from gtsense.layout.sentences import sentences
+    from gtsense.text.sentences import sentences
 
     found, last = [], 0
     for words in sentences(text):

@@ -17,8 +17,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from tests.corpora.test_convert import document
 from tests.jobs import EXAMPLES, write_conll
-from tests.test_convert import document
 from tests.tiny import write_encoder
 
 TINY = "lstm1=4,lstm2=5,lstm3=6,lstm4=7,lstm5=8,lstm6=9,dense1=8,dense2=6,max_features=300"

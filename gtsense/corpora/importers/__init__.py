@@ -5,14 +5,14 @@ from pathlib import Path
 
 import msgspec
 
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.senses import ENGLISH, OWN, PDTB3
+from gtsense.core.storage import whole_folder
 from gtsense.corpora import wsj
 from gtsense.corpora.converted import RECORD, VERSION, Conversion, check_replaceable, files_in
 from gtsense.corpora.importers import conll_folder, documents_folder, gum, pdtb_folder
 from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.pdtb_senses import LEVEL_2
-from gtsense.errors import GtsenseError, UsageError
-from gtsense.senses import ENGLISH, OWN, PDTB3
-from gtsense.storage import whole_folder
 
 UNSPLIT = ""
 SENSES = {"conll": (ENGLISH.name, LEVEL_2), "documents": (PDTB3.name, OWN)}  # by form, the default first

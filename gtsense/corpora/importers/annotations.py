@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gtsense.document import Extent
-from gtsense.relation import Sentence
+from gtsense.core.relation import Sentence
+from gtsense.text.document import Extent
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from msgspec import Raw
 from msgspec.json import encode
 
 from gtsense.corpora.importers.annotations import Document
-from gtsense.document import Extent
+from gtsense.text.document import Extent
 
 
 def write_folder(folder: Path, documents: list[Document], first_id: int) -> None:

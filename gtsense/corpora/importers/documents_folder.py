@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.json import encode, format
 
 from gtsense.corpora.importers.annotations import Annotation, Document
-from gtsense.formats.documents import RELATIONS, TEXTS
-from gtsense.formats.text import BOM
+from gtsense.io.documents import RELATIONS, TEXTS
+from gtsense.io.text import BOM
 
 
 def write_folder(folder: Path, documents: list[Document]) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from nltk import Tree
 from tqdm import tqdm
 
+from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import Sentence
 from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.gum_text import in_natural_text
 from gtsense.corpora.importers.pdtb import pipe_lines, read_annotations, read_text
-from gtsense.document import Extent
-from gtsense.errors import GtsenseError
-from gtsense.relation import Sentence
+from gtsense.text.document import Extent
 
 GOLD, RAW, TREES, SPLITS = "rst/gdtb/pdtb/gold", "rst/gdtb/pdtb/raw", "const", "splits.md"
 DEPENDENCIES = "dep"

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
+from gtsense.core.errors import GtsenseError
 from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.pdtb import read_text
-from gtsense.document import Extent
-from gtsense.errors import GtsenseError
+from gtsense.text.document import Extent
 
 
 def in_natural_text(document: Document, conllu: Path) -> Document:

@@ -2,8 +2,8 @@
 
 import re
 
-from gtsense.document import Extent
-from gtsense.formats.text import BOM
+from gtsense.io.text import BOM
+from gtsense.text.document import Extent
 
 SLIP = 20  # an annotator cuts a word in at most one span of so many
 

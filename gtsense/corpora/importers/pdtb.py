@@ -6,13 +6,13 @@ from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 
+from gtsense.core.errors import GtsenseError
 from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.annotations import Annotation
 from gtsense.corpora.importers.offsets import as_annotated, inside_word, past_end, tidy
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
-from gtsense.document import Extent
-from gtsense.errors import GtsenseError
-from gtsense.formats.conll import PDTB_TYPES
+from gtsense.io.conll import PDTB_TYPES
+from gtsense.text.document import Extent
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)

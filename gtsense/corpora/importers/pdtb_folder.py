@@ -12,14 +12,14 @@ from nltk.tokenize import NLTKWordTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from tqdm import tqdm
 
+from gtsense.core.errors import GtsenseError
 from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.annotations import Document
 from gtsense.corpora.importers.pdtb import is_pipe_file, read_annotations
-from gtsense.document import Extent
-from gtsense.errors import GtsenseError
-from gtsense.languages.codes import ENGLISH
-from gtsense.layout.sentences import sentences
-from gtsense.layout.words import Rules
+from gtsense.text.document import Extent
+from gtsense.text.language_codes import ENGLISH
+from gtsense.text.sentences import sentences
+from gtsense.text.words import Rules
 
 # NLTK's trained sentence splitter needs a download; an untrained one needs only to be told these.
 ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.g i.e a.m p.m"

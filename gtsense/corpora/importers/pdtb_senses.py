@@ -2,8 +2,8 @@
 
 import re
 
-from gtsense.senses import ENGLISH, OWN, PDTB3, Spelling, at_level
-from gtsense.senses.spelling import QUALIFIER
+from gtsense.core.senses import ENGLISH, OWN, PDTB3, Spelling, at_level
+from gtsense.core.senses.spelling import QUALIFIER
 
 LEVEL_2 = "level-2"
 # PDTB-3's second-level senses that the scheme pdtb3 does without, and the sense that each is a kind of.

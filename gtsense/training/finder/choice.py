@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from gtsense.layout.passages import Passage
-from gtsense.layout.words import PARAGRAPH, SENTENCE, SPACE, Word
-from gtsense.parsing.candidates import USUAL, Candidate, candidates, hashed
-from gtsense.parsing.finder import INSIDE, Finder
+from gtsense.model.finder.candidates import USUAL, Candidate, candidates, hashed
+from gtsense.model.finder.finder import INSIDE, Finder
+from gtsense.text.passages import Passage
+from gtsense.text.words import PARAGRAPH, SENTENCE, SPACE, Word
 from gtsense.training.finder.lessons import ANCHOR, ARG1, MARKED, Lesson
 
 PENALTY, MIN_COUNT = 1.0, 2

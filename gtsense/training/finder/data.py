@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gtsense.features.encoders.base import Encoder
-from gtsense.formats.annotated import Annotated
-from gtsense.languages.shelf import Shelf
-from gtsense.layout.passages import Passage, passages
+from gtsense.io.annotated import Annotated
+from gtsense.model.features.encoders.base import Encoder
+from gtsense.text.connective_tables import ConnectiveTables
+from gtsense.text.passages import Passage, passages
 from gtsense.training.states import cached_states
 
 
@@ -19,21 +19,21 @@ class Documents:
 
     annotated: Sequence[Annotated]
     states: Path | None
-    shelf: Shelf
+    connective_tables: ConnectiveTables
 
     @classmethod
     def encoded(
         cls, annotated: Sequence[Annotated], encoder: Encoder, on_build: Callable[[Path], None]
     ) -> "Documents":
-        bare = cls(annotated, None, encoder.resources.shelf)
+        bare = cls(annotated, None, encoder.resources.connective_tables)
         windows = [it for _, passage, _ in bare.passages() for it in encoder.read_words(passage)]
         states = cached_states(encoder, windows, on_build, words=True) if windows else None
-        return cls(annotated, states, bare.shelf)
+        return cls(annotated, states, bare.connective_tables)
 
     def passages(self) -> Iterator[tuple[Annotated, Passage, np.ndarray | None]]:
         states, start = np.load(self.states, mmap_mode="r") if self.states else None, 0
         for document in self.annotated:
-            for passage in passages(document.text, rules=self.shelf.rules(document.language)):
+            for passage in passages(document.text, rules=self.connective_tables.rules(document.language)):
                 end = start + len(passage.forms)
                 yield document, passage, None if states is None else states[start:end]
                 start = end

@@ -13,14 +13,14 @@ import numpy as np
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from gtsense.errors import GtsenseError
-from gtsense.features.surface import find
-from gtsense.features.table_features import LISTED
-from gtsense.features.usual_senses import usual_senses
-from gtsense.languages.codes import ENGLISH
-from gtsense.layout.scripts import scripts_of
-from gtsense.parsing.finder import CARD, Card, Finder, read_card
-from gtsense.settings import FINDER, Settings
+from gtsense.core.errors import GtsenseError
+from gtsense.core.settings import FINDER, Settings
+from gtsense.model.features.surface import find
+from gtsense.model.features.table_features import LISTED
+from gtsense.model.features.usual_senses import usual_senses
+from gtsense.model.finder.finder import CARD, Card, Finder, read_card
+from gtsense.text.language_codes import ENGLISH
+from gtsense.text.scripts import scripts_of
 from gtsense.training.backend import keras
 from gtsense.training.finder.choice import learn_choice
 from gtsense.training.finder.data import Documents, Teacher
@@ -52,7 +52,7 @@ class Training:
         gc.collect()
         keras.utils.set_random_seed(settings.seed)
         self.settings, self._seed = settings.finder, settings.seed
-        self.shelf = train.shelf
+        self.connective_tables = train.connective_tables
         learnt, held = list(train.passages()), list(dev.passages())
         if fold:
             out = {document.doc for document in train.annotated[fold[0] :: fold[1]]}
@@ -64,7 +64,7 @@ class Training:
 
         unlabelled = list(teacher.texts.passages()) if teacher else []
         first = read_card(start) if start else _blank_card(train, settings)
-        lexicon = Finder(first, list, list, self.shelf).lexicon
+        lexicon = Finder(first, list, list, self.connective_tables).lexicon
         hashes, counts = np.unique(
             np.vstack([lexicon.hashes(it[1]) for it in learnt + unlabelled]), return_counts=True
         )
@@ -83,7 +83,7 @@ class Training:
             punctuation=ends[False] > ends[True],
         )
 
-        reader = Finder(self.card, list, list, self.shelf)
+        reader = Finder(self.card, list, list, self.connective_tables)
         self.lessons, held_lessons = (
             [
                 lesson(document, passage, reader.features(passage), states)
@@ -93,7 +93,7 @@ class Training:
         )
         self._taught = []
         if teacher:
-            better = Finder.load(teacher.finder, teacher.texts.shelf)
+            better = Finder.load(teacher.finder, teacher.texts.connective_tables)
             for _, passage, states in unlabelled:
                 tagged = better.tag(passage, None if states is None else states.astype(np.float32))
                 self._taught.append(taught_lesson(better, tagged, reader.features(passage)))
@@ -139,7 +139,7 @@ class Training:
         return total / _words(lessons)
 
     def validate(self) -> tuple[dict[str, float], Card]:
-        scores, finder = judge(self.learner.finder(self.card, self.shelf), self._dev)
+        scores, finder = judge(self.learner.finder(self.card, self.connective_tables), self._dev)
         lessons, random = [one for _, group in self._dev for one in group], np.random.default_rng(0)
         loss = sum(float(self.learner.losses(batch(it, random))[0]) for it in self._groups(lessons, random))
         metrics = {"dev_loss": loss / _words(lessons), "dev_f1": fmean(scores.values())}
@@ -196,6 +196,6 @@ def fit_finder(
         folder.mkdir(parents=True, exist_ok=True)
         assign(weights, best_weights)
         training.networks.export(folder)
-        choice = learn_choice(Finder.load(folder, training.shelf, best_card), training.lessons)
+        choice = learn_choice(Finder.load(folder, training.connective_tables, best_card), training.lessons)
         (folder / CARD).write_bytes(msgspec.json.encode(replace(best_card, choice=choice)))
     return Fit(best.metrics["dev_loss"], best.metrics["dev_f1"], number, best.number)

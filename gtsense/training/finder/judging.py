@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from gtsense.formats.annotated import Annotated
-from gtsense.layout.passages import Passage
-from gtsense.parsing.finder import Finder, Link
+from gtsense.io.annotated import Annotated
+from gtsense.model.finder.finder import Finder, Link
 from gtsense.scoring.matching import Placed, letters, match
+from gtsense.text.passages import Passage
 from gtsense.training.finder.lessons import Lesson, is_real
 
 MEASURES = ("connectives", "arguments", "arguments_partial")

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.languages.shelf import Shelf
-from gtsense.parsing.finder import EDGE, Card, Finder
-from gtsense.settings import FinderSettings
+from gtsense.core.settings import FinderSettings
+from gtsense.model.finder.finder import EDGE, Card, Finder
+from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.training.adam import FusedAdam
 from gtsense.training.backend import tf
 from gtsense.training.finder.network import Networks, chances_of
@@ -60,7 +60,7 @@ class Learner:
         self._optimizer.apply(tf.clip_by_global_norm(gradients, MAX_GRADIENT_NORM)[0], self.weights)
         return total, edges
 
-    def finder(self, card: Card, shelf: Shelf) -> Finder:
+    def finder(self, card: Card, connective_tables: ConnectiveTables) -> Finder:
         """One that runs the Keras networks as they now are."""
 
         def tag(inputs: dict[str, np.ndarray]) -> tuple[Any, Any]:
@@ -68,4 +68,4 @@ class Learner:
             logits, states = self._tag(lengths=lengths, **{name: it[None] for name, it in inputs.items()})
             return chances_of(logits[0]), states[0]
 
-        return Finder(card, tag, lambda inputs: [self._link(inputs.pop("states"), inputs)], shelf)
+        return Finder(card, tag, lambda inputs: [self._link(inputs.pop("states"), inputs)], connective_tables)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gtsense.formats.annotated import Annotated
-from gtsense.layout.passages import Passage
-from gtsense.layout.words import SENTENCE
-from gtsense.parsing.arguments import FIRST, LAST, possible
-from gtsense.parsing.finder import (
+from gtsense.core.relation import Relation, Span
+from gtsense.io.annotated import Annotated
+from gtsense.model.finder.arguments import FIRST, LAST, possible
+from gtsense.model.finder.finder import (
     ALTLEX,
     EDGE,
     EXPLICIT,
@@ -21,8 +20,9 @@ from gtsense.parsing.finder import (
     Tagged,
     word_sizes,
 )
-from gtsense.parsing.units import openings, surroundings
-from gtsense.relation import Relation, Span
+from gtsense.model.finder.units import openings, surroundings
+from gtsense.text.passages import Passage
+from gtsense.text.words import SENTENCE
 
 CROP_WORDS = 200
 STRAY_CUTS = 0.015  # so that a cut where no edge is likely gives nothing away

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gtsense.features.graphs import Graph
-from gtsense.parsing.arguments import SCORES, run_matrix
-from gtsense.parsing.finder import IMPLICIT, LINKER, ROLES, TAGGER
-from gtsense.parsing.units import MARKS, REACH
-from gtsense.settings import FinderSettings
+from gtsense.core.settings import FinderSettings
+from gtsense.model.features.graphs import Graph
+from gtsense.model.finder.arguments import SCORES, run_matrix
+from gtsense.model.finder.finder import IMPLICIT, LINKER, ROLES, TAGGER
+from gtsense.model.finder.units import MARKS, REACH
 from gtsense.training.backend import keras, tf
 from gtsense.training.export import bidirectional, restore_bidirectional, stored_weights
 from gtsense.training.lstm import FusedBidirectional

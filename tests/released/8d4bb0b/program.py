@@ -8,16 +8,16 @@ import sys
 from pathlib import Path
 
 from click.testing import CliRunner
-
-import gtsense
-from gtsense.cli import main
-from gtsense.corpora import load_corpus
 from gtsense.settings import load_preset
 from gtsense.tracking.ablation import ablate
 from gtsense.tracking.release import Release
 from gtsense.tracking.resuming import Plan
 from gtsense.tracking.sweep import tune
 from gtsense.tracking.train import train
+
+import gtsense
+from gtsense.cli import main
+from gtsense.corpora import load_corpus
 
 GROUPS = "connective sentiment arg1_trigram arg2_trigram word_pairs tag_pairs rule_pairs adverb_pairs inquirer_pairs"
 PATHS = [

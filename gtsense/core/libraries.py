@@ -1,0 +1,30 @@
+"""Say what to install when the light install meets a job that needs the full one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gtsense.core.errors import GtsenseError
+
+ENOUGH_ALONE = ("pandas", "pyarrow")  # for DataFrames and Parquet
+
+
+class MissingLibrary(GtsenseError, ModuleNotFoundError):
+    """A library is not installed."""
+
+
+@contextmanager
+def naming_missing_libraries() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = (error.name or "gtsense").partition(".")[0]
+        if isinstance(error, MissingLibrary) or library == "gtsense":
+            raise
+        remedy = (
+            f"Install it with `pip install {library}`."
+            if library in ENOUGH_ALONE
+            else "Install the whole of gtsense, with `pip install .` in its checkout."
+        )
+        raise MissingLibrary(
+            f"This needs the library {library}, which is not installed. {remedy}", name=error.name
+        ) from error

@@ -1,8 +1,0 @@
-"""The connective's text, and its head word, which a modified connective falls back on."""
-
-from gtsense.features.resources import Resources
-from gtsense.features.text import Words
-
-
-def extract(text: Words, resources: Resources) -> list[str]:
-    return [f"text={text.connective}", f"head={text.head}"]

@@ -1,9 +1,0 @@
-"""DISRPT's `dir`, which its rules allow as an input. No other format has one."""
-
-from gtsense.features.resources import Resources
-from gtsense.features.text import Words
-
-
-def extract(text: Words, resources: Resources) -> list[str]:
-    direction = text.relation.direction
-    return [direction, f"{direction}|{text.head}"] if direction else []

@@ -1,1 +1,0 @@
-"""Languages: their codes, their tables of connectives, and which one a model reads a text in."""

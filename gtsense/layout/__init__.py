@@ -1,1 +1,0 @@
-"""Plain text as paragraphs, sentences and words, in passages of a bounded size."""

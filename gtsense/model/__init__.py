@@ -1,0 +1,1 @@
+"""Trained models: their features, finder and classifier. Nothing here imports TensorFlow."""

@@ -1,0 +1,9 @@
+"""Arg2's first three words, with the first two and the first one to fall back on, and its capital."""
+
+from gtsense.model.features.resources import Resources
+from gtsense.model.features.text import Words
+
+
+def extract(text: Words, resources: Resources) -> list[str]:
+    capital = bool(text.arg2) and text.arg2[0][0].isupper()
+    return [f"capital={capital}", *(f"{size}={' '.join(text.lower2[:size])}" for size in (1, 2, 3))]

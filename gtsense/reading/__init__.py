@@ -1,1 +1,0 @@
-"""The reading page: a text with its relations marked."""

@@ -1,0 +1,110 @@
+"""Find a Spark job's input files and replace its output folder, on any file system that Hadoop knows.
+
+PySpark has no public way to those, so this file, and no other, uses its private `_jvm` and `_jsc`.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.process_tags import has_died, this_machine, this_process
+from gtsense.run.job import Task
+
+_WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+(-[0-9a-f-]{36}-c\d+(\.\w+)?\.parquet)?|\..*\.crc")
+
+
+def is_uri(name: str) -> bool:
+    return bool(re.match(r"[A-Za-z][\w+.-]+:/", name))
+
+
+def escaped(name: str) -> str:
+    """A glob that matches only this name."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", name)
+
+
+def _spelt(path: Any, like: str) -> str:
+    return path.toString() if is_uri(like) else path.toUri().getPath()
+
+
+class Files:
+    def __init__(self, context: Any) -> None:
+        self._path = context._jvm.org.apache.hadoop.fs.Path
+        self._settings = context._jsc.hadoopConfiguration()
+        self.empty: set[str] = set()  # the URIs of the inputs that hold nothing
+
+    def _locate(self, name: str, resolve: Callable[[str], str] = os.path.realpath) -> tuple[Any, Any]:
+        # A bare path is this machine's, as in a local run, whatever the cluster's default file system.
+        path = self._path(name if is_uri(name) else f"file:{resolve(name)}")
+        return path.getFileSystem(self._settings), path
+
+    def root(self, name: str) -> tuple[str, bool]:
+        """The folder that holds what a name stands for, spelt as `inputs` spells it, and whether it is that."""
+        system, path = self._locate(name, os.path.abspath)
+        root = path
+        while root.getParent() is not None and not system.isDirectory(root):
+            root = root.getParent()
+        return _spelt(system.makeQualified(root), name), root.equals(path)
+
+    def inputs(self, name: str, task: Task) -> list[str]:
+        """The task's files among those that a file, a folder or a glob names, in the order of their names."""
+        system, path = self._locate(name, os.path.abspath)
+
+        def walk(status: Any) -> list[Any]:
+            if not status.isDirectory():
+                if not status.getLen():
+                    self.empty.add(status.getPath().toString())
+                return [status.getPath()]
+            listing = system.listStatus(status.getPath())
+            entries = {it.getPath().getName() + "/" * it.isDirectory(): it for it in listing}
+            return [file for entry in task.pick(list(entries)) for file in walk(entries[entry])]
+
+        found = []
+        for match in [system.getFileStatus(path)] if system.exists(path) else system.globStatus(path) or []:
+            if match.isDirectory() or match.getPath().equals(path) or task.pick([match.getPath().getName()]):
+                found += walk(match)
+        if not found:
+            remedy = "Check the path, and put a glob in quotes."
+            raise GtsenseError(f"{name} names no file of {task.wording.noun}s. {remedy}")
+        return sorted({_spelt(one, name) for one in found})
+
+    def check_output(self, name: str, inputs: list[str]) -> None:
+        system, path = self._locate(name)
+        if not system.exists(path):
+            return
+        for one in inputs:
+            if self._locate(one)[1].toString().startswith(f"{path.toString()}/"):
+                raise UsageError(f"{name} holds the input {one}, which it would destroy. Name another OUT.")
+        names = (one.getPath().getName() for one in system.listStatus(path))
+        if not system.getFileStatus(path).isDirectory() or not all(map(_WRITTEN_BY_SPARK.fullmatch, names)):
+            raise UsageError(
+                f"With --spark, OUT is a folder, and {name} is something other than an earlier job's. "
+                "Name a new folder."
+            )
+
+    @contextmanager
+    def replacing(self, name: str) -> Iterator[str]:
+        """Yield a folder for Spark to write, which then takes the name. Left unwritten, it frees the name.
+
+        Spark's own overwriting deletes the earlier output before the job starts.
+        """
+        system, path = self._locate(name)
+        hidden = f"{path.getParent().toString()}/.{path.getName()}"
+        for leftover in system.globStatus(self._path(f"{escaped(hidden)}.{this_machine()}-*.partial")) or []:
+            if has_died(leftover.getPath().getName().split(".")[-2]):
+                system.delete(leftover.getPath(), True)
+        partial, old = (self._path(f"{hidden}.{this_process()}.{kind}") for kind in ("partial", "old"))
+        try:
+            yield partial.toString()
+            moved = system.exists(path) and system.rename(path, old)
+            if system.exists(path) or (system.exists(partial) and not system.rename(partial, path)):
+                if moved:
+                    system.rename(old, path)
+                raise GtsenseError(
+                    f"Can't replace {name}. Check its rights, and that no other job writes it."
+                )
+            system.delete(old, True)
+        finally:
+            system.delete(partial, True)

@@ -1,0 +1,42 @@
+"""A document's plain text, and where its words and sentences stand."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from gtsense.core.relation import Extent, Span
+from gtsense.text.sentences import sentences
+
+
+class DocumentSpan(Span, frozen=True, gc=False):
+    """A span that keeps its characters' places in its document."""
+
+    extents: tuple[Extent, ...] = ()
+
+
+class Document:
+    """A text with its words, of which each punctuation mark is one."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._begins, self._ends = array("L"), array("L")
+        self._first_words = []
+        for sentence in sentences(text):
+            self._first_words.append(len(self._begins))
+            self._begins.extend(word.begin for word in sentence)
+            self._ends.extend(word.end for word in sentence)
+
+    def span(self, extents: Sequence[Extent]) -> DocumentSpan:
+        """The text of these extents with single spaces, and each word that they touch."""
+        runs = (
+            range(bisect_right(self._ends, begin), bisect_left(self._begins, end)) for begin, end in extents
+        )
+        tokens = sorted({token for run in runs for token in run})
+        numbers = [bisect_right(self._first_words, token) - 1 for token in tokens]
+        return DocumentSpan(
+            " ".join(word for begin, end in extents for word in self.text[begin:end].split()),
+            tuple(tokens),
+            tuple(numbers),
+            tuple(token - self._first_words[it] for token, it in zip(tokens, numbers, strict=True)),
+            tuple(extents),
+        )

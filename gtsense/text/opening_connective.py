@@ -1,0 +1,36 @@
+"""A relation as one language's rules read it."""
+
+from itertools import islice
+
+from msgspec.structs import replace
+
+from gtsense.core.relation import Relation, Span
+from gtsense.text.connective_table import LONGEST_PHRASE, Table
+from gtsense.text.connective_tables import ConnectiveTables
+from gtsense.text.english_connectives import split_connective
+from gtsense.text.language_codes import ENGLISH
+from gtsense.text.words import Rules, words_of
+
+OPENS = 4  # `links` from which a word that opens Arg2 is taken for its connective
+
+
+def in_language(relation: Relation, language: str, connective_tables: ConnectiveTables) -> Relation:
+    """Where its file has no `connective` field, only this language's connectives are split off Arg2."""
+    if (given := getattr(relation, "given", None)) is None:
+        return relation if relation.language == language else replace(relation, language=language)
+    connective, rest = (
+        split_connective(given) if language == ENGLISH else _split(given, connective_tables.table(language))
+    )
+    return replace(relation, arg2=Span(rest.strip()), connective=Span(connective), language=language)
+
+
+def _split(text: str, table: Table | None) -> tuple[str, str]:
+    if table and (
+        words := [*islice(words_of(text, 0, len(text), Rules(table.language)), LONGEST_PHRASE + 3)]
+    ):
+        forms, begins, ends, gaps = zip(*words, strict=True)
+        for at, length, _, entry, _ in table.matches(forms, gaps)[:1]:
+            rest = text[ends[at + length - 1] :]
+            if entry.links >= OPENS and not any(map(str.isalnum, text[: begins[at]])) and rest[:1] != "-":
+                return text[begins[at] : ends[at + length - 1]], rest.lstrip(" ,:;，、،")
+    return "", text

@@ -1,0 +1,176 @@
+"""Where paragraphs begin and end, however the text was wrapped or saved."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+FULL = 0.8  # of the longest line nearby: a line that a program or a typist had to break
+NARROWEST = 25  # characters; no one wraps more narrowly
+WIDE = 55  # characters; titles are seldom longer
+NEARBY = 200  # lines
+APART = 2  # blank lines that part paragraphs in any layout; code and a rule count as many
+
+_BREAKS = "\r\n\v\f\x85\u2028\u2029"
+_LINE = re.compile(rf"([^{_BREAKS}]*+)(?:\r\n|[{_BREAKS}]|\Z)")
+_FENCE = re.compile(r"[ \t>]*+(?:[-*+] |\d{1,3}[.)] )?(`{3,}+(?!.*`)|~{3,}+)")
+_MARKER = re.compile(
+    r"[\s>]*+(?:(?P<heading>#{1,6}\s|(?=\*\*[^*]+\*\*:?\s*$))|(?=(?P<row>\|))"
+    r"|(?P<item>[-*+–•◦▪\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s|\d{1,3}[.)]\s|[a-h]\)\s))?\s*+"
+)
+_INDENT = re.compile(r" {4}|\t")
+_RULE = re.compile(r"[-=_*#~`|:+\s]*+")
+_WORD = re.compile(r"\S{0,40}")
+_CLOSED = re.compile(r"""[.!?…:。！？।؟۔](?:[\s"'”’»」)\]*_]|\[\d[\d, –-]*\])*+$""")  # and any citations
+_STOP = re.compile(r"""\.(?<!\.\.)["'”’»)\]*_]*+(?!\S)|[。।۔]""")
+_SECOND_SENTENCE = re.compile(
+    r"""[.!?](?<=[^\W\d]{4}.)["'”’»)]?\s+["'“‘«„(¿¡]?[^\W\da-zß-ÿа-я]|[。！？।]\s*\w"""
+)
+
+
+class Stretch(NamedTuple):
+    """Text that no sentence runs out of: a paragraph, or one message in a paragraph of chat."""
+
+    begin: int
+    end: int
+    opens_paragraph: bool
+
+
+class _Line(NamedTuple):
+    start: int
+    begin: int  # of its text, after any indentation and marker
+    end: int
+    marker: str  # heading, item or row
+    blanks: int  # blank lines before it
+
+
+class _Layout(NamedTuple):
+    """What the line breaks of a text mean."""
+
+    blanks: int  # between the lines of one paragraph: 1 in double-spaced text
+    wrapped: bool  # a full line goes on in the next
+    chat: bool  # lines end without a full stop
+    by_sentence: bool  # each sentence has its own line
+    has_blank_lines: bool  # between paragraphs
+
+
+def _layout(text: str, markdown: bool) -> _Layout:
+    blanks = int(_is_double_spaced(text, markdown))
+    blocks = lines = breaks = full = unfinished = stops = with_two_sentences = 0
+    certain = False  # a short line without a full stop may just be a title
+    for block in _blocks(text, markdown, blanks):
+        blocks, lines = blocks + (block[0].blanks > blanks), lines + len(block)
+        stops += sum(1 for _ in _STOP.finditer(text, block[0].begin, block[-1].end))
+        with_two_sentences += sum(_has_two_sentences(text, line) for line in block)
+        for line, following, is_full in _breaks(text, block):
+            breaks += 1
+            if is_full and not (line.marker or following.marker):
+                full, unfinished = full + 1, unfinished + (not _closed(text, line))
+                certain = certain or text[following.begin].islower() or line.end - line.start >= WIDE
+    # Speech without punctuation may be wrapped too, but then nearly all its lines are full.
+    chat = 4 * stops < lines and not (breaks >= 4 and full >= 0.9 * breaks)
+    wrapped = certain and full <= 2 * unfinished and not chat
+    return _Layout(blanks, wrapped, chat, 5 * with_two_sentences <= lines and not wrapped, blocks > 1)
+
+
+def _is_double_spaced(text: str, markdown: bool) -> bool:
+    """Whether nearly every line follows a blank one, and sentences often go on across those."""
+    spaced = adjacent = carried_on = 0
+    for line, following in pairwise(_lines(text, markdown)):
+        first = text[following.begin]
+        goes_on = first.isalpha() and not (first.isupper() or following.marker or _closed(text, line))
+        spaced, adjacent = spaced + (following.blanks == 1), adjacent + (not following.blanks)
+        carried_on += goes_on and following.blanks == 1 and line.end - line.start >= NARROWEST
+    return 10 * adjacent < spaced <= 4 * carried_on
+
+
+def stretches(text: str, markdown: bool = False) -> Iterator[Stretch]:
+    """A heading and a list's item are paragraphs too. Fenced code is left out, and in `markdown` also indented code."""
+    layout, continued = _layout(text, markdown), False
+    for block in _blocks(text, markdown, layout.blanks):
+        # Where blank lines part the paragraphs, one of them alone may have a sentence a line.
+        by_sentence = layout.by_sentence or (
+            layout.has_blank_lines and not any(_has_two_sentences(text, line) for line in block)
+        )
+        first, lone = block[0], sum(line.marker == "item" for line in block) == 1
+        opens = not (continued and first.blanks <= layout.blanks and not first.marker)
+        for line, following, is_full in _breaks(text, block):
+            closed, lower = _closed(text, line), text[following.begin].islower()
+            if layout.chat:  # whoever began with a capital would begin the next sentence with one
+                capital = first is block[0] and text[first.begin].isupper()
+                goes_on = lower and not closed and (text[line.end - 1] == "," or (is_full and capital))
+            else:
+                goes_on = (layout.wrapped and is_full) or (by_sentence if closed else lower)
+            # A wrapped sentence may bring a dash or a number to the start of a line.
+            stray = layout.wrapped and is_full and not closed and lone and following.marker == "item"
+            marked = first.marker in ("heading", "row") or bool(following.marker and not stray)
+            if marked or not goes_on:
+                yield Stretch(first.begin, line.end, opens)
+                first, opens = following, marked or not layout.chat
+        yield Stretch(first.begin, block[-1].end, opens)
+        continued = layout.chat or layout.by_sentence  # a long block is cut where no paragraph need end
+
+
+def _has_two_sentences(text: str, line: _Line) -> bool:
+    return bool(_SECOND_SENTENCE.search(text, line.begin, line.end))
+
+
+def _closed(text: str, line: _Line) -> bool:
+    return bool(_CLOSED.search(text, max(line.begin, line.end - 24), line.end))
+
+
+def _breaks(text: str, block: list[_Line]) -> Iterator[tuple[_Line, _Line, bool]]:
+    """Each two lines, and whether the first had no room for the next word."""
+    widths = sorted(line.end - line.start for line in block)
+    width = widths[-1 - len(widths) // 20]  # an address may stick out
+    for line, following in pairwise(block):
+        word = _WORD.match(text, following.begin, following.end)
+        needed = line.end - line.start + 1 + len(word[0] if word else "")
+        yield line, following, needed >= max(NARROWEST, FULL * width)
+
+
+def _blocks(text: str, markdown: bool, blanks: int) -> Iterator[list[_Line]]:
+    """Runs of lines with at most `blanks` blank ones between. A long run is cut after a sentence."""
+    block: list[_Line] = []
+    for line in _lines(text, markdown):
+        long = len(block) >= NEARBY and (len(block) >= 10 * NEARBY or _ends_paragraph(text, block))
+        if block and (line.blanks > blanks or long):
+            yield block
+            block = []
+        block.append(line)
+    if block:
+        yield block
+
+
+def _ends_paragraph(text: str, block: list[_Line]) -> bool:
+    before, last = (line.end - line.start for line in block[-2:])
+    return _closed(text, block[-1]) and last < before / 2
+
+
+def _lines(text: str, markdown: bool) -> Iterator[_Line]:
+    blanks, in_list, code_end = APART, False, 0
+    unclosed = set() if markdown else {"~"}  # elsewhere, tildes part a story's scenes
+    for start, end in (line.span(1) for line in _LINE.finditer(text)):
+        if start >= code_end and (fence := _FENCE.match(text, start, end)) and fence[1][0] not in unclosed:
+            closer = re.compile(rf"[\r\n][ \t>]*+{fence[1]}{fence[1][0]}*+[ \t]*+(?=[\r\n]|\Z)").search(
+                text, end
+            )
+            if closer:
+                code_end = closer.end()
+            else:
+                unclosed.add(fence[1][0])
+        if start < code_end:
+            blanks = APART
+            continue
+        marker = _MARKER.match(text, start, end)
+        assert marker is not None
+        indented = _INDENT.match(text, start, end)
+        if _RULE.fullmatch(text, marker.end(), end) or (markdown and blanks and indented and not in_list):
+            blanks += APART if text[start:end].strip() else 1
+            continue
+        kind = next((name for name in ("heading", "item", "row") if marker[name] is not None), "")
+        in_list = kind == "item" or (in_list and bool(indented or not blanks))
+        while text[end - 1].isspace():
+            end -= 1
+        yield _Line(start, marker.end(), end, kind, blanks)
+        blanks = 0

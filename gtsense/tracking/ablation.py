@@ -1,3 +1,0 @@
-"""A released path."""
-
-from gtsense.workflows.ablate import Ablation, Row, ablate  # noqa: F401

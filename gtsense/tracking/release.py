@@ -1,3 +1,0 @@
-"""A released path."""
-
-from gtsense.workflows.release import Release, Released  # noqa: F401

@@ -1,3 +1,0 @@
-"""A released path."""
-
-from gtsense.workflows.plan import Plan  # noqa: F401

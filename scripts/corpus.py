@@ -1,0 +1,60 @@
+"""Make, check and build the labelled corpus in corpus/."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+from labelling.batches import labelled_passage, read_sheets, write_batch
+from labelling.sheets import write_sheets
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW = click.Path(path_type=Path)
+
+texts_option = click.option(
+    "--texts", type=NEW, default="../shared/data/open-text", show_default=True, help="The open text's folder."
+)
+
+
+@click.group()
+def main() -> None:
+    """Make, check and build the labelled corpus in corpus/."""
+
+
+@main.command()
+@click.argument("out", type=NEW)
+@click.option("--count", default=100, show_default=True, help="How many sheets.")
+@click.option("--words", default=4800, show_default=True, help="Words on a sheet.")
+@texts_option
+def sheets(out: Path, count: int, words: int, texts: Path) -> None:
+    """Write passages of open text to OUT, for labellers to read."""
+    write_sheets(texts, out, count, words)
+
+
+@main.command()
+@click.argument("batch", type=NEW)
+@click.argument("files", type=FILE, nargs=-1, required=True)
+@texts_option
+def add(batch: Path, files: tuple[Path, ...], texts: Path) -> None:
+    """Turn the sentences and lines in FILES into BATCH, and print the lines that are refused.
+
+    A passage of open text without any line is left out.
+    """
+    passages = []
+    for heading, section in read_sheets(list(files)).items():
+        if section.lines or "@" not in heading:
+            passage, refusals = labelled_passage(heading, section, texts)
+            passages.append(passage)
+            for refusal in refusals:
+                click.echo(refusal)
+    write_batch(batch, passages)
+    types = Counter(relation.type for passage in passages for relation in passage.relations)
+    click.echo(
+        f"{batch}: {len(passages)} passages, {sum(it.words for it in passages)} words, "
+        f"{types.total() - types['NoRel']} relations without NoRel, "
+        f"{sum(it.refused for it in passages)} lines refused. "
+        + ", ".join(f"{kind} {count}" for kind, count in types.most_common())
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+"""What `gtsense parse` takes for documents, before any model reads them."""
+
+import gzip
+import json
+import logging
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from gtsense import GtsenseError
+from gtsense.io.found_rows import RowWriter, dialect_of
+from gtsense.io.plain import MAX_DOCUMENT_BYTES, Refused, Text
+from gtsense.io.records import MAX_BYTES
+from gtsense.io.rows import MAX_ROW_LINES
+from gtsense.run.documents import Documents
+from gtsense.run.pieces import LONG, Pieces
+from gtsense.text.passages import passages
+from gtsense.text.words import ENGLISH_RULES
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def read(source, target="out.jsonl", **options):
+    with Documents(source, target, **options).open(source) as opened:
+        return [text for _, text in opened.texts]
+
+
+def test_a_folder_names_its_texts_by_their_paths_and_counts_the_rest(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("gtsense"), "propagate", True)
+    caplog.set_level(logging.INFO, "gtsense")
+    names = ["a.txt", "a.md", "b.TXT", "deep/er/c.v2.md", "notes.pdf", ".hidden.txt", ".git/x.txt", ".git/y"]
+    write({f"in/{name}": name for name in names} | {"in/d.txt.gz": gzip.compress(b"zipped")})
+    Path("in/deep/loop").symlink_to("..")
+    assert [text[:3] for text in read("in")] == [
+        ("a.md", "a.md", True),
+        ("a.txt", "a.txt", False),
+        ("b", "b.TXT", False),
+        ("d", "zipped", False),
+        ("deep/er/c.v2", "deep/er/c.v2.md", True),
+    ]
+    assert "Passed over 4 files in in" in caplog.text
+
+
+@pytest.mark.parametrize("source", ["in", "in/relations.jsonl"])
+def test_a_corpus_stands_for_its_texts(source):
+    write({"in/relations.jsonl": "", "in/README.md": "About", "in/text/news/walk.txt": "We left."})
+    assert [text.name for text in read(source)] == ["news/walk"]
+
+
+def test_a_text_keeps_its_offsets_without_its_mark_or_pdtbs_first_line():
+    write({"wsj_1.txt": "\ufeff.START \r\n\r\nWe left.\r\n"})
+    assert read("wsj_1.txt") == [Text("wsj_1", "       \r\n\r\nWe left.\r\n", False, {})]
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        (b"%PDF-1.4\n1 0 obj", "a PDF. Save it as text"),
+        (b"PK\x03\x04\x14\x00", "a Word file or another archive. Save it as text"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0\0", "binary data. Save it as text"),
+        ("We left.".encode("utf-16"), "--encoding"),
+        ("We left.".encode("utf-16-be"), "--encoding"),
+        ("水".encode("utf-16"), "--encoding"),
+        ("One.\nCafé".encode("cp1252"), "line 2: byte 0xE9 is not valid utf-8"),
+    ],
+)
+def test_what_is_no_text_is_refused_with_its_remedy(content, remedy):
+    write({"in/bad.txt": content, "in/good.txt": "We left."})
+    bad, good = read("in")
+    assert "bad.txt" in bad.reason and remedy in bad.reason and good.text == "We left."
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "remedy"),
+    [
+        ("a.docx", "", "Save it as text"),
+        ("a.parquet", "", "no whole Parquet file"),
+        ("a.xlsx", "", "as CSV or JSON Lines"),
+        ("a.csv", "id,body\n1,We left.\n", "The columns are 'id', 'body'. .* --columns text=NAME"),
+        ("a.csv", "text,Text\n1,2\n", "line 1: `text` is given twice"),
+        ("a.csv", "text\nWe left.\n".encode("utf-16"), "--encoding"),
+        ("in/a.pdf", "", "holds no .txt or .md file"),
+    ],
+)
+def test_an_input_that_has_no_documents_says_what_to_do(name, content, remedy):
+    write({name: content})
+    with pytest.raises(GtsenseError, match=remedy):
+        read(name.partition("/")[0])
+
+
+def test_a_file_over_the_limit_is_refused_by_its_size():
+    write({"in/a.txt": "We left."})
+    with Path("in/z.txt").open("wb") as file:
+        file.truncate(MAX_DOCUMENT_BYTES + 1)
+    with pytest.raises(GtsenseError, match=r"z.txt: the document is over the limit of 64 MB"):
+        Documents("in", "-").files(check=True)
+    assert [type(text) for text in read("in")] == [Text, Refused]
+
+
+def test_a_row_may_hold_far_more_than_a_relation_may():
+    text = ("word " * 45 + "\n") * (MAX_ROW_LINES + 1)
+    assert len(text) > MAX_BYTES
+    write({"a.csv": f'text\n"{text}"\n', "a.jsonl": json.dumps({"text": text})})
+    assert read("a.csv") == read("a.jsonl") == [Text("1", text, False, {})]
+
+
+def test_a_row_is_named_by_doc_or_id_or_its_number():
+    write({"a.csv": 'Title\nID;Doc;Text;note;note\n7;walk;"We; left";a;b\n8;;x\n;;;c\n'})
+    assert [(text.name, text.text, text.columns) for text in read("a.csv")] == [
+        ("walk", "We; left", {"ID": "7", "note": "a", "note_2": "b"}),
+        ("8", "x", {"ID": "8", "note": "", "note_2": ""}),
+        ("3", "", {"ID": "", "note": "c", "note_2": ""}),
+    ]
+
+
+def test_a_single_column_keeps_its_commas_line_breaks_and_empty_cells():
+    write({"a.tsv": 'text\nWell, no\n""\n"One\ntwo"\n'})
+    assert [text[:2] for text in read("a.tsv")] == [("1", "Well, no"), ("2", ""), ("3", "One\ntwo")]
+
+
+def test_a_bad_json_row_spoils_no_other():
+    rows = [
+        '{"id": 7, "text": NaN, "price": 1.10}',
+        '{"body": "x"}',
+        '{"text": ["x"]}',
+        '{"text": "\\ud83d"}',
+    ]
+    write({"a.jsonl": "\n".join([*rows, '{"text": "cut', '{"text": "x", "tags": [1]}'])})
+    first, *bad, last = read("a.jsonl")
+    assert (first, last.name) == (Text("7", "", False, {"price": Decimal("1.10")}), "6")
+    reasons = ["line 2: `text` is missing", "as a string", "surrogate", "line 5: not a whole JSON object"]
+    assert all(reason in text.reason for reason, text in zip(reasons, bad, strict=True))
+    with Documents("a.jsonl", "out.csv").open("a.jsonl") as opened:
+        assert opened.columns == ["price", "tags"]
+
+
+def test_copied_columns_lose_nothing_and_stay_text():
+    copied = {"Type": "=1+1", "input_Type": Decimal("1.10"), "confidence_2": [None]}
+    fields, rows = ["type", "confidence"], [{"type": "Explicit", "confidence": 0.5}]
+    table = RowWriter(dialect_of("out.csv.gz"), fields, list(copied))
+    assert (table.header() + table.lines(rows, copied)).decode().splitlines() == [
+        "type,confidence,input_input_Type,input_Type,input_confidence_2",
+        "Explicit,0.5,'=1+1,1.10,[null]",
+    ]
+    line = RowWriter(None, fields).lines(rows, copied)
+    assert line.endswith(b'"input_input_Type": "=1+1", "input_Type": 1.10, "input_confidence_2": [null]}\n')
+
+
+def test_a_long_document_is_a_record_a_passage_and_progress_moves_within_it():
+    text = "We stayed in because it rained. " * (LONG // 12)
+    texts = [(1, Text("book", text, False, {})), (2, Text("blank", " " * 2 * LONG, False, {}))]
+    pieces = Pieces(iter(texts), lambda: 1000, room=100, rules=ENGLISH_RULES)
+    *book, (blank, _) = [(piece, pieces.position()) for _, piece in pieces]
+    assert [piece.content for piece, _ in book] == list(passages(text))
+    assert [piece.shown for piece, _ in book] == [text[:100]] + [None] * (len(book) - 1)
+    assert 0 < book[0][1] < book[1][1] < book[-1][1] == 1000
+    assert blank.first and blank.shown is None and not list(blank.passages(ENGLISH_RULES))

@@ -1,0 +1,92 @@
+"""Labelling DISRPT's files: their scorer wants a row for each gold row, and no further column."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gtsense import load, read_relations
+from gtsense.core.senses import ENGLISH
+from gtsense.run import local
+from gtsense.run.job import Job
+from gtsense.run.journal import PartialOutput
+from gtsense.run.predict import Predict
+from tests.jobs import FAST, json_lines
+
+HEADER, FIRST, MASKED, LAST = (
+    (Path(__file__).parents[1] / "faults/partly-masked.rels").read_text().splitlines(True)
+)
+OUT, BESIDE = Path("out.rels"), Path("out.rels.probabilities.jsonl")
+
+
+@pytest.fixture(autouse=True)
+def _input():
+    Path("in.rels").write_text(HEADER + FIRST + MASKED + LAST)
+
+
+def table(text):
+    return [line.split("\t") for line in text.splitlines()]
+
+
+@pytest.mark.parametrize("on_error", ["fail", "skip"])
+def test_the_output_has_the_inputs_rows_and_columns_and_the_probabilities_lie_beside_it(on_error, gtsense):
+    notices = gtsense("predict", "in.rels", OUT, *FAST, "--probabilities", "--on-error", on_error).stderr
+    assert "Labelled 2 relations" in notices and "1 of 3 rows stay" in notices and str(BESIDE) in notices
+    first, last = load("builtin:fast").predict(read_relations("in.rels"))
+    labels = ["label", first.sense, "_", last.sense]
+    given = table(Path("in.rels").read_text())
+    assert table(OUT.read_text()) == [[*row[:-1], label] for row, label in zip(given, labels, strict=True)]
+    lines = json_lines(BESIDE.read_text())
+    assert [line["line"] for line in lines] == [2, 3, 4] and lines[1] == {"line": 3}
+    assert (lines[2]["label"], lines[2]["probabilities"]) == (
+        last.sense,
+        pytest.approx(last.probabilities, abs=1e-4),
+    )
+
+    labelled = OUT.read_text()
+    gtsense("predict", "in.rels", OUT, *FAST)
+    assert OUT.read_text() == labelled and not BESIDE.exists()
+
+
+def test_an_output_with_masked_rows_is_scored_compared_and_reported_with_one_notice(gtsense):
+    gtsense("predict", "in.rels", OUT, *FAST)
+    shutil.copy(OUT, "gold.rels")
+    for command in (("compare", "gold.rels", OUT, OUT), ("report", "gold.rels", OUT, "report.html")):
+        assert gtsense(*command).stderr.count("1 of 3 rows") == 1
+    result = gtsense("score", "gold.rels", OUT, "--json")
+    scores = json.loads(result.stdout)["all"]
+    assert (scores["relations"], scores["accuracy"], result.stderr.count("1 of 3 rows")) == (2, 1, 1)
+    assert set(scores["senses"]) <= set(ENGLISH.senses)
+
+
+def test_a_wholly_masked_file_and_probabilities_for_a_pipe_are_refused(gtsense):
+    result = gtsense("predict", "in.rels", "-", *FAST, "--probabilities", status=2)
+    assert "Name a file as OUT" in result.stderr and not result.stdout
+    Path("in.rels").write_text(HEADER + MASKED * 2)
+    result = gtsense("predict", "in.rels", OUT, *FAST, "--probabilities", status=1)
+    assert "process_underscore_2025.py" in result.stderr
+    assert [path.name for path in Path().iterdir()] == ["in.rels"]
+
+
+@pytest.mark.parametrize(("lost", "resumed"), [(0, 4000), (9, 2000)])
+def test_the_probabilities_are_resumed_as_far_as_they_reached_the_disk(lost, resumed, monkeypatch):
+    Path("in.rels").write_text(HEADER + (FIRST + MASKED + LAST) * 1500)
+    task, write = Predict(load("builtin:fast"), probabilities=True), PartialOutput.write
+    local.run(Job("in.rels", "unbroken", task), 1)
+
+    def interrupted(partial, result):
+        if partial.tally.read == 4000:
+            raise KeyboardInterrupt
+        write(partial, result)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(PartialOutput, "write", interrupted)
+        local.run(Job("in.rels", str(OUT), task), 1)
+    assert not OUT.exists() and not BESIDE.exists()
+    with Path(".out.rels.partial/probabilities").open("a") as part:
+        part.truncate(part.tell() - lost)
+    outcome = local.run(Job("in.rels", str(OUT), task), 1)
+    assert (outcome.resumed, outcome.tally.masked, outcome.tally.done) == (resumed, 1500, 3000)
+    assert OUT.read_bytes() == Path("unbroken").read_bytes()
+    assert BESIDE.read_bytes() == Path("unbroken.probabilities.jsonl").read_bytes()

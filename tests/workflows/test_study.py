@@ -1,0 +1,154 @@
+"""Parse to a table, correct it in a spreadsheet, and train on it."""
+
+import csv
+import json
+from itertools import permutations
+from pathlib import Path
+
+import pytest
+
+from gtsense import GtsenseError, load, read_relations
+from gtsense.corpora import load_corpus
+from gtsense.io.annotated import read_annotated
+from gtsense.scoring.files import evaluate_outputs
+from tests.jobs import CLAUSES
+from tests.stores import new_store
+
+TEXTS = {
+    "007": "Zoë’s shop shut because it rained.\r\n\r\nWe waited, but nobody came.",
+    "-notes": "@Ann stayed in because it rained; then she left.",
+}
+CORRECTED = "Contingency.Condition.Arg2-as-cond"
+
+
+@pytest.fixture
+def rows(here):
+    Path("study/text").mkdir(parents=True)
+    for name, text in TEXTS.items():
+        Path(f"study/text/{name}.txt").write_bytes(text.encode())
+    here("parse", "study/text", "study/relations.csv", "--punctuation")
+    return parsed()
+
+
+def parsed():
+    with open("study/relations.csv", newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def save(rows, encoding="utf-8-sig"):
+    with open("study/relations.csv", "w", newline="", encoding=encoding, errors="replace") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=";")
+        writer.writeheader()
+        writer.writerows(row | {"confidence": row["confidence"].replace(".", ",")} for row in rows)
+        file.write(";;;\r\n")
+
+
+SPOILT = {
+    "as written": lambda row: row,
+    "without its guards": lambda row: {key: it.removeprefix("'") for key, it in row.items()},
+    "with a formula's error": lambda row: row | {"arg1": "#NAME?"},
+    "without leading zeros": lambda row: row | {"doc": row["doc"].lstrip("0")},
+    "opened as cp1252": lambda row: {key: it.encode().decode("cp1252") for key, it in row.items()},
+    "parsed from the folder above": lambda row: row | {"doc": "text/" + row["doc"].removeprefix("'")},
+}
+
+
+def test_a_table_as_a_spreadsheet_saves_it_is_the_corpus_that_json_lines_are(here, rows):
+    assert (rows[0]["doc"], rows[0]["arg1"][:2]) == ("'-notes", "'@")
+    here("parse", "study/text", "study/relations.jsonl", "--punctuation")
+    expected = list(read_annotated(Path("study"), "utf-8"))
+    assert [it.senses for doc in expected for it in doc.relations] == [
+        (it["predicted_sense"],) for it in rows
+    ]
+    Path("study/relations.jsonl").unlink()
+    for form, spoil in SPOILT.items():
+        for encoding in ("utf-8-sig", "cp1252"):
+            save(list(map(spoil, rows)), encoding)
+            assert list(read_annotated(Path("study"), "utf-8")) == expected, (form, encoding)
+
+
+def test_a_sense_column_is_the_gold_where_there_is_one(rows):
+    save([row | {"sense": json.dumps([CORRECTED, "EntRel"])} for row in rows])
+    assert {it.senses for it in read_relations("study")} == {(CORRECTED, "EntRel")}
+
+
+def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):
+    Path("study/relations.csv").rename("first.csv")
+    save([row | {"label": CORRECTED} for row in rows])
+    corpus = load_corpus("study", columns="sense=label")
+    assert {it.senses for it in corpus.parts["train"]} == {(CORRECTED,)}
+    (scored,) = evaluate_outputs(
+        Path("study"),
+        [Path("first.csv")],
+        mode="scorer",
+        output_of="parse",
+        columns="sense=label",
+        senses=None,
+        encoding="utf-8",
+    )
+    figures = scored.as_dict()
+    assert (figures["arguments"]["f1"], figures["relations"]["f1"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"doc": "01-Mar"}, "`doc` is '01-Mar', and there is no .* spreadsheet"),
+        ({"arg2": "it snowed"}, "`arg2` has 'it snowed' where its spans find"),
+        ({"connective": ""}, "`connective` is empty, but `connective_spans` is not"),
+        ({"arg1_spans": ""}, "`arg1` has .* where its spans find ''"),
+        ({"arg1": "", "arg1_spans": ""}, "`arg1` is empty. Give its words"),
+        ({"predicted_sense": ""}, "`sense` is missing or empty"),
+    ],
+)
+def test_a_correction_that_does_not_fit_is_named_with_its_line(rows, change, message):
+    save([rows[0] | change, *rows[1:]])
+    with pytest.raises(GtsenseError, match=rf"relations\.csv, line 2: {message}"):
+        load_corpus("study")
+
+
+def test_the_corrected_table_scores_the_first_parse_and_new_predictions(here, rows):
+    save([rows[0] | {"predicted_sense": CORRECTED}, *rows[2:]])
+    here("parse", "study", "first.parquet")
+    scores = json.loads(here("score", "study", "first.parquet", "--json").stdout)["relations"]
+    assert (scores["found"], scores["relations"], scores["right"]) == (
+        len(rows),
+        len(rows) - 1,
+        len(rows) - 2,
+    )
+    table = here("score", "study", "first.parquet", "--table", "markdown").stdout
+    assert (
+        "|senses:pdtb3|level:2|mode:parse`" in table and f"| Relations | {scores['precision']:.4f} |" in table
+    )
+    here("predict", "study", "labels.csv", "--senses", "pdtb3")
+    assert (
+        json.loads(here("score", "study", "labels.csv", "--json").stdout)["all"]["relations"] == len(rows) - 1
+    )
+
+
+def test_a_table_that_has_lost_a_column_is_told_so(rows):
+    save([{key: it for key, it in row.items() if key != "arg1"} for row in rows])
+    with pytest.raises(GtsenseError, match="the columns that `parse` wrote"):
+        load_corpus("study")
+
+
+def test_pairs_beside_a_folder_of_texts_stay_pairs():
+    Path("text").mkdir()
+    Path("relations.csv").write_bytes("arg1,arg2\nCafé,b\n".encode("cp1252"))
+    assert [it.arg1.text for it in read_relations("relations.csv", encoding="cp1252")] == ["Café"]
+
+
+@pytest.mark.slow
+def test_a_model_learns_the_corrections(gtsense, tmp_path):
+    new_store(tmp_path)
+    Path("study/text").mkdir(parents=True)
+    for number, (first, second) in enumerate(permutations(CLAUSES, 2)):
+        text = f"Then {first} because {second}.\n\nOn Monday {second}, but {first}. Nobody knew why."
+        Path(f"study/text/{number:03}.txt").write_text(text)
+    gtsense("parse", "study/text", "study/relations.csv", "--model", "builtin:fast")
+    rows = [it | {"doc": str(int(it["doc"]))} for it in parsed() if float(it["confidence"]) > 0.3]
+    save([it | {"predicted_sense": CORRECTED} if it["connective"] == "because" else it for it in rows])
+    gtsense(
+        "train", "--from", "builtin:fast", "--data", "study", "--output", "mine", "--set", "finder.epochs=2"
+    )
+    assert [it.sense for it in load("mine").parse("We left at ten because it rained.")] == [CORRECTED]
