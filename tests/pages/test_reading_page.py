@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from gtsense.core.found import FoundRelation
 from gtsense.core.relation import Prediction
 from gtsense.core.senses import OWN, PDTB3, Scheme
-from gtsense.pages import marks, page
+from gtsense.pages import marks
+from gtsense.pages import reading as page
 from gtsense.pages.reading import Shown, notebook_html, reading_page
 
 REASON, CONTRAST, CONDITION = "Contingency.Cause.Reason", "Comparison.Contrast", "Contingency.Condition"
