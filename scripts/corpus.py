@@ -5,11 +5,20 @@ from pathlib import Path
 
 import click
 from labelling.batches import labelled_passage, read_sheets, write_batch
+from labelling.corpora import write_corpora
 from labelling.sheets import write_sheets
+
+from gtsense.core.storage import whole_folder
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW = click.Path(path_type=Path)
 
+labels_option = click.option(
+    "--labels",
+    type=NEW,
+    default=Path(__file__).parents[1] / "corpus",
+    help="[default: the project's corpus/]",
+)
 texts_option = click.option(
     "--texts", type=NEW, default="../shared/data/open-text", show_default=True, help="The open text's folder."
 )
@@ -54,6 +63,21 @@ def add(batch: Path, files: tuple[Path, ...], texts: Path) -> None:
         f"{sum(it.refused for it in passages)} lines refused. "
         + ", ".join(f"{kind} {count}" for kind, count in types.most_common())
     )
+
+
+@main.command()
+@click.argument("out", type=NEW)
+@labels_option
+@texts_option
+def build(out: Path, labels: Path, texts: Path) -> None:
+    """Write a documents corpus for each part to the new folder OUT: OUT/open-text, OUT/de and so on."""
+
+    def check(folder: Path) -> None:
+        if folder.exists():
+            raise click.ClickException(f"{folder} exists. Name a new folder.")
+
+    with whole_folder(out, check) as draft:
+        write_corpora(labels, texts, draft)
 
 
 if __name__ == "__main__":
