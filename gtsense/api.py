@@ -35,7 +35,9 @@ def train(data: Place | Sequence[Place], preset: Place | None = None, **options:
         _given(data, preset, options, ("trials", "network", "objective", "folds", "workers", "spark"))
     )
     return _result(
-        train_workflow(*chosen.experiment(), Release.of(chosen), outset=chosen.outset, seeds=chosen.seeds)
+        train_workflow(
+            *chosen.experiment(), Release.of(chosen), starting_point=chosen.starting_point, seeds=chosen.seeds
+        )
     )
 
 

@@ -21,8 +21,8 @@ from gtsense.model.bundle import NETWORK_KERAS, copy_bundle, read_manifest, writ
 from gtsense.model.classifier import Classifier
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
-from gtsense.training.finder.data import Documents, Teacher
-from gtsense.training.fitting import fit_network
+from gtsense.training.finder.data import EncodedDocuments, Teacher
+from gtsense.training.fitting import fit_component
 from gtsense.workflows.loading import BUILTIN
 
 PRESETS = ("accurate", "fast", "multilingual")  # the first teaches the second
@@ -31,7 +31,7 @@ CARD = Path(__file__).with_name("model_card.md.jinja")
 
 def build(dataset: Dataset, target: Path) -> None:
     def fit(name: str, settings: Settings, folder: Path) -> None:
-        fit_network(dataset, name, settings, folder)
+        fit_component(dataset, name, settings, folder)
         (folder / NETWORK_KERAS).unlink(missing_ok=True)  # it would double the size
 
     with TemporaryDirectory() as scratch:
@@ -44,7 +44,7 @@ def build(dataset: Dataset, target: Path) -> None:
 def teacher_of(folder: Path) -> Teacher:
     texts = [Annotated(path.stem, path.read_text("utf-8"), []) for path in sorted(folder.glob("*.txt"))]
     stored = Classifier(BUILTIN / "accurate").parser.stored
-    return Teacher(stored.folder, Documents.encoded(texts, stored.encoder, lambda _: None))
+    return Teacher(stored.folder, EncodedDocuments.encoded(texts, stored.encoder, lambda _: None))
 
 
 def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:

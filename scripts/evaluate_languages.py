@@ -68,7 +68,7 @@ def without(dataset: Dataset, language: str, folder: Path) -> Dataset:
 
 def left_out(bundle: Path, dataset: Dataset, part: Path, language: str) -> float:
     """Explicit accuracy without the language's table, and with networks that met no example of it."""
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     with TemporaryDirectory() as scratch:
         copy, dataset = (
@@ -77,7 +77,7 @@ def left_out(bundle: Path, dataset: Dataset, part: Path, language: str) -> float
         )
         (copy / CONNECTIVES / f"{language}.toml").unlink(missing_ok=True)
         for name in dataset.splits:
-            fit_network(dataset, name, dataset.settings, copy / name)
+            fit_component(dataset, name, dataset.settings, copy / name)
         write_manifest(copy, read_manifest(copy))
         return row(copy, part, language, parse=False)[0]
 

@@ -21,7 +21,7 @@ from gtsense.core.settings import Settings, parse_changes
 from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import featurize
-from gtsense.training.fitting import fit_network
+from gtsense.training.fitting import fit_component
 from gtsense.workflows.options import Options
 
 SIZES, DRAWS = (100, 300, 1000), 5
@@ -56,10 +56,10 @@ def both_ways(
         with TemporaryDirectory() as scratch:
             (data := Path(scratch, name)).write_text("".join(lines), "utf-8")
             options = Options.of({"data": data, "senses": PDTB3.name} | start | flags)
-            dataset = featurize(*options.experiment(), outset=options.outset)
+            dataset = featurize(*options.experiment(), starting_point=options.starting_point)
 
             def fit(network: str, settings: Settings, folder: Path) -> None:
-                fit_network(dataset, network, settings, folder)  # noqa: B023
+                fit_component(dataset, network, settings, folder)  # noqa: B023
 
             build_bundle(dataset, Path(scratch, "bundle"), fit)
             yield accuracy(Path(scratch, "bundle"), gold)

@@ -27,7 +27,7 @@ from gtsense.training import search
 from gtsense.training.assembly import build_bundle
 from gtsense.training.calibration import allowed_senses
 from gtsense.training.dataset import Dataset, featurize
-from gtsense.training.fitting import fit_network
+from gtsense.training.fitting import fit_component
 from gtsense.training.search import Trial
 
 DEFAULTS, RANDOM, GAUSSIAN = "defaults", "random", "gp_minimize"
@@ -46,7 +46,7 @@ def kept(kind: str, dataset: Dataset, network: str, settings: Settings, build: C
 def whole_curve(dataset: Dataset, network: str, settings: Settings) -> list[float]:
     def build(folder: Path) -> None:
         curve: list[float] = []
-        fit_network(dataset, network, settings, None, lambda epoch: curve.append(epoch.metrics["dev_loss"]))
+        fit_component(dataset, network, settings, None, lambda epoch: curve.append(epoch.metrics["dev_loss"]))
         (folder / "curve.json").write_bytes(msgspec.json.encode(curve))
 
     return msgspec.json.decode((kept("curve", dataset, network, settings, build) / "curve.json").read_bytes())
@@ -73,7 +73,7 @@ def measure(dataset: Dataset, whole: Corpus, method: str, total: int) -> list[fl
 
     def fit(network: str, settings: Settings, folder: Path) -> Settings:
         tuned = search.at_point(settings, network, best[network].point)
-        build = partial(fit_network, dataset, network, tuned)
+        build = partial(fit_component, dataset, network, tuned)
         shutil.copytree(kept("network", dataset, network, tuned, build), folder)
         return tuned
 

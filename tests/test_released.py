@@ -101,13 +101,15 @@ def test_the_interrupted_job_goes_on(gtsense):
 
 
 def test_fine_tuning_goes_on_from_its_checkpoint(caplog):
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     shutil.copytree("checkpoints", "cache/checkpoints")
     settings = load("bundles/finetuned").manifest.settings.changed(parse_changes(["transformer=encoder"]))
     epochs = []
     with caplog.at_level(logging.INFO):
-        fit_network(featurize(load_corpus("sample"), settings), "non_explicit", settings, None, epochs.append)
+        fit_component(
+            featurize(load_corpus("sample"), settings), "non_explicit", settings, None, epochs.append
+        )
     assert "checkpoint after epoch 1" in caplog.text
     assert len(epochs) == 4 and epochs[-1].metrics["train_loss"] < epochs[0].metrics["train_loss"]
 

@@ -68,10 +68,10 @@ def tiny_settings(preset, encoder="", **changes):
 def train_bundle(corpus, settings, folder, **options):
     from gtsense.training.assembly import build_bundle
     from gtsense.training.dataset import featurize
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     def fit(name, settings, place):
-        fit_network(dataset, name, settings, place)
+        fit_component(dataset, name, settings, place)
 
     dataset = featurize(corpus, settings, **options)
     build_bundle(dataset, folder / "bundle", fit)

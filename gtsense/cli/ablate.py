@@ -23,7 +23,7 @@ def ablate(output: Path | None, **flags: Any) -> None:
     from gtsense.workflows.ablate import ablate
 
     expect_a_kill()
-    table = ablate(corpus, settings, options.networks, outset=options.outset).table()
+    table = ablate(corpus, settings, options.networks, starting_point=options.starting_point).table()
     click.echo(table)
     if output:
         with whole_file(output) as draft:

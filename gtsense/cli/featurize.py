@@ -16,4 +16,4 @@ def featurize(**flags: Any) -> None:
 
     from gtsense.workflows.featurize import featurize
 
-    click.echo(featurize(corpus, settings, options.outset).text())
+    click.echo(featurize(corpus, settings, options.starting_point).text())

@@ -21,5 +21,7 @@ def train(**flags: Any) -> None:
 
     expect_a_kill()
     click.echo(
-        train(corpus, settings, Release.of(options), outset=options.outset, seeds=options.seeds).text()
+        train(
+            corpus, settings, Release.of(options), starting_point=options.starting_point, seeds=options.seeds
+        ).text()
     )

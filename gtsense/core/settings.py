@@ -18,7 +18,8 @@ FINDER = "finder"
 GATE, ONE_PASS, SHORTCUTS = "gate", "one_pass", "shortcuts"
 PASSES = {f"{name}_pass": name for name in NETWORKS}
 QUICK = {GATE: "explicit", **PASSES}  # the networks of the shortcuts, and the one that each stands in for
-SECTIONS = (*NETWORKS, FINDER, SHORTCUTS)
+COMPONENTS = (*NETWORKS, FINDER)  # those with a section of their own, which a search can tune
+SECTIONS = (*COMPONENTS, SHORTCUTS)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
 PDTB3_KEYS = (
     "usual_count",

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.senses import Scheme
-from gtsense.core.settings import NETWORKS, Settings
+from gtsense.core.settings import FINDER, NETWORKS, Settings
 from gtsense.core.storage import file_digest, whole_folder
 from gtsense.model.features.transformer.weights import FILES, EncoderFiles
 from gtsense.text.language_codes import MANY, NONE
@@ -69,6 +69,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     def reads(self, language: str) -> bool:
         known = self.languages or [NONE if self.language == MANY else self.language]
         return self.settings.multilingual or self.language is None or language in known
+
+    @property
+    def has_finder(self) -> bool:
+        return FINDER in self.components
 
     @property
     def needs_hub(self) -> bool:

@@ -13,7 +13,6 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import ColSpec, DataType, Map, ParamSchema, ParamSpec, Schema
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import FINDER
 from gtsense.core.storage import scratch_folder
 from gtsense.model.bundle import MANIFEST, Manifest, check_target, read_manifest
 from gtsense.model.features.groups import groups_on
@@ -88,7 +87,7 @@ def check_model_target(target: Path) -> None:
 @contextmanager
 def _parts(bundle: Path) -> Iterator[dict[str, Any]]:
     manifest = read_manifest(bundle)
-    parses = FINDER in manifest.components
+    parses = manifest.has_finder
     with scratch_folder() as draft, warnings.catch_warnings():
         # An example would be run through the model, which may download an encoder.
         warnings.filterwarnings("ignore", ".*input example")
@@ -116,11 +115,11 @@ def _signature(parses: bool) -> ModelSignature:
 
 def _libraries(manifest: Manifest) -> list[str]:
     """Those that this model's predictions import."""
-    networks = (manifest.settings.network(name) for name in manifest.components if name != FINDER)
+    networks = map(manifest.settings.encoding, manifest.components)
     groups = {group for network in networks for group in groups_on(network)}
     return [
         *_LIBRARIES,
-        *["sentencex"] * (FINDER in manifest.components),
+        *["sentencex"] * manifest.has_finder,
         *_FOR_A_TRANSFORMER * any(it.encoder for it in manifest.components.values()),
         *["huggingface-hub"] * manifest.needs_hub,
         *(library for group, library in _FOR_A_GROUP.items() if group in groups),

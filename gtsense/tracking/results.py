@@ -7,8 +7,8 @@ from statistics import fmean
 import mlflow
 import msgspec
 
-from gtsense.core.settings import FINDER, NETWORKS, QUICK, SHORTCUTS, Settings
-from gtsense.model.features.encoders import settings_in_use
+from gtsense.core.settings import NETWORKS, QUICK, SHORTCUTS, Settings
+from gtsense.model.components import kind_of
 from gtsense.scoring.parsed import ParseScores
 from gtsense.scoring.scores import Scores
 from gtsense.text.language_codes import MANY
@@ -48,13 +48,7 @@ def name_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
 
 
 def values_in_use(settings: Settings, component: str) -> dict[str, object]:
-    if component != FINDER:
-        return settings_in_use(settings.network(component))
-    return {
-        key: it
-        for key, it in msgspec.structs.asdict(settings.finder).items()
-        if key not in ("search", "fitted")
-    }
+    return kind_of(component).params(settings.component(component))
 
 
 def log_settings(settings: Settings, components: Sequence[str] = NETWORKS) -> None:

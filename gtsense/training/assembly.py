@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gtsense.core.settings import FINDER, GATE, Settings
 from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, write_manifest
+from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.transformer.weights import FILES, EncoderFiles
@@ -48,9 +49,7 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
 
 def _component(dataset: Dataset, settings: Settings, name: str, bundle: Path) -> Component:
     temperature = cascade_temperature(dataset, settings, bundle) if name == GATE else 1.0
-    return Component(
-        "finder" if name == FINDER else "senses", _place_encoder(dataset, name, bundle), temperature
-    )
+    return Component(kind_of(name).name, _place_encoder(dataset, name, bundle), temperature)
 
 
 def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | None:

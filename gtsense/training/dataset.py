@@ -26,9 +26,9 @@ from gtsense.model.features.transformer.weights import EncoderFiles, pinned
 from gtsense.model.features.vectors import build_vocabulary, vector_file
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.language_codes import ENGLISH
-from gtsense.training.base import Base, Outset
-from gtsense.training.finder.data import Documents, Teacher
+from gtsense.training.finder.data import EncodedDocuments, Teacher
 from gtsense.training.one_pass import pass_states
+from gtsense.training.starting_model import StartingModel, StartingPoint
 from gtsense.training.states import cached_states
 from gtsense.training.unrelated import unrelated_pairs
 
@@ -58,10 +58,10 @@ class Dataset:
     splits: dict[str, Split]
     states: dict[str, Path]  # a frozen encoder's output for each relation of a split
     pretrained: EncoderFiles | None
-    documents: dict[str, Documents]  # train and dev, where a finder is fitted
+    documents: dict[str, EncodedDocuments]  # train and dev, where a finder is fitted
     parts: dict[str, list[Relation]]  # train and dev, as the model reads them
     teacher: Teacher | None = None
-    base: Base | None = None
+    base: StartingModel | None = None
 
     def pretrained_for(self, component: str) -> EncoderFiles | None:
         """A starting model's networks may each have a fine-tuned one."""
@@ -70,6 +70,13 @@ class Dataset:
     @property
     def components(self) -> tuple[str, ...]:
         return (*self.splits, *[FINDER] * bool(self.documents))
+
+    def has_examples(self, component: str) -> bool:
+        """Whether train and dev both have relations of the type that this component labels."""
+        explicit = component == "explicit"
+        return component not in NETWORKS or all(
+            any(it.explicit == explicit for it in part) for part in self.parts.values()
+        )
 
     def examples(self, network: str) -> Examples:
         return Examples.load(self.folder / f"{QUICK.get(network, network)}.npz")
@@ -80,11 +87,11 @@ def featurize(
     settings: Settings,
     text: int | None = None,
     teacher: Teacher | None = None,
-    outset: Outset | None = None,
+    starting_point: StartingPoint | None = None,
 ) -> Dataset:
     """`text` names a version of text handling other than the one that suits the corpus."""
-    outset = outset or Outset()
-    base = outset.base
+    starting_point = starting_point or StartingPoint()
+    base = starting_point.base
     if ONE_PASS in (settings.network(name).encoder for name in NETWORKS):
         raise UsageError(
             f"{ONE_PASS} is no network's own encoder. Switch it on with --set shortcuts.{ONE_PASS}=on."
@@ -92,14 +99,16 @@ def featurize(
     settings, english = _servable(corpus, settings), corpus.language == ENGLISH and not settings.multilingual
     text = text or (base.manifest.text if base else 1 if english else 2)
     connective_tables = (
-        _in_use(outset.connective_tables, corpus, settings) if text > 1 else ConnectiveTables()
+        _in_use(starting_point.connective_tables, corpus, settings) if text > 1 else ConnectiveTables()
     )
     networks, normalise = (
         {name: settings.network(name) for name in NETWORKS},
         normaliser(text, connective_tables),
     )
     learnt = {
-        part: base.as_read(corpus.parts[part], corpus.scheme, outset.table) if base else corpus.parts[part]
+        part: base.as_read(corpus.parts[part], corpus.scheme, starting_point.table)
+        if base
+        else corpus.parts[part]
         for part in ("train", "dev")
     }
     splits = {name: _split(learnt, corpus.scheme, name, settings) for name in NETWORKS}
@@ -142,7 +151,7 @@ def featurize(
         "model/features/**/*.py",
         "training/dataset.py",
         "training/unrelated.py",
-        "training/base.py",
+        "training/starting_model.py",
         "model/finder/*.py",
         "text/*.py",
     )
@@ -160,7 +169,9 @@ def featurize(
             )
     reading = settings.encoding(FINDER)
     encoder = encoder_of(reading)(reading, Resources.load(folder), pretrained=pretrained)
-    documents = {part: Documents.encoded(texts, encoder, built.append) for part, texts in whole.items()}
+    documents = {
+        part: EncodedDocuments.encoded(texts, encoder, built.append) for part, texts in whole.items()
+    }
     if settings.shortcuts.settled and encoder.needs == "transformer":
         splits[GATE] = splits[QUICK[GATE]]
     frozen = len(states) == len(NETWORKS)  # or else one pass would go round a trained encoder

@@ -23,7 +23,7 @@ class TrainingData(NamedTuple):
     states: Path | None
 
 
-class Encoder:
+class KerasEncoder:
     """No encoder at all, and what the others override."""
 
     lengths: Sequence[np.ndarray] = ()  # of each sequence input, for batching like with like
@@ -55,7 +55,7 @@ class Encoder:
         """Take the weights that `export` wrote. A transformer's are where `pretrained` finds them."""
 
 
-class LstmEncoder(Encoder):
+class LstmEncoder(KerasEncoder):
     """The paper's: for each argument, three stacked bidirectional LSTMs over fixed word vectors."""
 
     def __init__(self, data: TrainingData) -> None:
@@ -104,7 +104,7 @@ class LstmEncoder(Encoder):
                 restore_bidirectional(layer, stored)
 
 
-class FrozenEncoder(Encoder):
+class FrozenEncoder(KerasEncoder):
     """An encoder's output, which `featurize` has computed."""
 
     def __init__(self, data: TrainingData) -> None:

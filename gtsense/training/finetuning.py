@@ -18,7 +18,7 @@ from gtsense.model.features.transformer import weights as files
 from gtsense.model.features.transformer.roberta import WORDS, Roberta
 from gtsense.model.features.transformer.tokenizer import Tokenizer
 from gtsense.training.backend import keras
-from gtsense.training.encoders import Encoder, TrainingData, standardiser
+from gtsense.training.encoders import KerasEncoder, TrainingData, standardiser
 from gtsense.training.network import build_network, hidden_layers
 from gtsense.training.roberta import RobertaLayer
 
@@ -26,7 +26,7 @@ SAMPLE = 128  # relations from which the states' mean and spread are taken
 START_SHARPNESS = 0.5  # the masked-word head is surer of a word than one may be of its sense
 
 
-class TrainedEncoder(Encoder):
+class TrainedEncoder(KerasEncoder):
     def __init__(self, data: TrainingData) -> None:
         assert data.encoder.pretrained
         self._source = source = data.encoder.pretrained.locate()

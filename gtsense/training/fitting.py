@@ -20,14 +20,12 @@ from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import normaliser
 from gtsense.scoring import score_labels
 from gtsense.training.backend import keras
-from gtsense.training.base import shared_senses
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import allowed_senses, calibrate
 from gtsense.training.dataset import Dataset, for_scheme
-from gtsense.training.encoders import Encoder, TrainingData
+from gtsense.training.encoders import KerasEncoder, TrainingData
 from gtsense.training.export import export_network
 from gtsense.training.finder.fitting import fit_finder
-from gtsense.training.inheritance import Inheritance
 from gtsense.training.learner import Learner, assign, values_of
 from gtsense.training.network import build_network, with_softmax
 from gtsense.training.progress import (
@@ -40,7 +38,9 @@ from gtsense.training.progress import (
     report_epoch,
     save_checkpoint,
 )
+from gtsense.training.starting_model import shared_senses
 from gtsense.training.unrelated import UNRELATED, real_odds
+from gtsense.training.warm_start import WarmStart
 
 
 class Training:
@@ -73,7 +73,7 @@ class Training:
         )
         base, inherited = dataset.base, None
         if base and base.has(name):
-            inherited = Inheritance(base.folder / name, shared_senses(base.manifest.scheme, self._scheme))
+            inherited = WarmStart(base.folder / name, shared_senses(base.manifest.scheme, self._scheme))
             seen = Tables.fit(examples, self.train, gold, msgspec.structs.replace(network, usual_count=0))
             self._tables = inherited.tables(self._tables, seen.prior)
         self._surface = Surface(examples, self._tables, network, gold)
@@ -82,7 +82,7 @@ class Training:
         )
         texts = [*map(normaliser(dataset.text, encoder.resources.connective_tables), self._relations)]
         data = TrainingData(encoder, texts, self.train, gold, dataset.states.get(name))
-        self._encoder: Encoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
+        self._encoder: KerasEncoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
         self.network = build_network(network, len(self._tables.features), len(senses), *self._encoder.build())
         trainer = self._encoder.trainer(self.network)
         if inherited:
@@ -140,7 +140,7 @@ class Training:
         with_softmax(kept, temperature).save(folder / NETWORK_KERAS)
 
 
-def fit_network(
+def fit_component(
     dataset: Dataset,
     network: str,
     settings: Settings,

@@ -20,7 +20,7 @@ OnEpoch = Callable[[int, int, Mapping[str, float]], None]
 
 
 @dataclass(frozen=True)
-class Job:
+class TrialJob:
     """It needs no word from the sweep while it runs, since Spark could not bring one."""
 
     network: str
@@ -39,15 +39,15 @@ class Report:
     curve: list[float] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)
     leads: bool = False  # the job's past
-    answers: list[Answer] = field(default_factory=list)
+    relation_scores: list[Answer] = field(default_factory=list)
     seconds: float = 0.0
 
-    def fail(self, job: Job, reason: str, outcome: Outcome = "failed") -> None:
+    def fail(self, job: TrialJob, reason: str, outcome: Outcome = "failed") -> None:
         self.outcome, self.objective, self.reason = outcome, PENALTIES[job.objective], reason
-        self.fits, self.leads, self.answers = [], False, []
+        self.fits, self.leads, self.relation_scores = [], False, []
 
 
-def run_job(worker: Worker, job: Job, folder: Path, on_epoch: OnEpoch) -> Report:
+def run_job(worker: Worker, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> Report:
     """Without folds, the folder then holds the network's weights."""
     report, start = Report(), time.monotonic()
     try:
@@ -58,7 +58,7 @@ def run_job(worker: Worker, job: Job, folder: Path, on_epoch: OnEpoch) -> Report
     return report
 
 
-def _fit(worker: Worker, job: Job, folder: Path, on_epoch: OnEpoch, report: Report) -> None:
+def _fit(worker: Worker, job: TrialJob, folder: Path, on_epoch: OnEpoch, report: Report) -> None:
     def watch(fold: int, number: int, metrics: Mapping[str, float]) -> bool:
         if not fold:  # the first stands for the trial in the curves and in the verdict on its hopes
             report.curve.append(value_of(job.objective, metrics["dev_loss"], metrics["dev_f1"]))
@@ -80,7 +80,7 @@ def _fit(worker: Worker, job: Job, folder: Path, on_epoch: OnEpoch, report: Repo
     report.leads = report.outcome == "completed" and (best is None or report.objective <= best.objective)
     if report.leads and job.contends:
         for fold, place in zip(folds, places, strict=True):
-            report.answers += worker.answers(job.network, job.settings, place, fold)
+            report.relation_scores += worker.relation_scores(job.network, job.settings, place, fold)
 
 
 def value_of(objective: str, loss: float, f1: float) -> float:

@@ -12,10 +12,10 @@ from gtsense.core.relation import Relation, Span
 from gtsense.core.storage import code_digest, digest_of
 from gtsense.model.features.encoders.one_pass import pooled
 from gtsense.text.passages import Passage
-from gtsense.training.finder.data import Documents
+from gtsense.training.finder.data import EncodedDocuments
 
 
-def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[Documents]) -> Path:
+def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[EncodedDocuments]) -> Path:
     """A row for each relation of train and then of dev. One that no passage holds has the mean of the others."""
 
     def build(folder: Path) -> None:
@@ -34,7 +34,7 @@ def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[Documen
     return cached_folder(f"states/{key}", build) / "states.npy"
 
 
-def _pooled(relations: Sequence[Relation], documents: Documents) -> list[np.ndarray | None]:
+def _pooled(relations: Sequence[Relation], documents: EncodedDocuments) -> list[np.ndarray | None]:
     by_document = defaultdict(list)
     for row, relation in enumerate(relations):
         by_document[relation.doc].append(row)

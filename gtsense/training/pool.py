@@ -9,10 +9,10 @@ from threading import Thread
 
 from gtsense.core.processes import cores
 from gtsense.training.dataset import Dataset
-from gtsense.training.jobs import Job, OnEpoch, Report, run_job
+from gtsense.training.jobs import OnEpoch, Report, TrialJob, run_job
 from gtsense.training.worker import Worker
 
-Runner = Callable[[Job, Path, OnEpoch], Report]
+Runner = Callable[[TrialJob, Path, OnEpoch], Report]
 
 
 class Pool:
@@ -26,7 +26,7 @@ class Pool:
     def running(self) -> int:
         return self.size - len(self._idle)
 
-    def start(self, job: Job, folder: Path, on_epoch: OnEpoch, on_end: Callable[[Report], None]) -> None:
+    def start(self, job: TrialJob, folder: Path, on_epoch: OnEpoch, on_end: Callable[[Report], None]) -> None:
         def end(report: Report | Exception) -> None:
             self._idle.append(runner)
             if isinstance(report, Exception):
@@ -47,7 +47,7 @@ class Pool:
         """For the next epoch or end of any job."""
         self._events.get()()
 
-    def run(self, job: Job, folder: Path, on_epoch: OnEpoch) -> Report:
+    def run(self, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> Report:
         reports: list[Report] = []
         self.start(job, folder, on_epoch, reports.append)
         while not reports:

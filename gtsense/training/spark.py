@@ -16,7 +16,7 @@ from gtsense.core.settings import NETWORKS
 from gtsense.core.spark_session import cause, session
 from gtsense.core.storage import code_digest, scratch_folder
 from gtsense.training.dataset import Dataset
-from gtsense.training.jobs import Job, OnEpoch, Report, run_job
+from gtsense.training.jobs import OnEpoch, Report, TrialJob, run_job
 from gtsense.training.pool import Pool
 from gtsense.training.worker import Worker
 
@@ -71,7 +71,7 @@ def unpack(folder: Path) -> Dataset:
         return Unpacker(file).load()
 
 
-def _submit(context: Any, name: str, job: Job, folder: Path, on_epoch: OnEpoch) -> Report:
+def _submit(context: Any, name: str, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> Report:
     from py4j.protocol import Py4JJavaError
 
     context.setJobGroup(name, f"A trial of the {job.network} network")
@@ -97,7 +97,7 @@ def _code(_: object) -> str:
     return code_digest()
 
 
-def _execute(name: str, job: Job) -> tuple[Report, list[Any], bytes]:
+def _execute(name: str, job: TrialJob) -> tuple[Report, list[Any], bytes]:
     """Runs on an executor. The curves come back with the result, and so do a leader's weights."""
     epochs, weights = list[Any](), io.BytesIO()
     with scratch_folder() as scratch:

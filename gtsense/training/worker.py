@@ -19,8 +19,8 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.processes import ONE_THREAD, Child, Died
 from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
-from gtsense.training.answers import answers
 from gtsense.training.dataset import Dataset
+from gtsense.training.evaluation import score_relations
 from gtsense.training.progress import Diverged, Epoch, Fit
 
 GROWTH_LIMIT = 150 * 2**20
@@ -65,11 +65,11 @@ class Worker(AbstractContextManager["Worker"]):
         *,
         keep_checkpoint: bool = False,
     ) -> Fit:
-        """As `fit_network`. Whatever goes wrong in the child is raised as FitFailed."""
+        """As `fit_component`. Whatever goes wrong in the child is raised as FitFailed."""
         return self._call(_fit, network, settings, folder, fold, keep_checkpoint, callback=on_epoch)
 
-    def answers(self, network: str, settings: Settings, folder: Path, fold: Fold) -> list[Answer]:
-        return self._call(answers, network, settings, folder, fold)
+    def relation_scores(self, network: str, settings: Settings, folder: Path, fold: Fold) -> list[Answer]:
+        return self._call(score_relations, network, settings, folder, fold)
 
     def _call(self, *arguments: object, callback: OnEpoch | None = None) -> Any:
         with self._lock:
@@ -126,11 +126,11 @@ def _fit(
     keep: bool,
     on_epoch: OnEpoch,
 ) -> Fit:
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     if not gc.get_freeze_count():
         gc.freeze()  # each fit collects garbage, and need not look through the corpus and TensorFlow's modules
-    return fit_network(
+    return fit_component(
         dataset, network, settings, folder, partial(tell, on_epoch), fold, keep_checkpoint=keep
     )
 

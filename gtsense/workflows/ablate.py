@@ -12,7 +12,7 @@ from gtsense.model.features.groups import groups_on
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
 from gtsense.tracking.trials import network_run
-from gtsense.training.base import Outset
+from gtsense.training.starting_model import StartingPoint
 from gtsense.training.worker import Worker
 from gtsense.workflows.featurize import prepare
 
@@ -49,10 +49,12 @@ def ablate(
     networks: Sequence[str] = NETWORKS,
     *,
     reuse: bool = False,
-    outset: Outset | None = None,
+    starting_point: StartingPoint | None = None,
 ) -> Ablation:
     """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
-    prepared = prepare(corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}), outset=outset)
+    prepared = prepare(
+        corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}), starting_point=starting_point
+    )
     settings = prepared.dataset.settings
     inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
     if reuse and (ablation := runs.finished_result(inputs, Ablation)):

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import FINDER, Settings
+from gtsense.core.settings import Settings
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.summary import Summary, summarise
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store
 from gtsense.training import dataset as datasets
-from gtsense.training.base import Outset
+from gtsense.training.starting_model import StartingPoint
 
 log = logging.getLogger(__name__)
 
@@ -45,14 +45,10 @@ class Prepared:
 
     def learnable(self, networks: Sequence[str]) -> list[str]:
         """Those of the networks that have relations to train on and to be judged by."""
-        parts = self.dataset.parts
-        train, dev = (
-            {"explicit" if r.explicit else "non_explicit" for r in parts[p]} | {FINDER}
-            for p in ("train", "dev")
-        )
-        for network in set(networks) - (train & dev):
+        found = [network for network in networks if self.dataset.has_examples(network)]
+        for network in set(networks) - set(found):
             log.info("Train or dev has no relation for the %s network, so it is not studied.", network)
-        if not (found := [network for network in networks if network in train & dev]):
+        if not found:
             raise GtsenseError("No network is left to study. Choose another --network, or other data.")
         return found
 
@@ -66,7 +62,7 @@ def prepare(
     *,
     brief: bool = False,
     text: int | None = None,
-    outset: Outset | None = None,
+    starting_point: StartingPoint | None = None,
 ) -> Prepared:
     """A wrong store or corpus shows here, before any long work."""
     check_store(create=True)
@@ -74,7 +70,7 @@ def prepare(
     if not brief:
         log.info("%s\n", summary.text())
     start = time.monotonic()
-    dataset = datasets.featurize(corpus, settings, text, outset=outset)
+    dataset = datasets.featurize(corpus, settings, text, starting_point=starting_point)
     prepared = Prepared(dataset, summary, time.monotonic() - start)
     if dataset.coverage and not brief:
         log.info("%s", prepared.coverage())
@@ -83,8 +79,8 @@ def prepare(
     return prepared
 
 
-def featurize(corpus: Corpus, settings: Settings, outset: Outset | None = None) -> Prepared:
-    prepared = prepare(corpus, settings, brief=True, outset=outset)
+def featurize(corpus: Corpus, settings: Settings, starting_point: StartingPoint | None = None) -> Prepared:
+    prepared = prepare(corpus, settings, brief=True, starting_point=starting_point)
     with runs.command_run("featurize", prepared.run_name("featurize"), create=True):
         prepared.log()
         # Only here: in a training run they would bury its scores.

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import FINDER
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.model.bundle import BUILTIN, MANIFEST, read_manifest
 from gtsense.model.classifier import Classifier
@@ -105,7 +104,7 @@ def _for_parsing(choice: Choice, language: str | None) -> Choice:
     manifest = read_manifest(choice.folder)
     own = None if manifest.language == MANY else manifest.language
     default = _default(own if language is None else language)
-    if FINDER not in manifest.components:
+    if not manifest.has_finder:
         log.info(
             "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
             choice.name,

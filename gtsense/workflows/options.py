@@ -18,7 +18,7 @@ from gtsense.text.language_codes import ENGLISH, NONE
 from gtsense.tracking import DEFAULT_NAME
 
 if TYPE_CHECKING:
-    from gtsense.training.base import Outset
+    from gtsense.training.starting_model import StartingPoint
 
 Promote = Literal["auto", "always", "never"]
 Objective = Literal["loss", "f1"]
@@ -77,7 +77,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         flags |= {FINDER: True} if self.network == FINDER else {}
         if not self.sources:
             raise UsageError("--data names no corpus. Give at least one.")
-        preset, start = preset or (load_preset(self.preset) if self.preset else None), self.outset
+        preset, start = preset or (load_preset(self.preset) if self.preset else None), self.starting_point
         settings = (start.base.settings(preset) if start.base else preset or load_preset()).changed(
             self.set | flags
         )
@@ -107,13 +107,13 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         return corpus, settings
 
     @cached_property
-    def outset(self) -> "Outset":
+    def starting_point(self) -> "StartingPoint":
         """`gtsense --help` imports this file, so the models wait until they are needed."""
-        from gtsense.training.base import Base, Outset
+        from gtsense.training.starting_model import StartingModel, StartingPoint
         from gtsense.workflows.loading import choose
 
         table = Path(self.connective_table).expanduser() if self.connective_table else None
-        return Outset.of(None if self.from_ is None else Base(*choose(self.from_)[:2]), table)
+        return StartingPoint.of(None if self.from_ is None else StartingModel(*choose(self.from_)[:2]), table)
 
     def anchored(self, settings: Settings) -> dict[str, Any]:
         """The options in a form that means the same from another working folder, and when an alias has moved."""
@@ -121,7 +121,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         def place(path: str | None, *names: str) -> str | None:
             return path if not path or path in names else str(Path(path).expanduser().absolute())
 
-        data, base = [place(it, SAMPLE, GDTB) for it in self.sources], self.outset.base
+        data, base = [place(it, SAMPLE, GDTB) for it in self.sources], self.starting_point.base
         files = {key: str(path.absolute()) for key, path in settings.files().items()}
         return msgspec.to_builtins(self) | {
             "data": data[0] if len(data) == 1 else data,

@@ -2,7 +2,6 @@
 
 from tqdm import tqdm
 
-from gtsense.core.settings import FINDER
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.texts import annotated, with_texts
 from gtsense.model.classifier import Classifier
@@ -13,7 +12,7 @@ DECIDING = "relations_partial"
 
 def parse_scores(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:
     """None without a finder of its own, or without the part's texts."""
-    if FINDER not in classifier.manifest.components or not with_texts(corpus, part):
+    if not classifier.manifest.has_finder or not with_texts(corpus, part):
         return None
     documents = annotated(corpus, part)
     each = tqdm(documents, f"Parsing {part}", leave=False, disable=None)

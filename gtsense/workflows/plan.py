@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from gtsense.core.errors import GtsenseError, UsageError
-from gtsense.core.settings import FINDER, NETWORKS, QUICK, Settings, parse_changes
+from gtsense.core.settings import COMPONENTS, NETWORKS, QUICK, Settings, parse_changes
 from gtsense.corpora.corpus import Corpus
 from gtsense.text.language_codes import ENGLISH
 from gtsense.workflows.options import Objective, Options
@@ -68,9 +68,8 @@ class Start(Struct, frozen=True):
 
     def _values(self) -> dict[str, Any]:
         values = asdict(self.settings) | asdict(self.plan)
-        del values["trials"], values["preset"], values[FINDER]
+        values = {key: it for key, it in values.items() if key not in ("trials", "preset", *COMPONENTS)}
         for network in (name for name in self.components if name not in QUICK):
-            values.pop(network, None)
             values |= {f"{network}.{key}": it for key, it in asdict(self.settings.component(network)).items()}
             values |= {f"{network}.search.{k}": v for k, v in values.pop(f"{network}.search").items()}
         return values

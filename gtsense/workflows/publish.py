@@ -11,7 +11,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gtsense.core.errors import UsageError, doing
-from gtsense.core.settings import FINDER
 from gtsense.core.storage import check_writable, scratch_folder, whole_folder
 from gtsense.model.bundle import MANIFEST, ChosenView, Manifest, bundle_digest, hold_encoder, write_manifest
 from gtsense.text.language_codes import MANY
@@ -68,7 +67,7 @@ class Edition:
 
     def _describe(self, manifest: Manifest, scheme: str, count: int) -> None:
         log.info("Model: %s. It labels pairs with %d senses of %s.", self.source, count, scheme)
-        if FINDER in manifest.components:
+        if manifest.has_finder:
             log.info("It also finds the relations of a `text` column.")
         else:
             log.info("It has no finder, and a served model borrows none, so it takes no `text` column.")

@@ -13,9 +13,9 @@ from gtsense.corpora.corpus import Corpus
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_epoch, log_settings, name_f1
 from gtsense.tracking.store import STORE_FAULTS
-from gtsense.training.base import Outset
 from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.progress import checkpoint_path
+from gtsense.training.starting_model import StartingPoint
 from gtsense.training.worker import Worker, tell
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.release import (
@@ -38,13 +38,13 @@ def train(
     release: Release,
     *,
     reuse: bool = False,
-    outset: Outset | None = None,
+    starting_point: StartingPoint | None = None,
     seeds: int = 1,
 ) -> Released:
     """Featurize, fit, score and register. With `reuse`, a finished run of the same inputs stands in."""
     settings.changed({"seed": settings.seed + seeds - 1})  # the last must be allowed too
     release.check()
-    prepared = prepare(corpus, settings, outset=outset)
+    prepared = prepare(corpus, settings, starting_point=starting_point)
     dataset, settings = prepared.dataset, prepared.dataset.settings
     inputs = runs.fingerprint("train", prepared.identity(), release.identity(corpus), seeds)
     if reuse and (released := runs.finished_result(inputs, Released)):
@@ -53,7 +53,7 @@ def train(
     # A seed also draws the made-up relations and the word vectors.
     others = (settings.changed({"seed": settings.seed + more}) for more in range(1, seeds))
     with _unsaid(featurize.__module__):
-        datasets = [dataset, *(featurize(corpus, it, outset=outset) for it in others)]
+        datasets = [dataset, *(featurize(corpus, it, starting_point=starting_point) for it in others)]
     with runs.command_run("train", prepared.run_name("train"), create=True) as run_id:
         prepared.log()
         log_settings(settings, dataset.components)
@@ -132,10 +132,10 @@ def _fit(dataset: Dataset, worker: Worker | None, network: str, settings: Settin
     if worker:
         fit = worker.fit(network, settings, folder, on_epoch, keep_checkpoint=True)
     else:
-        from gtsense.training.fitting import fit_network  # TensorFlow takes seconds to import
+        from gtsense.training.fitting import fit_component  # TensorFlow takes seconds to import
 
         start = time.monotonic()
-        fit = fit_network(dataset, network, settings, folder, partial(tell, on_epoch), keep_checkpoint=True)
+        fit = fit_component(dataset, network, settings, folder, partial(tell, on_epoch), keep_checkpoint=True)
     seconds = round(time.monotonic() - start, 1)
     with suppress(*STORE_FAULTS):
         runs.log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})

@@ -18,7 +18,7 @@ from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.results import log_epoch, log_fits
 from gtsense.training import search
-from gtsense.training.jobs import Job, Report, value_of
+from gtsense.training.jobs import Report, TrialJob, value_of
 from gtsense.training.pool import Pool
 from gtsense.training.search import Trial, counted, winner
 from gtsense.workflows.options import Objective
@@ -99,7 +99,7 @@ class Trials:
         )
         self._window.append(begun)
         past = counted(self.past) if number > 1 else ()
-        job = Job(self.network, settings, self.objective, self.folds, past, bool(self.space))
+        job = TrialJob(self.network, settings, self.objective, self.folds, past, bool(self.space))
         folder = scratch / begun.trial.run_id
         pool.start(job, folder, partial(self._epoch, begun), partial(self._end, begun, folder))
 
@@ -117,8 +117,8 @@ class Trials:
         leads = leader is trial
         if report.fits:
             log_fits(report.fits, trial.run_id)
-        if report.answers and (leads or trial.number == 1):
-            records.log_answers(trial, report.answers)
+        if report.relation_scores and (leads or trial.number == 1):
+            records.log_answers(trial, report.relation_scores)
         records.log_trial(trial, report.seconds, folder if leads and not self.folds else None)
         begun.trial = trial
         records.close_trial(trial, trial.run_id)

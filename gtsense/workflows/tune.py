@@ -14,19 +14,20 @@ from skopt.space import Dimension
 
 from gtsense.core.cache import cache_root
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import FINDER, QUICK, Settings, Shortcuts, packaged_presets
+from gtsense.core.settings import QUICK, Settings, Shortcuts, packaged_presets
 from gtsense.core.spark_session import check_installed
 from gtsense.core.storage import code_digest
 from gtsense.corpora.corpus import Corpus
+from gtsense.model.components import kind_of
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.results import describe, log_epoch, log_fits
-from gtsense.training.base import Outset
 from gtsense.training.dataset import Dataset
-from gtsense.training.jobs import Job, value_of
+from gtsense.training.jobs import TrialJob, value_of
 from gtsense.training.pool import Pool, local_pool
 from gtsense.training.search import Trial, at_point, search_space, winner
 from gtsense.training.spark import spark_pool
+from gtsense.training.starting_model import StartingPoint
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.options import Options
 from gtsense.workflows.plan import Plan, Start
@@ -79,8 +80,8 @@ def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
     given, base = {key: value for key, value in flags.items() if value is not None}, None
     first = runs.read_record(records.find_sweep(resume), START, Start) if resume else None
     options = Options.of(first.remembered(given) if first else given)
-    if options.network == FINDER and not first and "objective" not in given:
-        options = replace(options, objective="f1")  # its loss turns before it is at its best
+    if not first and "objective" not in given:
+        options = replace(options, objective=kind_of(options.networks[0]).objective)
     if first and "preset" not in given and options.preset in packaged_presets():
         base = first.settings  # an upgrade may have changed the preset
     corpus, settings = options.experiment(base)
@@ -98,7 +99,7 @@ def tune_as_told(flags: Mapping[str, Any], resume: str | None) -> Swept:
         Release.of(options),
         resume=resume,
         options=options.anchored(settings),
-        outset=options.outset,
+        starting_point=options.starting_point,
         workers=options.workers,
         spark=options.spark,
     )
@@ -113,7 +114,7 @@ def tune(
     resume: str | None = None,
     reuse: bool = False,
     options: Mapping[str, Any] | None = None,
-    outset: Outset | None = None,
+    starting_point: StartingPoint | None = None,
     workers: int | None = None,
     spark: str | None = None,
 ) -> Swept:
@@ -127,7 +128,7 @@ def tune(
     spaces = {network: search_space(settings, network) for network in plan.networks}
     text = runs.read_record(records.find_sweep(resume), START, Start).text if resume else None
     release.check()
-    prepared = prepare(corpus, settings, brief=bool(resume), text=text, outset=outset)
+    prepared = prepare(corpus, settings, brief=bool(resume), text=text, starting_point=starting_point)
     dataset, spaces = prepared.dataset, {name: spaces[name] for name in prepared.learnable(plan.networks)}
     portable = dataset.settings.portable()
     start = Start(
@@ -257,7 +258,9 @@ class _Sweep:
 
     def _fit_once(self, name: str, network: str, settings: Settings, folder: Path) -> None:
         with records.network_run(name, network, settings):
-            report = self._pool.run(Job(network, settings), folder, lambda _, *epoch: log_epoch("", *epoch))
+            report = self._pool.run(
+                TrialJob(network, settings), folder, lambda _, *epoch: log_epoch("", *epoch)
+            )
             if not report.fits:
                 raise GtsenseError(report.reason)
             log_fits(report.fits)

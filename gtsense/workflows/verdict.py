@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gtsense.core.settings import FINDER
+from gtsense.model.components import kind_of
 from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, Answer, answer_bootstrap
 
 WORTH_KNOWING = 0.01  # where a gain of this size can't be ruled out, the data are too few
@@ -15,7 +15,7 @@ def verdict(
     """The relations that test the winner also chose it among its `rivals`, so each of those counts as a test."""
     result = answer_bootstrap(default, best)
     p_value, (low, high) = min(1, max(result.p_value, 0.0001) * rivals), result.interval
-    measure = "F1 of its arguments" if network == FINDER else "accuracy"
+    measure = kind_of(network).measure
     where = f"held out in {folds} folds" if folds else "of dev"
     figures = (
         f"On {result.relations:,} relations {where}, the winner's {measure} is {result.f1_b:.4f} against "

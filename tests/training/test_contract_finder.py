@@ -16,7 +16,7 @@ from gtsense.io.annotated import Annotated
 from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.model.finder.arguments import possible
 from gtsense.text.passages import passages
-from gtsense.training.finder.data import Documents, Teacher
+from gtsense.training.finder.data import EncodedDocuments, Teacher
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
 
 CHANGES = {"epochs": 1, "finder.epochs": 6, "finder.batch_size": 1, "finder.learning_rate": 0.02}
@@ -141,7 +141,7 @@ def test_a_finder_learns_from_a_teachers_reading_of_unlabelled_text(trained, doc
     corpus, teacher = load_corpus(str(documents)), load(trained[0])
     unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
     stored = teacher.parser.stored
-    taught = Teacher(stored.folder, Documents.encoded(unlabelled, stored.encoder, print))
+    taught = Teacher(stored.folder, EncodedDocuments.encoded(unlabelled, stored.encoder, print))
     pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, teacher=taught))
     passage = next(passages("zyx"))
     assert (

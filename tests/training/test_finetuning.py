@@ -18,7 +18,7 @@ from gtsense.core.cache import cache_root
 from gtsense.corpora import load_corpus
 from gtsense.model.features.transformer.weights import read_weights
 from gtsense.training.dataset import featurize
-from gtsense.training.fitting import fit_network
+from gtsense.training.fitting import fit_component
 from gtsense.workflows.plan import Plan
 from gtsense.workflows.release import Release
 from gtsense.workflows.train import train
@@ -53,18 +53,18 @@ def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
         "import os, sys\n"
         "from gtsense.corpora import load_corpus\n"
         "from gtsense.training.dataset import featurize\n"
-        "from gtsense.training.fitting import fit_network\n"
+        "from gtsense.training.fitting import fit_component\n"
         "from tests.tiny import tiny_settings\n"
         "settings = tiny_settings('finetuned', sys.argv[1], epochs=3)\n"
         "dataset = featurize(load_corpus('sample'), settings)\n"
-        "fit_network(dataset, 'non_explicit', settings, None, lambda epoch: os.kill(os.getpid(), 9))"
+        "fit_component(dataset, 'non_explicit', settings, None, lambda epoch: os.kill(os.getpid(), 9))"
     )
     assert subprocess.run([sys.executable, "-c", script, encoder], cwd=ROOT).returncode == -signal.SIGKILL
     settings = tiny_settings("finetuned", encoder, epochs=3)
     dataset, resumed, unbroken = featurize(corpus, settings), [], []
     with caplog.at_level(logging.INFO):
-        fit_network(dataset, "non_explicit", settings, None, resumed.append)
-        fit_network(dataset, "non_explicit", settings, None, unbroken.append)
+        fit_component(dataset, "non_explicit", settings, None, resumed.append)
+        fit_component(dataset, "non_explicit", settings, None, unbroken.append)
     assert caplog.text.count("checkpoint after epoch 1") == 1
     assert resumed == unbroken
 

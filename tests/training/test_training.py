@@ -11,7 +11,7 @@ from gtsense.training.backend import keras, tf
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import featurize
-from gtsense.training.fitting import Diverged, fit_network
+from gtsense.training.fitting import Diverged, fit_component
 from gtsense.training.lstm import FusedBidirectional
 from tests.tiny import tiny_settings, train_bundle
 
@@ -86,7 +86,7 @@ def test_training_learns_stops_early_and_keeps_its_best_epoch(corpus):
         "fast", epochs=60, patience=2, schedule="constant", learning_rate=0.1, feature_penalty=0
     )
     epochs = []
-    fit = fit_network(featurize(corpus, settings), "non_explicit", settings, None, epochs.append)
+    fit = fit_component(featurize(corpus, settings), "non_explicit", settings, None, epochs.append)
     assert epochs[-1].metrics["train_loss"] < epochs[0].metrics["train_loss"] / 2
     assert fit.epochs == fit.best_epoch + 2 < 60
     assert fit.dev_loss == min(epoch.metrics["dev_loss"] for epoch in epochs)
@@ -95,7 +95,7 @@ def test_training_learns_stops_early_and_keeps_its_best_epoch(corpus):
 def test_divergence_is_reported(corpus):
     settings = tiny_settings("fast", learning_rate=1e38, epochs=9)
     with pytest.raises(Diverged, match="learning_rate"):
-        fit_network(featurize(corpus, settings), "explicit", settings, None)
+        fit_component(featurize(corpus, settings), "explicit", settings, None)
 
 
 def test_folds_keep_documents_whole_and_leave_dev_alone(corpus):

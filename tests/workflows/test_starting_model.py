@@ -13,7 +13,7 @@ from gtsense import GtsenseError, Relation, load
 from gtsense.core.senses import ENGLISH, OWN, PDTB3, Scheme
 from gtsense.corpora import load_corpus
 from gtsense.model.bundle import BUILTIN, bundle_digest
-from gtsense.training.base import Base, Outset, shared_senses
+from gtsense.training.starting_model import StartingModel, StartingPoint, shared_senses
 from gtsense.workflows.options import Options
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
@@ -29,8 +29,10 @@ def write_pairs(name, rows):
 
 
 def going_on(folder, corpus, target, **changes):
-    base = Base(folder, "start")
-    return train_bundle(corpus, base.settings().changed(changes), target, outset=Outset.of(base, None))
+    base = StartingModel(folder, "start")
+    return train_bundle(
+        corpus, base.settings().changed(changes), target, starting_point=StartingPoint.of(base, None)
+    )
 
 
 def ranks(model, relations):
@@ -79,9 +81,12 @@ def test_a_built_in_finder_goes_on_from_its_weights(tmp_path):
     from gtsense.training.dataset import featurize
     from gtsense.training.finder.fitting import Training
 
-    base, corpus = Base(BUILTIN / "fast", "builtin:fast"), load_corpus(str(write_documents(tmp_path)))
+    base, corpus = (
+        StartingModel(BUILTIN / "fast", "builtin:fast"),
+        load_corpus(str(write_documents(tmp_path))),
+    )
     settings = base.settings().changed(STILL)
-    documents = featurize(corpus, settings, outset=Outset.of(base, None)).documents
+    documents = featurize(corpus, settings, starting_point=StartingPoint.of(base, None)).documents
     training = Training(documents["train"], documents["dev"], settings, start=base.folder / "finder")
     _, passage, _ = next(documents["dev"].passages())
     old, new = (
@@ -152,7 +157,7 @@ def test_a_damaged_model_is_no_start():
 
 def test_a_sweep_from_a_model_searches_no_size_and_remembers_its_start():
     options = Options.of({"from_": BUILTIN / "fast", "data": ["sample", "more.csv"]})
-    base = options.outset.base
+    base = options.starting_point.base
     assert not {"lstm1", "dense1"} & base.settings(tiny_settings("paper")).explicit.search.keys()
     again = Options.of(options.anchored(base.settings()))
     assert (again.from_, again.preset, again.data) == (

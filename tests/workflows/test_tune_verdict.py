@@ -8,8 +8,8 @@ from gtsense.scoring.entries import Entry
 from gtsense.scoring.evaluation import Evaluation
 from gtsense.scoring.pairing import pair_by_order
 from gtsense.scoring.significance import Answer, answer_bootstrap, paired_bootstrap
-from gtsense.training.answers import answers
 from gtsense.training.dataset import featurize
+from gtsense.training.evaluation import score_relations
 from gtsense.workflows.verdict import verdict
 from tests.tiny import tiny_settings, write_documents, write_encoder
 
@@ -74,7 +74,7 @@ def test_a_finders_relations_are_drawn_by_document():
     [("paper", "explicit", None), ("accurate", "non_explicit", (1, 3)), ("fast", "finder", (1, 3))],
 )
 def test_the_answers_add_up_to_the_score_that_training_saw(preset, component, fold, tmp_path):
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     changes = {
         "vectors": "corpus",
@@ -87,9 +87,9 @@ def test_the_answers_add_up_to_the_score_that_training_saw(preset, component, fo
         featurize(load_corpus(str(write_documents(tmp_path / "data")), senses="own"), settings),
         [],
     )
-    fit = fit_network(dataset, component, settings, tmp_path / "model", epochs.append, fold)
+    fit = fit_component(dataset, component, settings, tmp_path / "model", epochs.append, fold)
     right, found, gold = map(
-        sum, [*zip(*answers(dataset, component, settings, tmp_path / "model", fold), strict=True)][2:]
+        sum, [*zip(*score_relations(dataset, component, settings, tmp_path / "model", fold), strict=True)][2:]
     )
     seen = epochs[fit.best_epoch - 1].metrics.get("dev_f1_arguments_partial", fit.dev_f1)
     assert right and 2 * right / (found + gold) == pytest.approx(

@@ -17,12 +17,12 @@ from gtsense.corpora import load_corpus
 from gtsense.text.connective_tables import PACKAGED
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
-from gtsense.training.base import Base, Outset
 from gtsense.training.dataset import featurize
 from gtsense.training.jobs import Report, value_of
 from gtsense.training.pool import Pool
 from gtsense.training.search import search_space
 from gtsense.training.spark import pack, unpack
+from gtsense.training.starting_model import StartingModel, StartingPoint
 from gtsense.workflows.plan import Plan, Start
 from gtsense.workflows.release import Release
 from gtsense.workflows.trials import Trials, run_trials
@@ -92,20 +92,20 @@ def test_a_resumed_sweep_takes_its_workers_from_the_new_command():
 def test_a_packed_dataset_needs_neither_the_cache_nor_the_starting_model_nor_the_tables(
     tmp_path, monkeypatch
 ):
-    from gtsense.training.fitting import fit_network
+    from gtsense.training.fitting import fit_component
 
     monkeypatch.setenv("GTSENSE_CACHE", "cache")
     corpus, settings = load_corpus("sample"), quick_settings(epochs=1, multilingual=True)
-    base = Base(train_bundle(corpus, settings, Path("first")), "first")
+    base = StartingModel(train_bundle(corpus, settings, Path("first")), "first")
     dataset = featurize(
-        corpus, settings, outset=Outset.of(base, Path(shutil.copy(PACKAGED / "de.toml", ".")))
+        corpus, settings, starting_point=StartingPoint.of(base, Path(shutil.copy(PACKAGED / "de.toml", ".")))
     )
-    expected = fit_network(dataset, "explicit", settings, None)
+    expected = fit_component(dataset, "explicit", settings, None)
     pack(dataset, tmp_path / "packed.tar")
     shutil.rmtree("cache"), shutil.rmtree("first"), os.remove("de.toml")
     shutil.unpack_archive("packed.tar", "executor")
     arrived = unpack(Path("executor"))
-    assert fit_network(arrived, "explicit", settings, None) == expected
+    assert fit_component(arrived, "explicit", settings, None) == expected
     assert "test" not in arrived.corpus.parts
 
 

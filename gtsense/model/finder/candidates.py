@@ -18,7 +18,7 @@ LEAST = 1e-3
 USUAL = {"begins": 1.0, "across": 1.0, "none": -2.0}  # the weights before any learning
 
 
-class Candidate(NamedTuple):
+class ConnectiveCandidate(NamedTuple):
     words: list[int]  # none for the reading without a connective
     features: dict[int, float]
 
@@ -27,7 +27,7 @@ def hashed(features: dict[str, float]) -> dict[int, float]:
     return {crc32(name.encode()): value for name, value in features.items()}
 
 
-def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
+def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[ConnectiveCandidate]:
     """`seam` is the second text's first word, and each text has a word with a letter."""
     forms, lettered = tagged.passage.forms, np.flatnonzero(tagged.sizes)
     lower, split = [form.lower() for form in forms], int(np.searchsorted(lettered, seam))
@@ -41,7 +41,11 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
             begins[at], SET_APART if at == opening or at + known[at] > lettered[-1] else POSSIBLE
         )
     capital = forms[opening][0].isupper()
-    found = [Candidate([], hashed(dict.fromkeys(["none", f"none|{capital}", f"none={lower[opening]}"], 1.0)))]
+    found = [
+        ConnectiveCandidate(
+            [], hashed(dict.fromkeys(["none", f"none|{capital}", f"none={lower[opening]}"], 1.0))
+        )
+    ]
     anchors = np.flatnonzero(begins >= POSSIBLE)
     across = dict(zip(anchors.tolist(), _across(finder, tagged, anchors, opening), strict=True))
     # A tagger that sees no connective here can't say where one would end.
@@ -67,7 +71,7 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[Candidate]:
         ]
         logs = {"begins": log(begins[at]), "across": log(max(across[at], LEAST))}
         features = dict.fromkeys(names, 1.0) | logs | {f"{name}|{side}": it for name, it in logs.items()}
-        found.append(Candidate([it for it in words if it < end], hashed(features)))
+        found.append(ConnectiveCandidate([it for it in words if it < end], hashed(features)))
     return found
 
 

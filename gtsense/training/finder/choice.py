@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from gtsense.model.finder.candidates import USUAL, Candidate, candidates, hashed
+from gtsense.model.finder.candidates import USUAL, ConnectiveCandidate, candidates, hashed
 from gtsense.model.finder.finder import INSIDE, Finder
 from gtsense.text.passages import Passage
 from gtsense.text.words import PARAGRAPH, SENTENCE, SPACE, Word
-from gtsense.training.finder.lessons import ANCHOR, ARG1, MARKED, Lesson
+from gtsense.training.finder.examples import ANCHOR, ARG1, MARKED, Lesson
 
 PENALTY, MIN_COUNT = 1.0, 2
 
@@ -50,7 +50,7 @@ def learn_choice(finder: Finder, lessons: Sequence[Lesson]) -> dict[int, float]:
     return usual | dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
-def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[Candidate]]]:
+def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[ConnectiveCandidate]]]:
     """The right one's number, and the candidates. The encoder's states are the document's, which saves running it."""
     marked = one.links[one.links[:, MARKED] > 0]
     for anchor, has_connective, *edges in one.links.tolist():

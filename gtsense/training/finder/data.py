@@ -14,7 +14,7 @@ from gtsense.training.states import cached_states
 
 
 @dataclass(frozen=True)
-class Documents:
+class EncodedDocuments:
     """One part of a corpus."""
 
     annotated: Sequence[Annotated]
@@ -24,7 +24,7 @@ class Documents:
     @classmethod
     def encoded(
         cls, annotated: Sequence[Annotated], encoder: Encoder, on_build: Callable[[Path], None]
-    ) -> "Documents":
+    ) -> "EncodedDocuments":
         bare = cls(annotated, None, encoder.resources.connective_tables)
         windows = [it for _, passage, _ in bare.passages() for it in encoder.read_words(passage)]
         states = cached_states(encoder, windows, on_build, words=True) if windows else None
@@ -44,4 +44,4 @@ class Teacher:
     """A better finder, and unlabelled texts with its encoder's states, for one without an encoder to learn from."""
 
     finder: Path
-    texts: Documents
+    texts: EncodedDocuments

@@ -23,10 +23,10 @@ from gtsense.text.language_codes import ENGLISH
 from gtsense.text.scripts import scripts_of
 from gtsense.training.backend import keras
 from gtsense.training.finder.choice import learn_choice
-from gtsense.training.finder.data import Documents, Teacher
-from gtsense.training.finder.judging import judge
+from gtsense.training.finder.data import EncodedDocuments, Teacher
+from gtsense.training.finder.evaluation import judge
+from gtsense.training.finder.examples import Crop, Lesson, batch, crops, lesson, taught_lesson
 from gtsense.training.finder.learner import Learner
-from gtsense.training.finder.lessons import Crop, Lesson, batch, crops, lesson, taught_lesson
 from gtsense.training.finder.network import Networks, stored_standard
 from gtsense.training.learner import assign, values_of
 from gtsense.training.progress import Diverged, Epoch, Fit, report_epoch
@@ -40,8 +40,8 @@ class Training:
 
     def __init__(
         self,
-        train: Documents,
-        dev: Documents,
+        train: EncodedDocuments,
+        dev: EncodedDocuments,
         settings: Settings,
         fold: tuple[int, int] | None = None,
         teacher: Teacher | None = None,
@@ -146,7 +146,7 @@ class Training:
         return metrics | {f"dev_f1_{measure}": f1 for measure, f1 in scores.items()}, finder.card
 
 
-def _blank_card(train: Documents, settings: Settings) -> Card:
+def _blank_card(train: EncodedDocuments, settings: Settings) -> Card:
     if settings.multilingual:
         return Card([0], [], [], False, reads="tables" if train.states else "tables and letters")
     if any(document.language != ENGLISH for document in train.annotated):
@@ -166,8 +166,8 @@ def _standard(lessons: Sequence[Lesson]) -> tuple[np.ndarray | None, np.ndarray 
 
 
 def fit_finder(
-    train: Documents,
-    dev: Documents,
+    train: EncodedDocuments,
+    dev: EncodedDocuments,
     settings: Settings,
     folder: Path | None,
     on_epoch: Callable[[Epoch], bool | None] | None = None,
@@ -175,7 +175,7 @@ def fit_finder(
     teacher: Teacher | None = None,
     start: Path | None = None,
 ) -> Fit:
-    """As `fit_network`, but the best epoch goes by F1, which keeps rising after the loss has turned."""
+    """As `fit_component`, but the best epoch goes by F1, which keeps rising after the loss has turned."""
     training = Training(train, dev, settings, fold, teacher, start)
     epochs, weights = settings.finder.epochs, training.learner.weights
     best = None

@@ -23,7 +23,7 @@ DILATIONS = (1, 2, 4, 8)
 EPSILON = 1e-3
 
 
-class Block(keras.layers.Layer):
+class ConvolutionBlock(keras.layers.Layer):
     """A convolution over three words. On a processor it trains several times as fast as an LSTM, and did as well."""
 
     def __init__(self, width: int, dilation: int) -> None:
@@ -60,7 +60,8 @@ class Networks(keras.layers.Layer):
         self.widening = layers.Dense(settings.width)
         self.projection = None if mean is None else layers.Dense(settings.width, use_bias=False)
         self.blocks = [
-            Block(settings.width, DILATIONS[depth % len(DILATIONS)]) for depth in range(settings.depth)
+            ConvolutionBlock(settings.width, DILATIONS[depth % len(DILATIONS)])
+            for depth in range(settings.depth)
         ]
         self.norm = layers.LayerNormalization(epsilon=EPSILON)
         self.means = layers.Dense(settings.argument_lstm, use_bias=False)

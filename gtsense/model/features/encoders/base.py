@@ -35,7 +35,7 @@ class Encoder:
     @property
     def trains_as(self) -> str:
         """Its Keras class in `training/`. A FROZEN one needs none of its own, as `featurize` runs it."""
-        return "encoders:Encoder"
+        return "encoders:KerasEncoder"
 
     @property
     def seconds(self) -> float:

@@ -18,7 +18,7 @@ REACH = 12 * v1.MAX_WORDS  # characters
 _CLOSED = re.compile(r"[.!?。！？।؟۔]\W*\Z")
 
 
-class Words(v1.Words, frozen=True, gc=False):
+class MultilingualWords(v1.Words, frozen=True, gc=False):
     text1: str = ""  # as people write it
     text2: str = ""
     slot: str = ""
@@ -60,7 +60,7 @@ def _written(words: list[Word]) -> str:
     return text
 
 
-def normalise(relation: Relation, connective_tables: ConnectiveTables) -> Words:
+def normalise(relation: Relation, connective_tables: ConnectiveTables) -> MultilingualWords:
     language, given = relation.language, relation.connective.text[:REACH]
     first = _words(relation.arg1.text[-REACH:], language)[-v1.MAX_WORDS :]
     second = _words(relation.arg2.text[:REACH], language)[: v1.MAX_WORDS]
@@ -79,4 +79,4 @@ def normalise(relation: Relation, connective_tables: ConnectiveTables) -> Words:
     arg1, arg2 = ([word.form for word in words] for words in (first, second))
     lower1, lower2 = ([form.lower() for form in forms] for forms in (arg1, arg2))
     texts = _written(first), _written(second), slot
-    return Words(relation, arg1, arg2, lower1, lower2, connective, head, language, usual, *texts)
+    return MultilingualWords(relation, arg1, arg2, lower1, lower2, connective, head, language, usual, *texts)

@@ -13,7 +13,7 @@ from gtsense.training.backend import keras
 from gtsense.training.export import stored_weights
 
 
-class Inheritance:
+class WarmStart:
     def __init__(self, folder: Path, shared: np.ndarray) -> None:
         """`shared` is old senses by new ones."""
         self.folder, self._old = folder, Tables.load(folder / TABLES)

@@ -21,13 +21,13 @@ from gtsense.scoring.significance import Answer
 from gtsense.training.batches import split_rows
 from gtsense.training.calibration import allowed_senses
 from gtsense.training.dataset import Dataset
-from gtsense.training.finder.lessons import is_real
+from gtsense.training.finder.examples import is_real
 
 
-def answers(
+def score_relations(
     dataset: Dataset, component: str, settings: Settings, folder: Path, fold: tuple[int, int] | None
 ) -> list[Answer]:
-    """Of the one that `fit_network` wrote to the folder: on dev, or on the fold that it left out."""
+    """Of the one that `fit_component` wrote to the folder: on dev, or on the fold that it left out."""
     if component == FINDER:
         return list(_found(dataset, folder, fold))
     split, network = dataset.splits[component], settings.network(component)

@@ -12,7 +12,7 @@ from gtsense.io.annotated import Annotated
 from gtsense.model.finder.finder import Finder, Link
 from gtsense.scoring.matching import Placed, letters, match
 from gtsense.text.passages import Passage
-from gtsense.training.finder.lessons import Lesson, is_real
+from gtsense.training.finder.examples import Lesson, is_real
 
 MEASURES = ("connectives", "arguments", "arguments_partial")
 FEWEST = 20  # right links, and as many wrong ones, to calibrate by

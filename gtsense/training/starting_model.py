@@ -30,7 +30,7 @@ _FINDER_SHAPE = ("embedding", "width", "depth", "argument_lstm")
 
 
 @dataclass(frozen=True)
-class Base:
+class StartingModel:
     folder: Path
     name: str
 
@@ -131,15 +131,15 @@ class Base:
 
 
 @dataclass(frozen=True)
-class Outset:
+class StartingPoint:
     """What training starts from, beside its corpus and settings."""
 
-    base: Base | None = None
+    base: StartingModel | None = None
     connective_tables: ConnectiveTables = field(default_factory=ConnectiveTables.load)
     table: Path | None = None  # the user's own, which is among those
 
     @classmethod
-    def of(cls, base: Base | None, connective_table: Path | None) -> Self:
+    def of(cls, base: StartingModel | None, connective_table: Path | None) -> Self:
         """A starting model keeps the tables that it has learnt with."""
         inherited = Resources.load(base.folder).connective_tables.files if base else {}
         return cls(
