@@ -65,15 +65,17 @@ def time_training(options: argparse.Namespace) -> None:
 
     from gtsense.training.backend import keras
     from gtsense.training.dataset import featurize
-    from gtsense.training.fitting import Training
+    from gtsense.training.fitting import build_trainer
+    from gtsense.training.senses import SenseTrainer
 
     dataset = featurize(load_corpus(options.data), load_preset("paper").changed({"vectors": options.vectors}))
     # The non-explicit network has the longer arguments, and so the less to gain from not padding them.
-    training = Training(dataset, "non_explicit", dataset.settings)
+    training = build_trainer(dataset, "non_explicit", dataset.settings)
+    assert isinstance(training, SenseTrainer)
     ours = {}
     for epoch, name in enumerate(("first epoch, with its tracing", "second epoch"), 1):
         start = time.perf_counter()
-        training.learn(epoch)
+        training.train_epoch(epoch)
         ours[name] = len(training.train) / (time.perf_counter() - start)
 
     rows = np.random.default_rng(0).permutation(training.train)[: options.batches * baselines.BATCH]

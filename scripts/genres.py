@@ -13,7 +13,8 @@ from gtsense.corpora import load_corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.training.dataset import Dataset, Split, featurize
-from gtsense.training.fitting import Training
+from gtsense.training.fitting import build_trainer
+from gtsense.training.senses import SenseTrainer
 from gtsense.training.unrelated import UNRELATED
 
 FOLDS = 5
@@ -29,9 +30,10 @@ def held_out_genres(dataset: Dataset) -> str:
     labelled: list[tuple[Relation, str, str]] = []
     for name in NETWORKS:
         for fold in range(FOLDS):
-            training = Training(dataset, name, dataset.settings, (fold, FOLDS))
+            training = build_trainer(dataset, name, dataset.settings, (fold, FOLDS))
+            assert isinstance(training, SenseTrainer)
             for epoch in range(training.settings.epochs):  # no early stop, which would look at the genres
-                training.learn(epoch + 1)
+                training.train_epoch(epoch + 1)
             train, held = (
                 [splits[name].relations[row] for row in rows] for rows in (training.train, training.dev)
             )

@@ -119,17 +119,22 @@ def pretrained_of(
     return EncoderFiles(place.digest, stand_in, manifest.settings.transformer) if place else None
 
 
+def copy_encoder(files: EncoderFiles, bundle: Path) -> EncoderPlace:
+    """Copy a frozen transformer into a bundle, where all components share one copy."""
+    if not (bundle / ENCODER).exists():
+        source = files.locate()
+        (bundle / ENCODER).mkdir()
+        for file in FILES:
+            shutil.copyfile(source / file, bundle / ENCODER / file)
+    return EncoderPlace(files.digest, ENCODER)
+
+
 def hold_encoder(folder: Path, manifest: Manifest) -> Manifest:
     """Copy the transformer from the hub into the bundle, and return the manifest that says so."""
     components = dict(manifest.components)
     for name, component in manifest.components.items():
         if (files := pretrained_of(folder, manifest, name)) and not files.folder:
-            if not (folder / ENCODER).exists():
-                source = files.locate()
-                (folder / ENCODER).mkdir()
-                for file in FILES:
-                    shutil.copyfile(source / file, folder / ENCODER / file)
-            components[name] = replace(component, encoder=EncoderPlace(files.digest, ENCODER))
+            components[name] = replace(component, encoder=copy_encoder(files, folder))
     return replace(manifest, components=components)
 
 

@@ -13,8 +13,10 @@ from gtsense.model.features.encoders import settings_in_use
 @dataclass(frozen=True)
 class Kind:
     name: Literal["senses", "finder"]  # as the manifest stores it
+    trainer: str  # the class that builds, fits and exports it; named, since prediction must not import Keras
+    scorer: str  # the function that scores it relation by relation, to test a search's winner
+    measure: str  # what those scores add up to
     objective: Literal["loss", "f1"]  # the dev score that a search optimises by default
-    measure: str  # what the significance test of a search's winner compares
     params: Callable[[Any], dict[str, Any]]  # picks the component's settings that a run logs
 
 
@@ -24,9 +26,24 @@ def _finder_params(settings: FinderSettings) -> dict[str, Any]:
     }
 
 
-SENSES = Kind("senses", "loss", "accuracy", settings_in_use)
-# A finder's F1 keeps rising after its dev loss has begun to rise.
-KINDS = {FINDER: Kind("finder", "f1", "F1 of its arguments", _finder_params)}
+SENSES = Kind(
+    name="senses",
+    trainer="gtsense.training.senses:SenseTrainer",
+    scorer="gtsense.training.evaluation:score_senses",
+    measure="accuracy",
+    objective="loss",
+    params=settings_in_use,
+)
+KINDS = {
+    FINDER: Kind(
+        name="finder",
+        trainer="gtsense.training.finder.trainer:FinderTrainer",
+        scorer="gtsense.training.finder.evaluation:score_arguments",
+        measure="F1 of its arguments",
+        objective="f1",  # which keeps rising after the dev loss has begun to rise
+        params=_finder_params,
+    )
+}
 
 
 def kind_of(component: str) -> Kind:

@@ -4,12 +4,11 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from gtsense.core.settings import FINDER, GATE, Settings
-from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, write_manifest
+from gtsense.core.settings import GATE, Settings
+from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, copy_encoder, write_manifest
 from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
-from gtsense.model.features.resources import Resources
-from gtsense.model.features.transformer.weights import FILES, EncoderFiles
+from gtsense.model.features.transformer.weights import EncoderFiles
 from gtsense.text.language_codes import MANY
 from gtsense.training.cascade import cascade_temperature
 from gtsense.training.dataset import Dataset
@@ -24,15 +23,11 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
     for name in dataset.components:
         settings = fit(name, settings, folder / name) or settings
     components = [*dataset.components]
-    if (
-        FINDER not in components
-        and dataset.base
-        and dataset.base.has(FINDER)
-        and settings.finder.fitted is None
-    ):
-        shutil.copytree(dataset.base.folder / FINDER, folder / FINDER)
-        components.append(FINDER)
-    Resources.load(dataset.folder).save(folder)
+    if dataset.base:
+        for name in dataset.base.kept_components(settings, components):
+            shutil.copytree(dataset.base.folder / name, folder / name)
+            components.append(name)
+    dataset.resources().save(folder)
     manifest = Manifest(
         scheme=corpus.scheme,
         language=corpus.language or MANY,
@@ -60,9 +55,5 @@ def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | 
     if not files or encoder_of(dataset.settings.encoding(name)).needs != "transformer":
         return None
     inherited = dataset.base and files.folder and files.folder.is_relative_to(dataset.base.folder)
-    if not (inherited or Path(dataset.settings.transformer).is_dir()):
-        return EncoderPlace(files.digest)
-    (bundle / ENCODER).mkdir(exist_ok=True)
-    for file in FILES:
-        shutil.copyfile(files.locate() / file, bundle / ENCODER / file)
-    return EncoderPlace(files.digest, ENCODER)
+    is_local = inherited or Path(dataset.settings.transformer).is_dir()
+    return copy_encoder(files, bundle) if is_local else EncoderPlace(files.digest)

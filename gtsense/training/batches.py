@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from gtsense.core.errors import GtsenseError
-from gtsense.training.dataset import Split
+from gtsense.training.dataset import Fold, Split
 from gtsense.training.unrelated import UNRELATED
 
 
-def split_rows(split: Split, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
+def split_rows(split: Split, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
     """Train and dev; or, for fold i of k, the rest of train and every k-th of its documents."""
     rows = np.arange(len(split.relations))
     train = rows[: split.train_size]

@@ -6,8 +6,6 @@ import numpy as np
 
 from gtsense.core.settings import GATE, QUICK, Settings
 from gtsense.model.features.encoders.base import Encoder
-from gtsense.model.features.resources import Resources
-from gtsense.model.features.text import normaliser
 from gtsense.model.networks import Cascade, Network
 from gtsense.training.calibration import allowed_senses, calibrate
 from gtsense.training.dataset import Dataset
@@ -18,12 +16,9 @@ def cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> f
     name, scheme = QUICK[GATE], dataset.corpus.scheme
     if name not in dataset.states:  # its encoder is trained, so dev's states are not at hand
         return 1.0
-    split, resources = dataset.splits[name], Resources.load(dataset.folder)
+    split, resources = dataset.splits[name], dataset.resources()
     dev = split.relations[split.train_size :]
-    texts, states = (
-        [*map(normaliser(dataset.text, resources.connective_tables), dev)],
-        np.load(dataset.states[name])[split.train_size :],
-    )
+    texts, states = dataset.words(dev), np.load(dataset.states[name])[split.train_size :]
     gate, full = (
         Network(bundle / it, settings.network(it), Encoder(settings.network(it), resources))
         for it in (GATE, name)

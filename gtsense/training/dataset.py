@@ -1,6 +1,7 @@
 """`featurize`: everything about train and dev that can be computed before training, cached on disk."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from gtsense.model.features.examples import Examples
 from gtsense.model.features.groups import GROUPS, groups_on, needs
 from gtsense.model.features.inquirer import read_inquirer
 from gtsense.model.features.resources import Resources
-from gtsense.model.features.text import normaliser
+from gtsense.model.features.text import Words, normaliser
 from gtsense.model.features.transformer.weights import EncoderFiles, pinned
 from gtsense.model.features.vectors import build_vocabulary, vector_file
 from gtsense.text.connective_tables import ConnectiveTables
@@ -34,6 +35,9 @@ from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
+
+Fold = tuple[int, int] | None
+"""Fold i of k in cross-validation on train, or None to validate on dev."""
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +81,13 @@ class Dataset:
         return component not in NETWORKS or all(
             any(it.explicit == explicit for it in part) for part in self.parts.values()
         )
+
+    def resources(self) -> Resources:
+        return Resources.load(self.folder)
+
+    def words(self, relations: Iterable[Relation]) -> list[Words]:
+        """The relations tokenised, as features and encoders read them."""
+        return [*map(normaliser(self.text, self.resources().connective_tables), relations)]
 
     def examples(self, network: str) -> Examples:
         return Examples.load(self.folder / f"{QUICK.get(network, network)}.npz")

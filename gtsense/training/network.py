@@ -1,6 +1,6 @@
 """The one model shape: an encoder's output and the surface features, dense layers, a score for each sense."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from gtsense.training.backend import keras
 class SparseDense(keras.layers.Layer):
     """A dense layer over a sparse row, given as its feature numbers and their values."""
 
-    def __init__(self, features: int, units: int, spread: float = 0.0, **options: Any) -> None:
+    def __init__(self, features: int, units: int, stddev: float = 0.0, **options: Any) -> None:
         super().__init__(**options)
-        self.features, self.units, self.spread = features, units, spread
-        start = keras.initializers.RandomNormal(stddev=spread)
+        self.features, self.units = features, units
+        start = keras.initializers.RandomNormal(stddev=stddev)
         self.kernel = self.add_weight((features, units), start, name="kernel")
         self.bias = self.add_weight((units,), "zeros", name="bias")
 
@@ -24,7 +24,12 @@ class SparseDense(keras.layers.Layer):
         return keras.ops.matmul(values[:, None, :], rows)[:, 0] + self.bias
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "features": self.features, "units": self.units, "spread": self.spread}
+        return {**super().get_config(), "features": self.features, "units": self.units}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Stored files may have `spread`, the deviation of the initial weights, which loading replaces."""
+        return cls(**{key: value for key, value in config.items() if key != "spread"})
 
 
 def hidden_layers(settings: NetworkSettings) -> list[tuple[int, float]]:
@@ -46,7 +51,7 @@ def build_network(
     sizes = [*(size for size, _ in hidden), senses]
 
     # The first layer reads the encoder's output and the features joined; adding two products does the same.
-    surface = SparseDense(features, sizes[0], spread=0.05 if hidden else 0.0, name="surface")
+    surface = SparseDense(features, sizes[0], stddev=0.05 if hidden else 0.0, name="surface")
     states = surface(inputs["features"], inputs["values"])
     if encoded is not None:
         start = "glorot_uniform" if hidden else "zeros"

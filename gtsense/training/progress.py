@@ -13,7 +13,7 @@ from gtsense.core.cache import cache_root
 from gtsense.core.errors import GtsenseError
 from gtsense.core.settings import Settings
 from gtsense.core.storage import digest_of, whole_file
-from gtsense.training.dataset import Dataset
+from gtsense.training.dataset import Dataset, Fold
 
 CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
 
@@ -46,13 +46,6 @@ class Progress:
     history: list[Epoch] = field(default_factory=list)
     best_weights: list[np.ndarray] = field(default_factory=list)
 
-    @property
-    def best(self) -> Epoch:
-        return min(self.history, key=lambda epoch: epoch.metrics["dev_loss"])
-
-    def stalled(self, patience: int) -> bool:
-        return bool(self.history) and len(self.history) - self.best.number >= patience
-
 
 def report_epoch(network: str, epoch: Epoch, epochs: int, seconds: float) -> None:
     if seconds > 5:
@@ -61,9 +54,7 @@ def report_epoch(network: str, epoch: Epoch, epochs: int, seconds: float) -> Non
         log.info("%s epoch %d: %s; at most %s left.", network, epoch.number, scores, left)
 
 
-def checkpoint_path(
-    dataset: Dataset, network: str, settings: Settings, fold: tuple[int, int] | None = None
-) -> Path:
+def checkpoint_path(dataset: Dataset, network: str, settings: Settings, fold: Fold = None) -> Path:
     job = digest_of(dataset.key, network, settings.network(network).identity(), settings.seed, fold)
     return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{job}.npz"
 

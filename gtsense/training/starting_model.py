@@ -53,6 +53,12 @@ class StartingModel:
     def has(self, component: str) -> bool:
         return component in self.manifest.components
 
+    def kept_components(self, settings: Settings, trained: Sequence[str]) -> list[str]:
+        """Those that the new model takes unchanged: a finder that was neither trained nor switched off."""
+        return (
+            [FINDER] if self.has(FINDER) and FINDER not in trained and settings.finder.fitted is None else []
+        )
+
     def pretrained(self, component: str) -> EncoderFiles | None:
         return pretrained_of(self.folder, self.manifest, component) if self.has(component) else None
 

@@ -21,21 +21,21 @@ class WarmStart:
         counts = shared * (self._old.prior.counts[0, :, None] + 1)
         self._means = (counts / np.maximum(counts.sum(axis=0), 1)).astype(np.float32)
 
-    def tables(self, new: Tables, seen: Prior) -> Tables:
-        """`seen` has the new corpus's counts alone."""
-        old = self._old.prior
-        keys = np.union1d(old.keys, new.prior.keys)
+    def tables(self, new: Tables) -> Tables:
+        """Merge the starting model's features and connective counts with those of the new corpus."""
+        old, seen = self._old.prior, new.prior
+        keys = np.union1d(old.keys, seen.keys)
 
-        def spread(own: np.ndarray, values: np.ndarray) -> np.ndarray:
+        def aligned(own: np.ndarray, values: np.ndarray) -> np.ndarray:
             rows = np.zeros((len(keys), values.shape[1]), np.float32)
             rows[find(keys, own)[0]] = values
             return rows
 
-        counts = spread(old.keys, old.counts @ self._parts) + spread(seen.keys, seen.counts)
-        usual = None if new.prior.usual is None else spread(new.prior.keys, new.prior.usual)
+        counts = aligned(old.keys, old.counts @ self._parts) + aligned(seen.keys, seen.counts)
+        usual = None if seen.usual is None else aligned(seen.keys, seen.usual)
         # The old counts would keep a new sense out of reach, so its bias makes up for them.
         ours, all_told = (it / it.sum() + FLOOR for it in (seen.counts[0], counts[0]))
-        self._lead = np.log(ours / all_told) * ~self._means.any(axis=0)
+        self._bias = np.log(ours / all_told) * ~self._means.any(axis=0)
         return replace(
             new, features=np.union1d(self._old.features, new.features), prior=Prior(keys, counts, usual)
         )
@@ -49,8 +49,8 @@ class WarmStart:
         surface[find(tables.features, self._old.features)[0]] = rows
         weights = {"surface": [surface, bias]}
         if "standard" in layers:  # which the new corpus has set anew
-            mean, spread, kernel = next(stored).ravel(), next(stored).ravel(), next(stored)
-            standard, kernel = layers["standard"], kernel / spread[:, None]
+            mean, stddev, kernel = next(stored).ravel(), next(stored).ravel(), next(stored)
+            standard, kernel = layers["standard"], kernel / stddev[:, None]
             weights["surface"][1] = bias + (np.ravel(standard.mean) - mean) @ kernel
             weights["encoded"] = [kernel * np.sqrt(np.ravel(standard.variance))[:, None]]
         elif "encoded" in layers:
@@ -62,6 +62,6 @@ class WarmStart:
         if self._old.offsets is not None:
             weights[last[0]][1] = weights[last[0]][1] + self._old.offsets
         weights |= {name: [it @ self._means for it in weights[name]] for name in last}
-        weights[last[0]][1] += self._lead
+        weights[last[0]][1] += self._bias
         for name, values in weights.items():
             layers[name].set_weights(values)

@@ -19,14 +19,13 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.processes import ONE_THREAD, Child, Died
 from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
-from gtsense.training.dataset import Dataset
+from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.evaluation import score_relations
 from gtsense.training.progress import Diverged, Epoch, Fit
 
 GROWTH_LIMIT = 150 * 2**20
 
 OnEpoch = Callable[[int, Mapping[str, float]], bool | None]
-Fold = tuple[int, int] | None
 
 
 class FitFailed(GtsenseError):

@@ -42,19 +42,19 @@ def settings(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(corpus, settings, tmp_path_factory):
-    """The bundle, and each Keras network's dev relations and probabilities just before its export."""
-    from gtsense.training.fitting import Training
+    """The bundle, and each Keras network's dev relations and probabilities as it was exported."""
+    from gtsense.training.senses import SenseTrainer
 
-    export, networks = Training.export, {}
+    export, networks = SenseTrainer.export, {}
 
     def watched(training, folder, temperature):
+        export(training, folder, temperature)
         relations = featurize(corpus, settings).splits[folder.name].relations
         expected = softmax(training.dev_logits() / temperature, axis=1)
         networks[folder.name] = [relations[row] for row in training.dev], expected
-        export(training, folder, temperature)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Training, "export", watched)
+        patch.setattr(SenseTrainer, "export", watched)
         bundle = train_bundle(corpus, settings, tmp_path_factory.mktemp("trained"))
     if "gate" in networks:
         quick, (relations, full) = networks.pop("gate")[1], networks["explicit"]

@@ -40,11 +40,13 @@ def settings(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(documents, settings, tmp_path_factory):
     """The bundle, and the training that made its finder."""
-    from gtsense.training.finder.fitting import Training
+    from gtsense.training.finder.trainer import FinderTrainer
 
-    learn, trainings = Training.learn, []
+    learn, trainings = FinderTrainer.train_epoch, []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Training, "learn", lambda self, epoch: trainings.append(self) or learn(self, epoch))
+        patch.setattr(
+            FinderTrainer, "train_epoch", lambda self, epoch: trainings.append(self) or learn(self, epoch)
+        )
         return train_bundle(
             load_corpus(str(documents)), settings, tmp_path_factory.mktemp("trained")
         ), trainings[-1]
@@ -65,7 +67,7 @@ def test_the_graphs_agree_with_the_trained_keras_networks(trained, texts):
     encoded = stored.encoder.encode_words(stored.encoder.read_words(passage))
     anchors, cuts = np.array([0, 9, len(passage.forms) - 2]), np.ones(len(passage.forms), bool)
     outputs = []
-    for finder in (stored.finder, training.learner.finder(training.card, training.connective_tables)):
+    for finder in (stored.finder, training.finder()):
         tagged = finder.tag(passage, encoded)
         around, scores = finder.weigh(tagged, anchors, anchors != 9, cuts)
         outputs.append((tagged.tags, scores[np.stack(possible(around, anchors != 9), axis=1)]))

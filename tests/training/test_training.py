@@ -11,8 +11,9 @@ from gtsense.training.backend import keras, tf
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
 from gtsense.training.dataset import featurize
-from gtsense.training.fitting import Diverged, fit_component
+from gtsense.training.fitting import fit_component
 from gtsense.training.lstm import FusedBidirectional
+from gtsense.training.progress import Diverged
 from tests.tiny import tiny_settings, train_bundle
 
 

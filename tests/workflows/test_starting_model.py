@@ -79,19 +79,19 @@ def test_a_model_that_learns_nothing_more_stays_as_it_was(preset, tmp_path):
 
 def test_a_built_in_finder_goes_on_from_its_weights(tmp_path):
     from gtsense.training.dataset import featurize
-    from gtsense.training.finder.fitting import Training
+    from gtsense.training.fitting import build_trainer
 
     base, corpus = (
         StartingModel(BUILTIN / "fast", "builtin:fast"),
         load_corpus(str(write_documents(tmp_path))),
     )
     settings = base.settings().changed(STILL)
-    documents = featurize(corpus, settings, starting_point=StartingPoint.of(base, None)).documents
-    training = Training(documents["train"], documents["dev"], settings, start=base.folder / "finder")
+    dataset = featurize(corpus, settings, starting_point=StartingPoint.of(base, None))
+    documents, training = dataset.documents, build_trainer(dataset, "finder", settings)
     _, passage, _ = next(documents["dev"].passages())
     old, new = (
         load("builtin:fast").parser.stored.finder,
-        training.learner.finder(training.card, training.connective_tables),
+        training.finder(),
     )
     links = (
         [(it.anchor, it.arg1, it.arg2) for it in one.links(one.tag(passage, None))] for one in (old, new)

@@ -63,7 +63,15 @@ class Tables:
     offsets: np.ndarray | None = None  # to each sense's logit, outside training
 
     @classmethod
-    def fit(cls, examples: Examples, rows: np.ndarray, gold: np.ndarray, settings: NetworkSettings) -> Self:
+    def fit(
+        cls,
+        examples: Examples,
+        rows: np.ndarray,
+        gold: np.ndarray,
+        settings: NetworkSettings,
+        count_usual: bool = True,
+    ) -> Self:
+        """Select features and count senses in those rows. `count_usual` adds the usual senses to the counts."""
         features = select(
             examples.hashed, rows, groups_on(settings), settings.min_count, settings.max_features
         )
@@ -74,7 +82,7 @@ class Tables:
         if settings.features.get("connective") and (
             settings.usual_count or settings.usual_margin or settings.usual_weight
         ):
-            prior = prior.with_table(usual_senses(), settings.usual_count)
+            prior = prior.with_table(usual_senses(), settings.usual_count * count_usual)
         return cls(features, prior)
 
     def save(self, path: Path) -> None:
@@ -108,13 +116,13 @@ class Surface:
         self._prior = settings.prior * tables.prior.log_probabilities(examples.connectives, left_out, listed)
         senses = np.eye(self._prior.shape[1], dtype=np.float32)
         self._margin = settings.prior_margin * senses[self._prior.argmax(axis=1)]
-        self.usual_lead = np.zeros_like(self._margin)
+        self.usual_bonus = np.zeros_like(self._margin)
         if (settings.usual_margin or settings.usual_weight) and tables.prior.usual is not None:
             shares = tables.prior.usual_shares(examples.connectives)
             shares = shares if usual is None else np.where(usual.any(axis=1, keepdims=True), usual, shares)
-            self.usual_lead[shares == 1] = settings.usual_margin
-            self.usual_lead += settings.usual_weight * np.log1p(shares / np.float32(UNUSUAL))
-        self._margin += self.usual_lead if tables.offsets is None else self.usual_lead + tables.offsets
+            self.usual_bonus[shares == 1] = settings.usual_margin
+            self.usual_bonus += settings.usual_weight * np.log1p(shares / np.float32(UNUSUAL))
+        self._margin += self.usual_bonus if tables.offsets is None else self.usual_bonus + tables.offsets
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """To label. A lead wins the close calls for the connective's commonest sense, and its usual ones."""

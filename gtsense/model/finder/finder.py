@@ -115,7 +115,9 @@ class Finder:
 
     def tag(self, passage: Passage, encoded: np.ndarray | None) -> Tagged:
         inputs = {"features": self.features(passage)}
-        tags, states = self.tagger(inputs if encoded is None else inputs | {"encoded": encoded})
+        if encoded is not None:
+            inputs["encoded"] = encoded = np.asarray(encoded, np.float32)
+        tags, states = self.tagger(inputs)
         sizes = word_sizes(passage)
         return Tagged(
             passage, np.asarray(tags), states, encoded, sizes, openings(sizes > 0, np.array(passage.gaps))

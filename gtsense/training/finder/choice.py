@@ -11,14 +11,14 @@ from gtsense.model.finder.candidates import USUAL, ConnectiveCandidate, candidat
 from gtsense.model.finder.finder import INSIDE, Finder
 from gtsense.text.passages import Passage
 from gtsense.text.words import PARAGRAPH, SENTENCE, SPACE, Word
-from gtsense.training.finder.examples import ANCHOR, ARG1, MARKED, Lesson
+from gtsense.training.finder.examples import ANCHOR, ARG1, MARKED, Example
 
 PENALTY, MIN_COUNT = 1.0, 2
 
 
-def learn_choice(finder: Finder, lessons: Sequence[Lesson]) -> dict[int, float]:
+def learn_choice(finder: Finder, examples: Sequence[Example]) -> dict[int, float]:
     """The weights of a softmax over each pair's candidates."""
-    groups = [group for one in lessons for group in _choices(finder, one)]
+    groups = [group for one in examples for group in _choices(finder, one)]
     usual, rows = (
         finder.card.choice or hashed(USUAL),
         [candidate.features for _, found in groups for candidate in found],
@@ -50,7 +50,7 @@ def learn_choice(finder: Finder, lessons: Sequence[Lesson]) -> dict[int, float]:
     return usual | dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
-def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[ConnectiveCandidate]]]:
+def _choices(finder: Finder, one: Example) -> Iterator[tuple[int, list[ConnectiveCandidate]]]:
     """The right one's number, and the candidates. The encoder's states are the document's, which saves running it."""
     marked = one.links[one.links[:, MARKED] > 0]
     for anchor, has_connective, *edges in one.links.tolist():
@@ -68,7 +68,7 @@ def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[Connective
             [Word(passage.forms[at], 0, 0, gap) for at, gap in zip(words, gaps, strict=True)],
             language=passage.language,
         )
-        tagged = finder.tag(joined, None if one.encoded is None else one.encoded[words].astype(np.float32))
+        tagged = finder.tag(joined, None if one.encoded is None else one.encoded[words])
         if tagged.sizes[: len(first)].any() and tagged.sizes[len(first) :].any():
             found = candidates(finder, tagged, len(first))
             right = [anchor] if has_connective else []
@@ -78,7 +78,7 @@ def _choices(finder: Finder, one: Lesson) -> Iterator[tuple[int, list[Connective
                 yield offered.index(right), found
 
 
-def _punctuated(one: Lesson, first: int, last: int) -> range:
+def _punctuated(one: Example, first: int, last: int) -> range:
     while (
         last + 1 < len(one.lettered) and not one.lettered[last + 1] and one.passage.gaps[last + 1] < SENTENCE
     ):

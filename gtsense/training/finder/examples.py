@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gtsense.core.relation import Relation, Span
-from gtsense.io.annotated import Annotated
 from gtsense.model.finder.arguments import FIRST, LAST, possible
 from gtsense.model.finder.finder import (
     ALTLEX,
@@ -17,19 +16,19 @@ from gtsense.model.finder.finder import (
     LIKELY_EDGE,
     SECOND_PART,
     Finder,
-    Tagged,
     word_sizes,
 )
 from gtsense.model.finder.units import openings, surroundings
 from gtsense.text.passages import Passage
 from gtsense.text.words import SENTENCE
+from gtsense.training.finder.data import EncodedPassage
 
 CROP_WORDS = 200
 STRAY_CUTS = 0.015  # so that a cut where no edge is likely gives nothing away
 ANCHOR, MARKED, ARG1, ARG2 = 0, 1, slice(2, 4), slice(4, 6)
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     """A passage with its gold."""
 
     passage: Passage
@@ -48,7 +47,8 @@ def is_real(relation: Relation) -> bool:
     return relation.type != "NoRel" and relation.senses != ("NoRel",)
 
 
-def lesson(document: Annotated, passage: Passage, features: np.ndarray, encoded: np.ndarray | None) -> Lesson:
+def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
+    document, passage, encoded = source
     lettered = word_sizes(passage) > 0
     following = np.r_[np.flatnonzero(lettered), len(lettered)]
 
@@ -87,28 +87,30 @@ def lesson(document: Annotated, passage: Passage, features: np.ndarray, encoded:
     tags = np.minimum(tags[:-1], 1)
     tags[:, 0] = 1 - tags[:, 1:EDGE].sum(axis=1)
     opening, rows = openings(lettered, np.array(passage.gaps)), np.array(links, int).reshape(-1, 6)
-    return Lesson(passage, features, encoded, lettered, opening, tags, rows, np.zeros(len(tags), np.float32))
+    return Example(passage, features, encoded, lettered, opening, tags, rows, np.zeros(len(tags), np.float32))
 
 
-def taught_lesson(teacher: Finder, tagged: Tagged, features: np.ndarray) -> Lesson:
+def teacher_example(teacher: Finder, source: EncodedPassage, features: np.ndarray) -> Example:
     """A model-labelled one: the teacher's chances for the tags, and its choices for the arguments."""
-    rows = []
+    tagged, rows = teacher.tag(source.passage, source.states), []
     for link in filter(teacher.believes, teacher.links(tagged)):
         rows.append(
             [link.anchor, bool(link.connective), *(at for run in link.runs for at in (run[0], run[-1]))]
         )
     links, edges = np.array(rows, int).reshape(-1, 6), np.zeros(len(features), np.float32)
-    return Lesson(tagged.passage, features, None, tagged.sizes > 0, tagged.opening, tagged.tags, links, edges)
+    return Example(
+        tagged.passage, features, None, tagged.sizes > 0, tagged.opening, tagged.tags, links, edges
+    )
 
 
 class Crop(NamedTuple):
-    lesson: Lesson
+    example: Example
     words: slice
 
 
-def crops(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[Crop]:
+def crops(examples: Sequence[Example], random: np.random.Generator) -> Iterator[Crop]:
     """Every own word once, in runs of whole sentences that begin elsewhere each time."""
-    for one in lessons:
+    for one in examples:
         (first, last), room = one.passage.own, int(random.integers(CROP_WORDS // 4, CROP_WORDS))
         starts = np.r_[np.flatnonzero(np.array(one.passage.gaps[:last]) >= SENTENCE), last]
         while first < last:
@@ -118,19 +120,19 @@ def crops(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[Cr
             first, room = end, CROP_WORDS
 
 
-def batch(group: Sequence[Crop], random: np.random.Generator) -> dict[str, np.ndarray]:
+def batch_inputs(group: Sequence[Crop], random: np.random.Generator) -> dict[str, np.ndarray]:
     """The crops padded, and their links with the words of all crops numbered in a row."""
     lengths = np.array([crop.words.stop - crop.words.start for crop in group], np.int32)
     width = lengths.max()
 
     def padded(name: str) -> np.ndarray:
-        like = getattr(group[0].lesson, name)
+        like = getattr(group[0].example, name)
         values = np.zeros((len(group), width, *like.shape[1:]), like.dtype)
         for row, crop in enumerate(group):
-            values[row, : lengths[row]] = getattr(crop.lesson, name)[crop.words]
+            values[row, : lengths[row]] = getattr(crop.example, name)[crop.words]
         return values
 
-    names = ["features", "tags", "lettered", *["encoded"] * (group[0].lesson.encoded is not None)]
+    names = ["features", "tags", "lettered", *["encoded"] * (group[0].example.encoded is not None)]
     parts = [_links(crop, row * width, random) for row, crop in enumerate(group)]
     links = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return {name: padded(name) for name in names} | {"words": lengths} | links

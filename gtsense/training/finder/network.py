@@ -10,10 +10,11 @@ import numpy as np
 from gtsense.core.settings import FinderSettings
 from gtsense.model.features.graphs import Graph
 from gtsense.model.finder.arguments import SCORES, run_matrix
-from gtsense.model.finder.finder import IMPLICIT, LINKER, ROLES, TAGGER
+from gtsense.model.finder.finder import EDGE, IMPLICIT, LINKER, ROLES, TAGGER
 from gtsense.model.finder.units import MARKS, REACH
 from gtsense.training.backend import keras, tf
 from gtsense.training.export import bidirectional, restore_bidirectional, stored_weights
+from gtsense.training.learner import cross_entropy
 from gtsense.training.lstm import FusedBidirectional
 
 PLACES = ("firsts", "lasts", "anchors")  # the words whose states make up a unit
@@ -47,7 +48,7 @@ class ConvolutionBlock(keras.layers.Layer):
         return graph.op("Relu", _dense(graph, self.dense, graph.op("Concat", before, states, after, axis=1)))
 
 
-class Networks(keras.layers.Layer):
+class FinderNetworks(keras.layers.Layer):
     """`mean` and `scale` standardise the encoder's states, if there are any."""
 
     def __init__(
@@ -107,6 +108,21 @@ class Networks(keras.layers.Layer):
         units = self.units(self.light_dropout(tf.tanh(units), training=training), around["lengths"])
         scores = tf.reshape(self.scores(self.light_dropout(units, training=training)), (-1, REACH, 2, SCORES))
         return tf.reshape(tf.transpose(scores, (0, 2, 1, 3)), (-1, 2, REACH * SCORES)) @ run_matrix()
+
+    def cross_entropy(self, batch: dict[str, Any], training: bool = False) -> tuple[Any, Any]:
+        """The summed cross-entropy of tags and arguments, and the probability of an edge before each word."""
+        tags = batch["tags"]  # all 0 for padding
+        logits, states = self.tag(batch["features"], batch["words"], batch.get("encoded"), training)
+        roles = -tf.reduce_sum(tags[..., :EDGE] * tf.nn.log_softmax(logits[..., :EDGE]))
+        others = tf.nn.sigmoid_cross_entropy_with_logits(tags[..., EDGE:], logits[..., EDGE:])
+        others = tf.reduce_sum(others * tf.cast(batch["lettered"], tf.float32)[..., None])
+        scores = self.link(tf.reshape(states, (-1, states.shape[-1])), batch, training)
+        allowed, right, scores = (
+            tf.reshape(it, (-1, scores.shape[-1])) for it in (batch["allowed"], batch["right"], scores)
+        )
+        arguments = cross_entropy(tf.where(allowed, scores, -1e9), right)
+        arguments = tf.reduce_sum(tf.where(tf.reduce_any(right, 1), arguments, 0))  # some are out of reach
+        return roles + others + arguments, tf.sigmoid(logits[..., EDGE])
 
     def export(self, folder: Path) -> None:
         self._export_tagger(folder / TAGGER)
@@ -177,7 +193,7 @@ def stored_standard(folder: Path) -> list[np.ndarray]:
     return [*islice(stored_weights(folder / TAGGER), 3, 5)]
 
 
-def chances_of(logits: Any) -> Any:
+def tag_probabilities(logits: Any) -> Any:
     return tf.concat([tf.nn.softmax(logits[..., : len(ROLES)]), tf.sigmoid(logits[..., len(ROLES) :])], -1)
 
 
