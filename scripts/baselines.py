@@ -49,8 +49,8 @@ def keras_predict(source: str, target: str, bundle: str) -> None:
     from gtsense import read_relations
     from gtsense.core.settings import NETWORKS
     from gtsense.model.bundle import NETWORK_KERAS, TABLES, read_manifest
-    from gtsense.model.features.encoders.lstm import Lstms
-    from gtsense.model.features.examples import Examples, Surface, Tables
+    from gtsense.model.features.encoders.lstm import StackedLstms
+    from gtsense.model.features.examples import FeatureTables, SurfaceFeatures, SurfaceInputs
     from gtsense.model.features.resources import Resources
     from gtsense.model.features.text import normaliser
     from gtsense.training.backend import keras
@@ -64,11 +64,15 @@ def keras_predict(source: str, target: str, bundle: str) -> None:
             [normaliser(manifest.text)(relations[row]) for row in rows],
             manifest.settings.network(name),
         )
-        surface = Surface(
-            Examples.extract(texts, settings, resources), Tables.load(folder / name / TABLES), settings
+        surface = SurfaceInputs(
+            SurfaceFeatures.extract(texts, settings, resources),
+            FeatureTables.load(folder / name / TABLES),
+            settings,
         )
         everything = np.arange(len(texts))
-        encoder = LstmEncoder(TrainingData(Lstms(settings, resources), texts, everything, np.empty(0), None))
+        encoder = LstmEncoder(
+            TrainingData(StackedLstms(settings, resources), texts, everything, np.empty(0), None)
+        )
         inputs = surface.batch(everything) | encoder.batch(everything)
         network = plain_keras(keras.saving.load_model(folder / name / NETWORK_KERAS))
         for row, best in zip(rows, network.predict(padded(inputs), BATCH, verbose=0).argmax(1), strict=True):

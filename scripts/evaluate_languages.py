@@ -20,7 +20,7 @@ from gtsense.corpora import load_corpus
 from gtsense.io.annotated import read_annotated
 from gtsense.model.bundle import read_manifest, write_manifest
 from gtsense.model.classifier import Classifier
-from gtsense.model.features.examples import Examples
+from gtsense.model.features.examples import SurfaceFeatures
 from gtsense.model.features.resources import CONNECTIVES, Resources
 from gtsense.model.features.text import normaliser
 from gtsense.scoring.parsed import score_documents
@@ -61,7 +61,7 @@ def without(dataset: Dataset, language: str, folder: Path) -> Dataset:
     kept = Split([split.relations[row] for row in rows], sum(row < split.train_size for row in rows))
     resources = Resources.load(shutil.copytree(dataset.folder, folder))
     texts = [*map(normaliser(dataset.text, resources.connective_tables), kept.relations)]
-    Examples.extract(texts, dataset.settings.explicit, resources).save(folder / f"{EXPLICIT}.npz")
+    SurfaceFeatures.extract(texts, dataset.settings.explicit, resources).save(folder / f"{EXPLICIT}.npz")
     np.save(states := folder / "states.npy", np.load(dataset.states[EXPLICIT])[rows])
     return replace(dataset, folder=folder, splits={EXPLICIT: kept, GATE: kept}, states={EXPLICIT: states})
 

@@ -60,7 +60,7 @@ def winner(dataset: Dataset, network: str, method: str, total: int) -> Trial:
         point := search.next_point(space, defaults, starts, settings.seed, trials)
     ):
         whole = whole_curve(dataset, network, search.at_point(settings, network, point))
-        early = (end for end in range(1, len(whole)) if search.hopeless(whole[:end], trials))
+        early = (end for end in range(1, len(whole)) if search.should_prune(whole[:end], trials))
         curve = whole[: next(early, None)]
         trials.append(
             Trial(point, "completed" if curve == whole else "ended early", min(curve), tuple(curve))

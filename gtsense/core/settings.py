@@ -17,16 +17,11 @@ NETWORKS = ("explicit", "non_explicit")  # that label senses
 FINDER = "finder"
 GATE, ONE_PASS, SHORTCUTS = "gate", "one_pass", "shortcuts"
 PASSES = {f"{name}_pass": name for name in NETWORKS}
-QUICK = {GATE: "explicit", **PASSES}  # the networks of the shortcuts, and the one that each stands in for
+QUICK = {GATE: "explicit", **PASSES}  # each shortcut's network, and the full network that it replaces
 COMPONENTS = (*NETWORKS, FINDER)  # those with a section of their own, which a search can tune
 SECTIONS = (*COMPONENTS, SHORTCUTS)
-CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # vectors that are no file
-PDTB3_KEYS = (
-    "usual_count",
-    "usual_margin",
-    "unrelated",
-    "usual_weight",
-)  # settings that only that scheme can use
+CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # values of `vectors` that are not paths
+PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated", "usual_weight")  # only that scheme can use them
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -35,7 +30,7 @@ Weight = Annotated[float, Meta(ge=0)]
 
 
 class Range(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """One dimension of a search space. It is over whole numbers if its setting is."""
+    """One dimension of a search space. It ranges over integers if its setting is an integer."""
 
     low: int | float
     high: int | float
@@ -91,7 +86,7 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     search: dict[str, Range] = {}
 
     def identity(self) -> dict[str, Any]:
-        """For the keys by which work resumes. A setting added since format 1 counts only where it is used."""
+        """The values in the keys by which work resumes. A setting added since format 1 counts only if it is set."""
         values = msgspec.structs.asdict(self)
         return {key: value for key, value in values.items() if value or key not in PDTB3_KEYS}
 
@@ -118,11 +113,9 @@ class FinderSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Shortcuts(Struct, frozen=True, forbid_unknown_fields=True):
-    """Ways to run a transformer less. Each has a small network of its own, and is off by default."""
+    """Ways to run the transformer less often. Each has a small network of its own, and is off by default."""
 
-    settled: Fraction = (
-        0.0  # predict: an explicit relation that its surface makes this sure skips the encoder
-    )
+    settled: Fraction = 0.0  # predict: skip the encoder if surface features alone are this confident
     one_pass: bool = False  # parse: take the senses from the states that the finder has
     reread: Fraction = 0.0  # and read a pair again where its two best senses are closer than this
     gate_penalty: Weight = 10.0
@@ -131,7 +124,7 @@ class Shortcuts(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """Everything that decides a model, but for its data."""
+    """Everything that determines a model except its data."""
 
     preset: str = "custom"
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
@@ -186,7 +179,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return {key: Path(getattr(self, key)) for key, is_file in named.items() if is_file}
 
     def portable(self) -> Self:
-        """A copy that names files without their place."""
+        """A copy in which paths are reduced to file names, for storing and sharing."""
         return self.changed({key: path.name for key, path in self.files().items()})
 
     def identity(self) -> dict[str, Any]:

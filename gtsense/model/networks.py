@@ -1,4 +1,4 @@
-"""A bundle's sense networks, and the cascade that spares the encoder a relation whose sense is plain."""
+"""Run a bundle's sense networks, alone or in a cascade that skips the encoder for easy relations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from gtsense.core.settings import NetworkSettings
 from gtsense.model.bundle import NETWORK_GRAPH, TABLES
 from gtsense.model.features.encoders.base import Encoder, Map
-from gtsense.model.features.examples import Examples, Surface, Tables
+from gtsense.model.features.examples import FeatureTables, SurfaceFeatures, SurfaceInputs
 from gtsense.model.features.graphs import open_graph
 from gtsense.model.features.text import Words
 
@@ -23,17 +23,17 @@ class Network:
         self._folder, self.settings, self.encoder = folder, settings, encoder
 
     @cached_property
-    def _loaded(self) -> tuple[Tables, Any]:
-        return Tables.load(self._folder / TABLES), open_graph(self._folder / NETWORK_GRAPH)
+    def _loaded(self) -> tuple[FeatureTables, Any]:
+        return FeatureTables.load(self._folder / TABLES), open_graph(self._folder / NETWORK_GRAPH)
 
     def __call__(self, texts: Sequence[Words], parallel_map: Map = map) -> np.ndarray:
         return self.given(texts, self.encoder.encode(self.encoder.read(texts), parallel_map))
 
     def given(self, texts: Sequence[Words], encoded: np.ndarray | None) -> np.ndarray:
-        """The probabilities, with the encoder's output at hand."""
+        """The probabilities of the senses, from encoder output that the caller already has."""
         tables, session = self._loaded
-        surface = Surface(
-            Examples.extract(texts, self.settings, self.encoder.resources), tables, self.settings
+        surface = SurfaceInputs(
+            SurfaceFeatures.extract(texts, self.settings, self.encoder.resources), tables, self.settings
         )
         batches = []
         for rows in np.split(np.arange(len(texts)), range(_BATCH, len(texts), _BATCH)):

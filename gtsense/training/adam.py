@@ -1,4 +1,4 @@
-"""A faster Adam. It reads private parts of Keras's own, and is our one use of those."""
+"""Adam on TensorFlow's fused kernel. This is the only file that uses private parts of Keras."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from gtsense.training.backend import keras, tf
 
 
 class FusedAdam(keras.optimizers.Adam):
-    """Adam as one fused operation a weight. Keras's own makes ten passes over a transformer's weights."""
+    """Adam with one fused operation for each weight, where Keras's own makes ten passes over it."""
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index, step = self._get_variable_index(variable), tf.cast(self.iterations + 1, tf.float32)

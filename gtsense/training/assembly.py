@@ -1,16 +1,20 @@
-"""The one way from features to a bundle: fit each component, and join them with what they share."""
+"""Build a bundle: fit each component, then add the shared resources and the manifest."""
 
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from gtsense.core.settings import GATE, Settings
+import numpy as np
+
+from gtsense.core.settings import GATE, QUICK, Settings
 from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, copy_encoder, write_manifest
 from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
+from gtsense.model.features.encoders.base import Encoder
 from gtsense.model.features.transformer.weights import EncoderFiles
+from gtsense.model.networks import Cascade, Network
 from gtsense.text.language_codes import MANY
-from gtsense.training.cascade import cascade_temperature
+from gtsense.training.calibration import allowed_senses, calibrate
 from gtsense.training.dataset import Dataset
 
 FitComponent = Callable[[str, Settings, Path], Settings | None]
@@ -43,12 +47,12 @@ def build_bundle(dataset: Dataset, folder: Path, fit: FitComponent) -> None:
 
 
 def _component(dataset: Dataset, settings: Settings, name: str, bundle: Path) -> Component:
-    temperature = cascade_temperature(dataset, settings, bundle) if name == GATE else 1.0
+    temperature = _cascade_temperature(dataset, settings, bundle) if name == GATE else 1.0
     return Component(kind_of(name).name, _place_encoder(dataset, name, bundle), temperature)
 
 
 def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | None:
-    """A trained transformer is in the bundle already, a user's own is copied in, and the hub's is only named."""
+    """Record where a component's transformer is. A local one is copied in; one from the hub is only named."""
     if (trained := bundle / name / ENCODER).is_dir():
         return EncoderPlace(EncoderFiles.in_folder(trained).digest, f"{name}/{ENCODER}")
     files = dataset.pretrained_for(name)
@@ -57,3 +61,21 @@ def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | 
     inherited = dataset.base and files.folder and files.folder.is_relative_to(dataset.base.folder)
     is_local = inherited or Path(dataset.settings.transformer).is_dir()
     return copy_encoder(files, bundle) if is_local else EncoderPlace(files.digest)
+
+
+def _cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> float:
+    """Calibrate the cascade as a whole: each of its networks was calibrated on all of dev, but labels a part."""
+    name, scheme = QUICK[GATE], dataset.corpus.scheme
+    if name not in dataset.states:  # its encoder is trained, so dev's states are not at hand
+        return 1.0
+    split, resources = dataset.splits[name], dataset.resources()
+    dev = split.relations[split.train_size :]
+    texts, states = dataset.words(dev), np.load(dataset.states[name])[split.train_size :]
+    gate, full = (
+        Network(bundle / it, settings.network(it), Encoder(settings.network(it), resources))
+        for it in (GATE, name)
+    )
+    probabilities = gate(texts)
+    rows = Cascade(gate, full, settings.shortcuts.settled, 1.0).doubtful(probabilities)
+    probabilities[rows] = full.given(texts, states)[rows]
+    return round(calibrate(np.log(probabilities + 1e-30), allowed_senses(dev, scheme))[0], 3)

@@ -1,4 +1,4 @@
-"""Which relations train, which validate, and how they are grouped into batches."""
+"""Split a network's relations into training and validation rows, and group them into batches."""
 
 from collections.abc import Sequence
 
@@ -30,9 +30,11 @@ def split_rows(split: Split, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
 def batches(
     rows: np.ndarray, size: int, lengths: Sequence[np.ndarray], random: np.random.Generator
 ) -> list[np.ndarray]:
-    """The rows in random batches whose sequences are of like length, so that little work goes into padding."""
+    """Shuffle the rows into batches of sequences of similar length, so that little work goes into padding."""
     rows = random.permutation(rows)
-    keys = [length * random.uniform(0.93, 1.07, len(length)) for length in lengths]  # new company each epoch
+    keys = [
+        length * random.uniform(0.93, 1.07, len(length)) for length in lengths
+    ]  # other batches each epoch
     if keys:
         rows = rows[np.argsort(keys[0][rows])]
     if len(keys) > 1:

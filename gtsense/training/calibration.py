@@ -1,4 +1,4 @@
-"""Temperature scaling: one number, fitted on dev, that makes a network's confidence mean what it says."""
+"""Temperature scaling: fit one number on dev, so that a network's probabilities match its accuracy."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ BOUNDS = (0.5, 5.0)  # a tiny dev set would otherwise push it to an extreme
 
 
 def allowed_senses(relations: Sequence[Relation], scheme: Scheme) -> np.ndarray:
-    """Relations by senses: those that count as right."""
+    """A matrix of relations by senses: True where that sense counts as right."""
     golds = ({full for sense in it.senses for full in scheme.expand(sense)} for it in relations)
     return np.array([[sense in gold for sense in scheme.senses] for gold in golds])
 

@@ -1,4 +1,4 @@
-"""`featurize`: everything about train and dev that can be computed before training, cached on disk."""
+"""`featurize`: compute the features and frozen encoder states of train and dev, and cache them on disk."""
 
 import logging
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ from gtsense.corpora.texts import annotated, is_documents, with_texts
 from gtsense.io.annotated import Annotated
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.encoders.base import FROZEN
-from gtsense.model.features.examples import Examples
+from gtsense.model.features.examples import SurfaceFeatures
 from gtsense.model.features.groups import GROUPS, groups_on, needs
 from gtsense.model.features.inquirer import read_inquirer
 from gtsense.model.features.resources import Resources
@@ -35,6 +35,16 @@ from gtsense.training.unrelated import unrelated_pairs
 
 FEATURIZE_KEYS = ("features", "encoder", "layers", "word_head", "int8", "trained_layers")
 """The settings of a network that change what `featurize` computes."""
+
+# A change to these files makes the cached features stale.
+_FEATURE_CODE = (
+    "model/features/**/*.py",
+    "model/finder/*.py",
+    "text/*.py",
+    "training/dataset.py",
+    "training/unrelated.py",
+    "training/starting_model.py",
+)
 
 Fold = tuple[int, int] | None
 """Fold i of k in cross-validation on train, or None to validate on dev."""
@@ -53,7 +63,7 @@ class Split:
 @dataclass(frozen=True)
 class Dataset:
     corpus: Corpus
-    settings: Settings  # without the groups that this corpus can't serve
+    settings: Settings  # without the feature groups that this corpus lacks the input for
     text: int  # the version of text handling
     key: str  # sweeps and checkpoints resume by it, so what it covers stays as released
     reused: bool
@@ -68,7 +78,7 @@ class Dataset:
     base: StartingModel | None = None
 
     def pretrained_for(self, component: str) -> EncoderFiles | None:
-        """A starting model's networks may each have a fine-tuned one."""
+        """The transformer that a component starts from: the starting model's, or else the settings'."""
         return (self.base and self.base.pretrained(component)) or self.pretrained
 
     @property
@@ -89,8 +99,8 @@ class Dataset:
         """The relations tokenised, as features and encoders read them."""
         return [*map(normaliser(self.text, self.resources().connective_tables), relations)]
 
-    def examples(self, network: str) -> Examples:
-        return Examples.load(self.folder / f"{QUICK.get(network, network)}.npz")
+    def examples(self, network: str) -> SurfaceFeatures:
+        return SurfaceFeatures.load(self.folder / f"{QUICK.get(network, network)}.npz")
 
 
 def featurize(
@@ -100,22 +110,23 @@ def featurize(
     teacher: Teacher | None = None,
     starting_point: StartingPoint | None = None,
 ) -> Dataset:
-    """`text` names a version of text handling other than the one that suits the corpus."""
+    """Extract what training needs. `text` overrides the version of text handling that suits the corpus."""
     starting_point = starting_point or StartingPoint()
     base = starting_point.base
     if ONE_PASS in (settings.network(name).encoder for name in NETWORKS):
         raise UsageError(
             f"{ONE_PASS} is no network's own encoder. Switch it on with --set shortcuts.{ONE_PASS}=on."
         )
-    settings, english = _servable(corpus, settings), corpus.language == ENGLISH and not settings.multilingual
+    settings, english = (
+        _without_unusable_groups(corpus, settings),
+        corpus.language == ENGLISH and not settings.multilingual,
+    )
     text = text or (base.manifest.text if base else 1 if english else 2)
     connective_tables = (
         _in_use(starting_point.connective_tables, corpus, settings) if text > 1 else ConnectiveTables()
     )
-    networks, normalise = (
-        {name: settings.network(name) for name in NETWORKS},
-        normaliser(text, connective_tables),
-    )
+    networks = {name: settings.network(name) for name in NETWORKS}
+    normalise = normaliser(text, connective_tables)
     learnt = {
         part: base.as_read(corpus.parts[part], corpus.scheme, starting_point.table)
         if base
@@ -144,7 +155,7 @@ def featurize(
             log.info(
                 "Extracting the features of %d relations for the %s network.", len(split.relations), name
             )
-            examples = Examples.extract([*map(normalise, split.relations)], networks[name], resources)
+            examples = SurfaceFeatures.extract([*map(normalise, split.relations)], networks[name], resources)
             examples.save(folder / f"{name}.npz")
         (folder / "coverage.json").write_bytes(msgspec.json.encode(coverage))
 
@@ -157,15 +168,7 @@ def featurize(
         *([(made, settings.seed)] if (made := settings.non_explicit.unrelated) else []),
         *([base.record.digest] if base else []),
     )
-    # Changed code must not meet an old cache.
-    code = code_digest(
-        "model/features/**/*.py",
-        "training/dataset.py",
-        "training/unrelated.py",
-        "training/starting_model.py",
-        "model/finder/*.py",
-        "text/*.py",
-    )
+    code = code_digest(*_FEATURE_CODE)
     folder = cached_folder(f"features/{digest_of(inputs, code)}", build_surface)
 
     states, pretrained = {}, base.frozen_encoder() if base else None
@@ -185,7 +188,7 @@ def featurize(
     }
     if settings.shortcuts.settled and encoder.needs == "transformer":
         splits[GATE] = splits[QUICK[GATE]]
-    frozen = len(states) == len(NETWORKS)  # or else one pass would go round a trained encoder
+    frozen = len(states) == len(NETWORKS)  # the one_pass shortcut would bypass a fine-tuned encoder
     placed = all(map(is_documents, corpus.sources))
     if settings.shortcuts.one_pass and frozen and placed and documents:
         for name, full in PASSES.items():
@@ -220,21 +223,21 @@ def featurize(
 
 
 def needs_of(settings: Settings) -> set[str]:
-    """What the groups and the encoders ask for."""
+    """The resources that the feature groups and encoders need, such as `vectors` or `parses`."""
     networks = [*map(settings.network, NETWORKS)]
     groups = (group for network in networks for group in groups_on(network))
     return needs(groups) | {encoder_of(network).needs for network in networks}
 
 
 def for_scheme(settings: Settings, scheme: Scheme) -> Settings:
-    """Without what only pdtb3 can use. It gives no notice, as the presets serve every scheme."""
+    """Switch off the settings that only pdtb3 can use, without a notice: the presets serve every scheme."""
     if scheme == PDTB3:
         return settings.changed({"explicit.unrelated": 0})
     idle = {f"features.{name}": None for name, group in GROUPS.items() if group.needs == PDTB3.name}
     return settings.changed(idle | dict.fromkeys(PDTB3_KEYS, 0))
 
 
-def _servable(corpus: Corpus, settings: Settings) -> Settings:
+def _without_unusable_groups(corpus: Corpus, settings: Settings) -> Settings:
     """Switch off the groups that need what this run lacks, and say so."""
     settings = for_scheme(settings, corpus.scheme)
     lacking = {}
@@ -256,12 +259,10 @@ def _servable(corpus: Corpus, settings: Settings) -> Settings:
 
 
 def _in_use(connective_tables: ConnectiveTables, corpus: Corpus, settings: Settings) -> ConnectiveTables:
+    if settings.multilingual:
+        return connective_tables
     return ConnectiveTables(
-        {
-            it: file
-            for it, file in connective_tables.files.items()
-            if settings.multilingual or it in corpus.languages
-        }
+        {it: file for it, file in connective_tables.files.items() if it in corpus.languages}
     )
 
 
@@ -281,7 +282,7 @@ def _split(learnt: dict[str, list[Relation]], scheme: Scheme, network: str, sett
 
 
 def _finder_texts(corpus: Corpus, settings: Settings) -> dict[str, list[Annotated]]:
-    """Train and dev, if a finder is to be fitted."""
+    """The documents of train and dev, or nothing if no finder is to be fitted."""
     wanted = settings.finder.fitted
     if not (is_documents(corpus) if wanted is None else wanted):
         return {}

@@ -1,4 +1,4 @@
-"""The argument encoders as Keras parts. Each file of `features/encoders/` names its own in `trains_as`."""
+"""The argument encoders as Keras layers. Each class in `model/features/encoders/` names its own in `trains_as`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +24,7 @@ class TrainingData(NamedTuple):
 
 
 class KerasEncoder:
-    """No encoder at all, and what the others override."""
+    """The base class, which as it stands is no encoder: the network then has surface features only."""
 
     lengths: Sequence[np.ndarray] = ()  # of each sequence input, for batching like with like
     pretrained: Sequence[keras.Variable] = ()  # weights that train at `encoder_rate`
@@ -33,18 +33,18 @@ class KerasEncoder:
         pass
 
     def build(self) -> tuple[dict[str, Any], Any | None]:
-        """Keras inputs, and the encoding made of them."""
+        """Return the encoder's Keras inputs, and its output tensor."""
         return {}, None
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return {}
 
     def trainer(self, network: keras.Model) -> keras.Model:
-        """The model to fit. Its outputs are `senses` and perhaps those of a second task."""
+        """The model to fit. Its outputs are `senses`, and perhaps those of an auxiliary task."""
         return keras.Model(network.input, {"senses": network.output})
 
     def targets(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """The second task's targets."""
+        """The auxiliary task's targets for these rows."""
         return {}
 
     def export(self, network: keras.Model, folder: Path) -> keras.Model:
@@ -52,11 +52,11 @@ class KerasEncoder:
         return network
 
     def restore(self, folder: Path) -> None:
-        """Take the weights that `export` wrote. A transformer's are where `pretrained` finds them."""
+        """Load the weights that `export` wrote to the folder."""
 
 
 class LstmEncoder(KerasEncoder):
-    """The paper's: for each argument, three stacked bidirectional LSTMs over fixed word vectors."""
+    """The paper's distributed representations (2.1): three stacked bidirectional LSTMs for each argument."""
 
     def __init__(self, data: TrainingData) -> None:
         settings, self._vectors = data.encoder.settings, data.encoder.resources.vocabulary.vectors
@@ -105,7 +105,7 @@ class LstmEncoder(KerasEncoder):
 
 
 class FrozenEncoder(KerasEncoder):
-    """An encoder's output, which `featurize` has computed."""
+    """Feeds the network the encoder states that `featurize` has cached."""
 
     def __init__(self, data: TrainingData) -> None:
         assert data.states

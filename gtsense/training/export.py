@@ -40,7 +40,7 @@ def export_lstms(stack: Sequence[keras.layers.Bidirectional], path: Path) -> Non
 
 
 def bidirectional(graph: Graph, layer: keras.layers.Bidirectional, states: str, lengths: str) -> str:
-    """The layer over `states` (time, batch, width)."""
+    """Add a bidirectional LSTM layer over `states` (time, batch, width) to the graph."""
     directions = (layer.forward_layer.get_weights(), layer.backward_layer.get_weights())
     kernel, recurrent, bias = (np.stack([*map(_onnx_gates, both)]) for both in zip(*directions, strict=True))
     size, last = layer.forward_layer.units, not layer.return_sequences
@@ -60,11 +60,8 @@ def export_network(network: keras.Model, temperature: float, path: Path) -> None
     graph = Graph()
     layers = {layer.name: layer.get_weights() for layer in network.layers}
     kernel, bias = layers["surface"]
-    rows = graph.op(
-        "Gather",
-        graph.op("Cast", kernel.astype(np.float16), to=1),
-        graph.input("features", np.int32, [None, None]),
-    )
+    kernel = graph.op("Cast", kernel.astype(np.float16), to=1)
+    rows = graph.op("Gather", kernel, graph.input("features", np.int32, [None, None]))
     values = graph.op("Unsqueeze", graph.input("values", np.float32, [None, None]), [1])
     states = graph.op("Add", graph.op("Squeeze", graph.op("MatMul", values, rows), [1]), bias)
     if "encoded" in layers:

@@ -1,4 +1,4 @@
-"""One trial's work, wherever it runs: fit it, end it early if it is hopeless, and test it if it leads."""
+"""Run one trial of a search, locally or on Spark: fit it, prune it if it lags, and score it if it is the best."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +10,7 @@ from statistics import fmean, median
 from gtsense.core.settings import Settings
 from gtsense.scoring.significance import Answer
 from gtsense.training.progress import Fit
-from gtsense.training.search import Outcome, Trial, hopeless, winner
+from gtsense.training.search import Outcome, Trial, should_prune, winner
 from gtsense.training.worker import FitFailed, Worker
 
 PENALTIES = {"loss": 100.0, "f1": 1.0}
@@ -21,14 +21,14 @@ OnEpoch = Callable[[int, int, Mapping[str, float]], None]
 
 @dataclass(frozen=True)
 class TrialJob:
-    """It needs no word from the sweep while it runs, since Spark could not bring one."""
+    """Everything that a trial needs, since a Spark task can't ask the sweep for more while it runs."""
 
     network: str
     settings: Settings
     objective: str = "loss"
     folds: int | None = None
-    past: Sequence[Trial] = ()  # to measure it against
-    contends: bool = False  # in a search, whose verdict needs the answers of its leaders
+    past: Sequence[Trial] = ()  # the trials to compare it with
+    contends: bool = False  # whether to score each relation if it is the best so far
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Report:
     reason: str = ""
     curve: list[float] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)
-    leads: bool = False  # the job's past
+    leads: bool = False  # whether it is at least as good as all of the job's past trials
     relation_scores: list[Answer] = field(default_factory=list)
     seconds: float = 0.0
 
@@ -48,7 +48,7 @@ class Report:
 
 
 def run_job(worker: Worker, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> Report:
-    """Without folds, the folder then holds the network's weights."""
+    """Fit the trial, and report how it went. Without folds, `folder` then holds its exported weights."""
     report, start = Report(), time.monotonic()
     try:
         _fit(worker, job, folder, on_epoch, report)
@@ -60,9 +60,9 @@ def run_job(worker: Worker, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> R
 
 def _fit(worker: Worker, job: TrialJob, folder: Path, on_epoch: OnEpoch, report: Report) -> None:
     def watch(fold: int, number: int, metrics: Mapping[str, float]) -> bool:
-        if not fold:  # the first stands for the trial in the curves and in the verdict on its hopes
+        if not fold:  # the first fold gives the trial's curve, and decides whether it is pruned
             report.curve.append(value_of(job.objective, metrics["dev_loss"], metrics["dev_f1"]))
-            if number < job.settings.component(job.network).epochs and hopeless(report.curve, job.past):
+            if number < job.settings.component(job.network).epochs and should_prune(report.curve, job.past):
                 report.outcome = "ended early"
         on_epoch(fold, number, metrics)
         return report.outcome == "ended early"

@@ -72,7 +72,7 @@ class Learner:
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
-        """Within the block, the network has the running averages of its weights."""
+        """Swap the running averages in for the weights while the block runs."""
         current = values_of(self.weights) if self._averages else []
         if current:
             assign(self.weights, values_of(self._averages))

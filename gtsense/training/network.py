@@ -1,4 +1,4 @@
-"""The one model shape: an encoder's output and the surface features, dense layers, a score for each sense."""
+"""The paper's network (Figure 1): argument encodings and surface features, dense layers, and a softmax over senses."""
 
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from gtsense.training.backend import keras
 
 @keras.saving.register_keras_serializable("gtsense")
 class SparseDense(keras.layers.Layer):
-    """A dense layer over a sparse row, given as its feature numbers and their values."""
+    """A dense layer over a sparse vector, which is given as feature indices and their values."""
 
     def __init__(self, features: int, units: int, stddev: float = 0.0, **options: Any) -> None:
         super().__init__(**options)

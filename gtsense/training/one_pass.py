@@ -1,4 +1,4 @@
-"""Each relation of a corpus as the one pass sees it."""
+"""Training inputs of the `one_pass` shortcut: each relation's encoding, pooled from the finder's word states."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from gtsense.training.finder.data import EncodedDocuments
 
 
 def pass_states(parts: Sequence[Sequence[Relation]], documents: Sequence[EncodedDocuments]) -> Path:
-    """A row for each relation of train and then of dev. One that no passage holds has the mean of the others."""
+    """Cache a row for each relation of train and then of dev. One that spans passages gets the mean row."""
 
     def build(folder: Path) -> None:
         rows = [

@@ -1,4 +1,4 @@
-"""Run jobs side by side. Threads wait for them, and hand all that comes of it to the caller's thread."""
+"""Run trials in parallel. A thread waits for each, and queues its events for the caller's thread."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ Runner = Callable[[TrialJob, Path, OnEpoch], Report]
 
 
 class Pool:
-    """Each runner takes one job at a time. `wait` makes the callbacks, so no job waits for one."""
+    """Each runner takes one job at a time. Callbacks run inside `wait`, so they never hold up a job."""
 
     def __init__(self, runners: Sequence[Runner]) -> None:
         self.size, self._idle = len(runners), list(runners)
@@ -44,7 +44,7 @@ class Pool:
         Thread(target=run, daemon=True).start()
 
     def wait(self) -> None:
-        """For the next epoch or end of any job."""
+        """Block until any job finishes an epoch or ends, and run that callback."""
         self._events.get()()
 
     def run(self, job: TrialJob, folder: Path, on_epoch: OnEpoch) -> Report:
@@ -57,7 +57,7 @@ class Pool:
 
 @contextmanager
 def local_pool(dataset: Dataset, count: int) -> Iterator[Pool]:
-    """Several workers share out the cores."""
+    """A pool of `count` worker processes, which share the cores equally."""
     with ExitStack() as stack:
         threads = max(1, cores() // count) if count > 1 else None
         yield Pool([partial(run_job, stack.enter_context(Worker(dataset, threads))) for _ in range(count)])

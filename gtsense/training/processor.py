@@ -1,4 +1,4 @@
-"""What the processor can do. Only a private part of numpy tells, and this is our one use of those."""
+"""Detect the CPU's features. This is the only file that uses a private part of numpy."""
 
 from numpy._core._multiarray_umath import __cpu_features__
 

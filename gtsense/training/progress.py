@@ -1,4 +1,4 @@
-"""How far a fit has come, and the checkpoint that carries a long one over a kill."""
+"""The history of a fit, and the checkpoint from which a killed fit resumes."""
 
 import logging
 import zipfile

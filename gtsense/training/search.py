@@ -1,4 +1,4 @@
-"""Bayesian search of one network's settings. It keeps no state: the past trials decide the next."""
+"""The paper's Bayesian hyperparameter search (2.3), with `gp_minimize`. It is stateless: past trials decide the next."""
 
 import math
 import warnings
@@ -27,7 +27,7 @@ HORIZON_EPOCHS = 3
 
 
 class Trial(Struct, frozen=True):
-    """One point and what came of it. The objective is always minimised; the curve has it by epoch."""
+    """A point of the search space and its result. The objective is minimised, and `curve` has it by epoch."""
 
     point: Point
     outcome: Outcome
@@ -43,7 +43,7 @@ class Trial(Struct, frozen=True):
 
 
 def counted(trials: Sequence[Trial]) -> list[Trial]:
-    """The trials that came to an end, good or bad."""
+    """The trials that were not interrupted, whether they succeeded or failed."""
     return [trial for trial in trials if trial.outcome != "interrupted"]
 
 
@@ -129,7 +129,7 @@ def _used_up(space: Sequence[Dimension], tried: Sequence[Point]) -> bool:
 
 
 class _Asked(Exception):
-    """Takes a point out of `gp_minimize`, which would wait for its value and fit the process once more."""
+    """Carries the next point out of `gp_minimize`, which would otherwise wait for its value and refit."""
 
 
 def _ask(
@@ -181,7 +181,7 @@ def _observed(space: Sequence[Dimension], trials: Sequence[Trial]) -> tuple[list
 
 
 def _projected(trial: Trial, trials: Sequence[Trial]) -> float:
-    """Credit a trial that ended early with what the completed ones still gained from that epoch on."""
+    """Estimate a pruned trial's final objective, by the median gain of completed trials after that epoch."""
     completed = [other for other in trials if other.outcome == "completed"]
     if trial.outcome != "ended early" or not completed:
         return trial.objective
@@ -190,7 +190,7 @@ def _projected(trial: Trial, trials: Sequence[Trial]) -> float:
 
 
 def _inside(space: Sequence[Dimension], point: Point) -> list[float]:
-    """Defaults may lie outside the space, and skopt refuses such a point: the nearest stands in."""
+    """Clip a point to the space. The defaults may lie outside it, and skopt refuses such a point."""
     return [_within(axis, point[axis.name]) for axis in space]
 
 
@@ -199,12 +199,12 @@ def _within(axis: Dimension, value: float) -> float:
 
 
 def _plain(axis: Dimension, value: float) -> int | float:
-    """A Python number, short enough to read: JSON and Keras refuse numpy's."""
+    """Convert to a short Python number, since JSON and Keras refuse numpy's."""
     return int(value) if isinstance(axis, Integer) else _within(axis, float(f"{value:.4g}"))
 
 
-def hopeless(curve: Sequence[float], past: Sequence[Trial]) -> bool:
-    """Whether a trial is behind the median of the past ones at this epoch, and too slow to catch the best."""
+def should_prune(curve: Sequence[float], past: Sequence[Trial]) -> bool:
+    """Whether a trial is behind the median of past trials at this epoch, and improves too slowly to win."""
     epochs = len(curve)
     rivals = [t.curve for t in past if t.outcome == "completed" or (t.trained and len(t.curve) >= epochs)]
     if epochs < GRACE_EPOCHS or not rivals:

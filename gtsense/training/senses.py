@@ -11,7 +11,7 @@ import numpy as np
 from gtsense.core.settings import NetworkSettings, Settings
 from gtsense.model.bundle import NETWORK_GRAPH, NETWORK_KERAS, TABLES
 from gtsense.model.features.encoders import encoder_of
-from gtsense.model.features.examples import Surface, Tables
+from gtsense.model.features.examples import FeatureTables, SurfaceInputs
 from gtsense.model.features.groups import GROUPS
 from gtsense.scoring import score_labels
 from gtsense.training.adam import FusedAdam
@@ -54,11 +54,11 @@ class SenseTrainer(Trainer):
             [GROUPS[it].needs in ("parses", "positions") for it in examples.hashed.groups], bool
         )
         # A starting model's counts already include the usual senses.
-        tables = Tables.fit(examples, self.train, gold, network, count_usual=not warm)
+        tables = FeatureTables.fit(examples, self.train, gold, network, count_usual=not warm)
         self._tables = replace(
             warm.tables(tables) if warm else tables, offsets=real_odds(self._relations, gold)
         )
-        self._surface = Surface(examples, self._tables, network, gold)
+        self._surface = SurfaceInputs(examples, self._tables, network, gold)
 
         encoder = encoder_of(network)(network, dataset.resources(), pretrained=dataset.pretrained_for(name))
         data = TrainingData(

@@ -43,7 +43,7 @@ def spark_pool(dataset: Dataset, master: str, count: int | None) -> Iterator[Poo
 
 
 def pack(dataset: Dataset, path: Path) -> None:
-    """The dataset and whatever it points at: features, states, tables of connectives, a starting model."""
+    """Archive the dataset with every file that it names: features, states, connective tables, a starting model."""
     places: dict[Path, str] = {}
 
     class Packer(pickle.Pickler):
@@ -78,9 +78,7 @@ def _submit(context: Any, name: str, job: TrialJob, folder: Path, on_epoch: OnEp
     try:
         [(report, epochs, weights)] = context.parallelize([job], 1).map(partial(_execute, name)).collect()
     except Py4JJavaError as error:
-        if "stage failure" not in str(
-            error
-        ):  # Spark itself has failed, so the sweep stops, and can be resumed
+        if "stage failure" not in str(error):  # Spark itself has failed: stop the sweep, which can be resumed
             raise
         report = Report()
         report.fail(job, f"Its Spark task failed: {cause(error)}")
@@ -98,7 +96,7 @@ def _code(_: object) -> str:
 
 
 def _execute(name: str, job: TrialJob) -> tuple[Report, list[Any], bytes]:
-    """Runs on an executor. The curves come back with the result, and so do a leader's weights."""
+    """Run a job on an executor. Return its report, its epochs and, if it is the best so far, its weights."""
     epochs, weights = list[Any](), io.BytesIO()
     with scratch_folder() as scratch:
         report = run_job(_worker(name), job, scratch, lambda *epoch: epochs.append(epoch))
@@ -110,7 +108,7 @@ def _execute(name: str, job: TrialJob) -> tuple[Report, list[Any], bytes]:
 
 @lru_cache(maxsize=1)
 def _worker(name: str) -> Worker:
-    """Spark reuses its Python processes, and so the child in which TensorFlow is loaded."""
+    """One worker for each Python process of Spark's, so that TensorFlow is loaded once in each."""
     from pyspark import SparkFiles, TaskContext
 
     task = TaskContext.get()

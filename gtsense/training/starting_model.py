@@ -1,4 +1,4 @@
-"""The model that `--from` names, and what a new one takes over from it."""
+"""The model that `--from` names: the settings, senses and connective tables that a new model takes from it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from gtsense.model.features.transformer.weights import EncoderFiles
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.language_codes import MANY, NONE
 
-# A new corpus is small, as a rule: it needs more steps an epoch, and a firmer hold on what was learnt.
+# A new corpus is usually small: it needs more steps an epoch, and weights that stay near the old ones.
 BATCH_SIZE, ENCODER_PENALTY, FINDER_RATE = 16, 1.5, 5e-4
 
 _ENCODER_SHAPE = {"layers", "word_head", "trained_layers", *(f"lstm{number}" for number in range(1, 7))}
@@ -40,14 +40,14 @@ class StartingModel:
 
     @property
     def record(self) -> StartedFrom:
-        """A folder's place may say more than its owner wants to share."""
+        """What the new manifest says of it. A folder's path is left out, as it may be private."""
         return StartedFrom(
             Path(self.name).name if Path(self.name).is_dir() else self.name, bundle_digest(self.folder)
         )
 
     @property
     def language(self) -> str | None:
-        """For a corpus that names none."""
+        """The language to assume for a corpus that names none."""
         return NONE if self.manifest.language == MANY else self.manifest.language
 
     def has(self, component: str) -> bool:
@@ -63,12 +63,9 @@ class StartingModel:
         return pretrained_of(self.folder, self.manifest, component) if self.has(component) else None
 
     def frozen_encoder(self) -> EncoderFiles | None:
-        """The transformer that none of its networks has changed."""
-        names = (
-            name
-            for name in self.manifest.components
-            if not self.manifest.settings.encoding(name).trained_layers
-        )
+        """Its transformer as pretrained, if any component uses it without fine-tuning."""
+        settings = self.manifest.settings
+        names = (name for name in self.manifest.components if not settings.encoding(name).trained_layers)
         return next(filter(None, map(self.pretrained, names)), None)
 
     def _shape(self, settings: Settings) -> dict[str, object]:
@@ -84,20 +81,20 @@ class StartingModel:
         }
 
     def settings(self, preset: Settings | None = None) -> Settings:
-        """Its own or the preset's, for going on: without made-up relations, or a search over its shape."""
+        """Its own settings or the preset's, adapted to further training on a small corpus."""
         settings = preset or self.manifest.settings
         fixed = {
             f"{section}.search.{key}": None
             for section, _, key in (it.partition(".") for it in self._shape(settings))
             if key
         }
-        gentle: dict[str, object] = {"finder.learning_rate": min(settings.finder.learning_rate, FINDER_RATE)}
+        capped: dict[str, object] = {"finder.learning_rate": min(settings.finder.learning_rate, FINDER_RATE)}
         for name in NETWORKS:
             network = settings.network(name)
-            gentle[f"{name}.batch_size"] = min(network.batch_size, BATCH_SIZE)
+            capped[f"{name}.batch_size"] = min(network.batch_size, BATCH_SIZE)
             if encoder_of(network).needs == "transformer" and not network.trained_layers:
-                gentle[f"{name}.encoder_penalty"] = max(network.encoder_penalty, ENCODER_PENALTY)
-        return settings.changed({"unrelated": 0, FINDER: None} | gentle | fixed)
+                capped[f"{name}.encoder_penalty"] = max(network.encoder_penalty, ENCODER_PENALTY)
+        return settings.changed({"unrelated": 0, FINDER: None} | capped | fixed)
 
     def check(self, corpus: Corpus, settings: Settings) -> None:
         manifest, now = self.manifest, self._shape(settings)
@@ -122,14 +119,12 @@ class StartingModel:
             )
 
     def as_read(self, relations: Sequence[Relation], scheme: Scheme, table: Path | None) -> list[Relation]:
-        """Pairs without a connective column as its finder reads them, which is how the new model will meet them."""
+        """Split the connective off unmarked pairs with its finder, as the new model will at prediction."""
         if not (self.has(FINDER) and any(type(it) is Unmarked for it in relations)):
             return list(relations)
-        read = []
+        classifier, read = Classifier(self.folder, connective_table=table), []
         for given, (best, *_) in zip(
-            relations,
-            Classifier(self.folder, connective_table=table).readings(relations, scheme.name != OWN),
-            strict=True,
+            relations, classifier.readings(relations, scheme.name != OWN), strict=True
         ):
             senses = tuple(map(scheme.opposite, given.senses)) if best.swapped else given.senses
             read.append(replace(best.relation, id=given.id, type=given.type, senses=senses))
@@ -138,21 +133,18 @@ class StartingModel:
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """What training starts from, beside its corpus and settings."""
+    """The inputs of training besides the corpus and settings: a starting model and connective tables."""
 
     base: StartingModel | None = None
     connective_tables: ConnectiveTables = field(default_factory=ConnectiveTables.load)
-    table: Path | None = None  # the user's own, which is among those
+    table: Path | None = None  # the user's own table, which `connective_tables` includes
 
     @classmethod
     def of(cls, base: StartingModel | None, connective_table: Path | None) -> Self:
-        """A starting model keeps the tables that it has learnt with."""
+        """The starting model's tables replace the packaged ones, and the user's table replaces both."""
         inherited = Resources.load(base.folder).connective_tables.files if base else {}
-        return cls(
-            base,
-            ConnectiveTables({**ConnectiveTables.load().files, **inherited}).with_table(connective_table),
-            connective_table,
-        )
+        tables = ConnectiveTables({**ConnectiveTables.load().files, **inherited})
+        return cls(base, tables.with_table(connective_table), connective_table)
 
 
 def _names(scheme: Scheme, sense: str) -> Iterator[tuple[Scheme | None, str]]:
@@ -164,7 +156,7 @@ def _names(scheme: Scheme, sense: str) -> Iterator[tuple[Scheme | None, str]]:
 
 
 def shared_senses(old: Scheme, new: Scheme) -> np.ndarray:
-    """Old senses by new ones: those that are the same, or of which one is part of the other."""
+    """A matrix of old senses by new ones: True where they are the same, or one is a subtype of the other."""
 
     def with_coarser(scheme: Scheme, sense: str) -> tuple[set[object], set[object]]:
         names = [*_names(scheme, sense)]

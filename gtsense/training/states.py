@@ -1,4 +1,4 @@
-"""A frozen encoder's output for training, computed once."""
+"""Run a frozen encoder over the training data once, and cache its states."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -21,9 +21,9 @@ log = logging.getLogger(__name__)
 def cached_states(
     encoder: Encoder, inputs: Sequence[Any], on_build: Callable[[Path], None], words: bool = False
 ) -> Path:
-    """Keyed by the encoder's very input, so that no other change of settings runs it again.
+    """Return the file of states for relations or, with `words`, for windows of running text.
 
-    The inputs are relations or, with `words`, windows of running text.
+    The cache's key is the encoder and its exact input, so other changes of settings don't run it again.
     """
 
     def build(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Begin a sense network where that of the starting model ended, in the new corpus's senses."""
+"""Initialise a sense network from the starting model's, mapping its senses to those of the new corpus."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gtsense.model.bundle import NETWORK_GRAPH, TABLES
-from gtsense.model.features.examples import Tables
+from gtsense.model.features.examples import FeatureTables
 from gtsense.model.features.prior import FLOOR, Prior
 from gtsense.model.features.surface import find
 from gtsense.training.backend import keras
@@ -15,13 +15,13 @@ from gtsense.training.export import stored_weights
 
 class WarmStart:
     def __init__(self, folder: Path, shared: np.ndarray) -> None:
-        """`shared` is old senses by new ones."""
-        self.folder, self._old = folder, Tables.load(folder / TABLES)
+        """`shared` is the matrix of `shared_senses`: old senses by new ones."""
+        self.folder, self._old = folder, FeatureTables.load(folder / TABLES)
         self._parts = (shared / np.maximum(shared.sum(axis=1, keepdims=True), 1)).astype(np.float32)
         counts = shared * (self._old.prior.counts[0, :, None] + 1)
         self._means = (counts / np.maximum(counts.sum(axis=0), 1)).astype(np.float32)
 
-    def tables(self, new: Tables) -> Tables:
+    def tables(self, new: FeatureTables) -> FeatureTables:
         """Merge the starting model's features and connective counts with those of the new corpus."""
         old, seen = self._old.prior, new.prior
         keys = np.union1d(old.keys, seen.keys)
@@ -40,8 +40,8 @@ class WarmStart:
             new, features=np.union1d(self._old.features, new.features), prior=Prior(keys, counts, usual)
         )
 
-    def restore(self, network: keras.Model, tables: Tables) -> None:
-        """In the order of `export_network`."""
+    def restore(self, network: keras.Model, tables: FeatureTables) -> None:
+        """Set the network's weights from the stored graph, read in the order in which `export_network` wrote."""
         layers = {layer.name: layer for layer in network.layers}
         stored = stored_weights(self.folder / NETWORK_GRAPH)
         rows, bias = next(stored), next(stored)

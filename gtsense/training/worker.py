@@ -35,7 +35,7 @@ class FitFailed(GtsenseError):
 
 
 class Worker(AbstractContextManager["Worker"]):
-    """Fits networks on a dataset, one at a time, on that many `threads` or else on all the cores."""
+    """Fits components in a child process, one at a time, on that many `threads` or else on all the cores."""
 
     def __init__(self, dataset: Dataset, threads: int | None = None) -> None:
         self._work, self._env = partial(_work, dataset), _share(threads) if threads else None
@@ -49,7 +49,7 @@ class Worker(AbstractContextManager["Worker"]):
             self.close()
 
     def use(self, dataset: Dataset) -> None:
-        """Go on with another, without loading TensorFlow again."""
+        """Switch to another dataset without loading TensorFlow again."""
         self._work = partial(_work, dataset)
         if self._child:
             self._child.take_up(self._work)
@@ -98,14 +98,14 @@ class Worker(AbstractContextManager["Worker"]):
 
 
 def _share(threads: int) -> dict[str, str]:
-    """The environment of one child among several. TensorFlow would take every core, and all of a GPU's memory."""
+    """The environment that limits a child to its threads. TensorFlow would take every core and all GPU memory."""
     names = [*(name for name in ONE_THREAD if name.endswith("THREADS"))]
     names += ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"]
     return ONE_THREAD | dict.fromkeys(names, str(threads)) | {"TF_FORCE_GPU_ALLOW_GROWTH": "true"}
 
 
 def _work(dataset: Dataset, function: Callable[..., Any], *arguments: object) -> tuple[Any, int]:
-    """Runs in the child, and gives its size in bytes too."""
+    """Call the function in the child. Return its result, and the child's memory use in bytes."""
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed process would leak
     try:
         result = function(dataset, *arguments)

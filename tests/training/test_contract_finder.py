@@ -69,7 +69,7 @@ def test_the_graphs_agree_with_the_trained_keras_networks(trained, texts):
     outputs = []
     for finder in (stored.finder, training.finder()):
         tagged = finder.tag(passage, encoded)
-        around, scores = finder.weigh(tagged, anchors, anchors != 9, cuts)
+        around, scores = finder.score_runs(tagged, anchors, anchors != 9, cuts)
         outputs.append((tagged.tags, scores[np.stack(possible(around, anchors != 9), axis=1)]))
     # The graphs hold their weights in 16 bits.
     assert np.abs(outputs[0][0] - outputs[1][0]).max() < 0.005

@@ -11,10 +11,10 @@ from gtsense.training.search import (
     Trial,
     counted,
     default_point,
-    hopeless,
     next_point,
     random_starts,
     search_space,
+    should_prune,
     winner,
 )
 
@@ -131,8 +131,8 @@ def test_the_gaussian_process_does_not_take_a_short_trial_for_a_bad_point():
 
 def test_only_a_trial_that_is_both_behind_and_slow_is_hopeless():
     past = [Trial({}, "completed", 1.5, (2.0, 1.8, 1.6, 1.5)), Trial({}, "diverged", 100.0)]
-    assert hopeless([2.5, 2.45], past)
-    assert not hopeless([2.5], past)
-    assert not hopeless([2.5, 2.0], past)
-    assert not hopeless([1.79, 1.78], past)
-    assert not hopeless([2.5, 2.45], [])
+    assert should_prune([2.5, 2.45], past)
+    assert not should_prune([2.5], past)
+    assert not should_prune([2.5, 2.0], past)
+    assert not should_prune([1.79, 1.78], past)
+    assert not should_prune([2.5, 2.45], [])

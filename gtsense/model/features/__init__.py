@@ -1,1 +1,1 @@
-"""Relations in, arrays out. The same code serves training and prediction."""
+"""Turn relations into a network's inputs. Training and prediction share this code."""

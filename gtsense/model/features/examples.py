@@ -1,9 +1,9 @@
-"""From relations to a network's inputs, in two steps: what needs no labels, then what was fitted on train."""
+"""The paper's surface features (2.2) as network inputs: extracted without labels, then selected on train."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,18 +11,22 @@ from gtsense.core.settings import NetworkSettings
 from gtsense.model.features.groups import groups_on
 from gtsense.model.features.prior import Prior, hash_connectives
 from gtsense.model.features.resources import Resources
-from gtsense.model.features.surface import Hashed, SparseRows, hash_features, select
+from gtsense.model.features.surface import HashedFeatures, SparseRows, hash_features, select
 from gtsense.model.features.text import Words
 from gtsense.model.features.usual_senses import usual_senses
 
-UNUSUAL = 0.2  # is added to each share in a table, so that a sense which the table lacks stays within reach
+UNUSUAL = 0.2  # smooths the usual senses' shares, so that a sense outside the table can still win
+
+
+def _save(path: Path, **arrays: Any) -> None:
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
 
 
 @dataclass(frozen=True)
-class Examples:
-    """The label-free surface of some relations, which `featurize` caches."""
+class SurfaceFeatures:
+    """The hashed features and connectives of some relations. They need no labels, so `featurize` caches them."""
 
-    hashed: Hashed
+    hashed: HashedFeatures
     connectives: np.ndarray
     usual: np.ndarray | None = None  # from the tables of other languages than English
 
@@ -33,30 +37,18 @@ class Examples:
         return cls(hash_features(texts, groups_on(settings), resources), hash_connectives(texts), usual)
 
     def save(self, path: Path) -> None:
-        hashed, groups = self.hashed, np.array(self.hashed.groups, str)
-        usual = {} if self.usual is None else {"usual": self.usual}
-        np.savez(
-            path,
-            groups=groups,
-            hashes=hashed.hashes,
-            counts=hashed.counts,
-            connectives=self.connectives,
-            **usual,  # type: ignore[arg-type]
-        )
+        _save(path, **vars(self.hashed), connectives=self.connectives, usual=self.usual)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as stored:
-            return cls(
-                Hashed(stored["groups"].tolist(), stored["hashes"], stored["counts"]),
-                stored["connectives"],
-                stored.get("usual"),
-            )
+            hashed = HashedFeatures(stored["groups"].tolist(), stored["hashes"], stored["counts"])
+            return cls(hashed, stored["connectives"], stored.get("usual"))
 
 
 @dataclass(frozen=True)
-class Tables:
-    """The features that a network has weights for, and its connectives' senses."""
+class FeatureTables:
+    """What a network keeps of train: the features that have weights, and each connective's sense counts."""
 
     features: np.ndarray
     prior: Prior
@@ -65,7 +57,7 @@ class Tables:
     @classmethod
     def fit(
         cls,
-        examples: Examples,
+        examples: SurfaceFeatures,
         rows: np.ndarray,
         gold: np.ndarray,
         settings: NetworkSettings,
@@ -86,10 +78,8 @@ class Tables:
         return cls(features, prior)
 
     def save(self, path: Path) -> None:
-        arrays = {"features": self.features, "connectives": self.prior.keys, "counts": self.prior.counts}
-        optional = {"usual": self.prior.usual, "offsets": self.offsets}
-        arrays |= {name: array for name, array in optional.items() if array is not None}
-        np.savez(path, **arrays)  # type: ignore[arg-type]
+        prior = {"connectives": self.prior.keys, "counts": self.prior.counts, "usual": self.prior.usual}
+        _save(path, features=self.features, **prior, offsets=self.offsets)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -98,13 +88,13 @@ class Tables:
             return cls(stored["features"], prior, stored.get("offsets"))
 
 
-class Surface:
-    """The surface inputs of a network, for any batch of these examples."""
+class SurfaceInputs:
+    """Builds the `features`, `values` and `prior` inputs of a network, for any batch of relations."""
 
     def __init__(
         self,
-        examples: Examples,
-        tables: Tables,
+        examples: SurfaceFeatures,
+        tables: FeatureTables,
         settings: NetworkSettings,
         left_out: np.ndarray | None = None,
     ) -> None:
@@ -125,9 +115,9 @@ class Surface:
         self._margin += self.usual_bonus if tables.offsets is None else self.usual_bonus + tables.offsets
 
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """To label. A lead wins the close calls for the connective's commonest sense, and its usual ones."""
+        """Inputs for prediction. The prior has a bonus for the connective's commonest and usual senses."""
         return {**self._sparse.padded(rows), "prior": self._prior[rows] + self._margin[rows]}
 
     def training_batch(self, rows: np.ndarray, withheld: np.ndarray) -> dict[str, np.ndarray]:
-        """Without that lead, which the network would only learn to undo."""
+        """Inputs for training, without that bonus, which the network would only learn to undo."""
         return {**self._sparse.padded(rows, withheld), "prior": self._prior[rows]}

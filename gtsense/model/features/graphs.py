@@ -55,7 +55,7 @@ class Graph:
 
 
 def open_graph(path: Path) -> Any:
-    """A session on one thread. Callers spread relations over threads, which scales better than splitting one."""
+    """Open an ONNX session on one thread. Running relations in parallel scales better than splitting one."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

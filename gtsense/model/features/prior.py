@@ -1,4 +1,4 @@
-"""Each connective's own distribution of senses, which the rest of a network must outweigh to overrule."""
+"""The prior over senses given the connective, whose log is added to a network's logits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from gtsense.model.features.surface import find
 from gtsense.model.features.text import Words
 
-FLOOR = 1e-3  # keeps every sense within reach
+FLOOR = 1e-3  # added to each probability, so that no sense is ruled out
 _HEAD, _WHOLE = 1, 2
 
 
@@ -34,7 +34,7 @@ class Prior:
         return cls(keys, counts)
 
     def with_table(self, table: Mapping[str, np.ndarray], count: float) -> "Prior":
-        """Each of the table's connectives counts as seen that many times more, as a whole and as a head."""
+        """Add `count` pseudo-observations of each connective in the table, both as a whole and as a head."""
         shares = {
             crc32(phrase.encode(), level): row for phrase, row in table.items() for level in (_HEAD, _WHOLE)
         }
@@ -55,9 +55,11 @@ class Prior:
     def log_probabilities(
         self, connectives: np.ndarray, left_out: np.ndarray | None = None, listed: np.ndarray | None = None
     ) -> np.ndarray:
-        """Each level is smoothed towards the one before. In training a relation's senses are `left_out`,
-        so that rare connectives look as uncertain there as they will on new text. `listed` are further counts of
-        each whole connective."""
+        """The log prior of each relation, backing off from the whole connective to its head, and then to all.
+
+        In training, a relation's own senses are `left_out`, so that rare connectives look as uncertain as they will
+        on new text. `listed` holds extra counts for each whole connective.
+        """
         places, known = find(self.keys, connectives)
         senses = self.counts.shape[1]
         estimate = np.full((len(connectives), senses), 1 / senses, np.float32)

@@ -1,4 +1,4 @@
-"""What feature groups consult besides the relation."""
+"""The lexical resources that feature groups use: word vectors, the General Inquirer, and connective tables."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -14,20 +14,20 @@ from gtsense.text.language_codes import ENGLISH
 
 
 @dataclass(frozen=True)
-class Hashed:
+class HashedFeatures:
     """The hashes of all features, relation after relation, and how many each group gave each relation."""
 
     groups: Sequence[str]
     hashes: np.ndarray
     counts: np.ndarray  # relations by groups
 
-    def owners(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each hash's relation and group."""
+    def relations_and_groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each hash, the index of its relation and of its group."""
         rows, groups = np.indices(self.counts.shape, dtype=np.int32).reshape(2, -1)
         return rows.repeat(self.counts.ravel()), groups.repeat(self.counts.ravel())
 
 
-def hash_features(texts: Sequence[Words], groups: Sequence[str], resources: Resources) -> Hashed:
+def hash_features(texts: Sequence[Words], groups: Sequence[str], resources: Resources) -> HashedFeatures:
     extractors = [(extractor(name), crc32(name.encode()), GROUPS[name].english) for name in groups]
     hashes, counts = array("I"), []
     for text in texts:
@@ -35,15 +35,17 @@ def hash_features(texts: Sequence[Words], groups: Sequence[str], resources: Reso
             names = [] if english and text.language != ENGLISH else extract(text, resources)
             hashes.fromlist([crc32(name.encode(), seed) for name in names])
             counts.append(len(names))
-    return Hashed(
+    return HashedFeatures(
         groups, np.array(hashes, np.uint32), np.array(counts, np.int32).reshape(len(texts), len(groups))
     )
 
 
-def select(hashed: Hashed, rows: np.ndarray, groups: Sequence[str], min_count: int, most: int) -> np.ndarray:
-    """The sorted hashes worth a weight: in each of those groups, the commonest in those rows."""
-    owner, group = hashed.owners()
-    eligible = np.isin(owner, rows)
+def select(
+    hashed: HashedFeatures, rows: np.ndarray, groups: Sequence[str], min_count: int, most: int
+) -> np.ndarray:
+    """Feature selection: the sorted hashes of each group's `most` commonest features in those rows."""
+    relation, group = hashed.relations_and_groups()
+    eligible = np.isin(relation, rows)
     chosen = [np.zeros(1, np.uint32)]  # so that the table is never empty
     for name in groups:
         found = hashed.hashes[eligible & (group == hashed.groups.index(name))]
@@ -62,8 +64,8 @@ def find(table: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 class SparseRows:
     """The selected features of each relation, with their values."""
 
-    def __init__(self, hashed: Hashed, table: np.ndarray, scale: float, bag_scale: float) -> None:
-        rows, groups = hashed.owners()
+    def __init__(self, hashed: HashedFeatures, table: np.ndarray, scale: float, bag_scale: float) -> None:
+        rows, groups = hashed.relations_and_groups()
         ids, known = find(table, hashed.hashes)
         rows, self._groups, self._ids = rows[known], groups[known], ids[known].astype(np.int32)
         bags = np.array([GROUPS[name].bag for name in hashed.groups], bool)

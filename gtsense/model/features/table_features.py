@@ -1,4 +1,4 @@
-"""What a finder of text handling 2 reads of each word.
+"""The finder's word features for any language, from spelling and from the language's table of connectives.
 
 Finders store the hashes of these names, so they never change.
 """
@@ -19,7 +19,7 @@ _MARKS = str.maketrans("。।۔؟،、؛「」《》", '...?,,;""""')
 
 
 @dataclass(frozen=True)
-class TableLexicon:
+class MultilingualWordFeatures:
     connective_tables: ConnectiveTables
     spelling: bool  # whether it reads the words' letters, which would tie it to the languages that it learnt
 

@@ -1,4 +1,4 @@
-"""What English connectives usually mean, whatever one corpus's annotators made of them."""
+"""A table of the usual senses of English connectives, independent of any one corpus."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ class _Row(msgspec.Struct):
 
 
 def usual_senses() -> dict[str, np.ndarray]:
-    """Each connective's shares of pdtb3's senses."""
+    """Each connective's distribution over pdtb3's senses."""
     columns = [sense.rpartition(".")[2] for sense in PDTB3.senses]
     table: dict[str, np.ndarray] = {}
     for row in msgspec.yaml.decode(Path(__file__).with_suffix(".yaml").read_bytes(), type=list[_Row]):

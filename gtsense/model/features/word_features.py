@@ -1,4 +1,4 @@
-"""What a finder reads of each word. Finders store the hashes of these names, so they never change."""
+"""The finder's word features for English. Finders store the hashes of these names, so they never change."""
 
 import re
 from collections.abc import Iterable
@@ -30,46 +30,32 @@ def of_form(form: str) -> tuple[int, ...]:
     for pattern, name in _SHAPES:
         shape = pattern.sub(name, shape)
     shape = "".join("A" if letter.isupper() else "a" if letter.isalpha() else letter for letter in shape[:3])
-    names = (
-        f"word={lower}",
-        f"end3={lower[-3:]}",
-        f"end2={lower[-2:]}",
-        f"start={lower[:4]}",
-        f"shape={shape}",
-    )
-    return tuple(map(_hash, names))
+    names = {"word": lower, "end3": lower[-3:], "end2": lower[-2:], "start": lower[:4], "shape": shape}
+    return tuple(_hash(f"{name}={value}") for name, value in names.items())
 
 
-class Lexicon:
-    """Known English connectives, by which a finder can tell one that its corpus lacks."""
+class EnglishWordFeatures:
+    """Marks known English connectives too, so that a finder can recognise one that its corpus lacks."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases = {tuple(phrase.split()) for phrase in phrases}
         self._openings = {phrase[0] for phrase in self._phrases}
 
     def lengths(self, passage: Passage) -> list[int]:
-        """For each word, that of the longest phrase which it begins, or 0."""
+        """For each word, the length of the longest known connective that starts there, or 0."""
         words = [form.lower() for form in passage.forms]
-        return [
-            next(
-                (
-                    n
-                    for n in range(min(LONGEST_PHRASE, len(words) - at), 0, -1)
-                    if tuple(words[at : at + n]) in self._phrases
-                ),
-                0,
-            )
-            if word in self._openings
-            else 0
-            for at, word in enumerate(words)
-        ]
+        lengths = [0] * len(words)
+        for at in (at for at, word in enumerate(words) if word in self._openings):
+            sizes = range(1, min(LONGEST_PHRASE, len(words) - at) + 1)
+            lengths[at] = max((n for n in sizes if tuple(words[at : at + n]) in self._phrases), default=0)
+        return lengths
 
     def first_parts(self, passage: Passage) -> set[int]:
-        """The words that may begin a connective with a gap."""
+        """The words that may start a discontinuous connective, such as `if … then`."""
         return {at for at, form in enumerate(passage.forms) if form.lower() in _FIRST_PARTS}
 
     def hashes(self, passage: Passage) -> np.ndarray:
-        """Words by features."""
+        """A matrix with a row of feature hashes for each word."""
         parts, end = [], 0
         for at, length in enumerate(self.lengths(passage)):
             parts.append(3 if at < end else min(length, 2))

@@ -1,4 +1,4 @@
-"""The connectives that may link two given texts, and what speaks for each.
+"""List the connectives that may link two given texts, with features to rank them by.
 
 Finders store weights under the hashes of these names, so they never change.
 """
@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from gtsense.model.finder.arguments import FIRST, LAST, chances, possible
+from gtsense.model.finder.arguments import FIRST, LAST, possible, run_probabilities
 from gtsense.model.finder.finder import Finder, Tagged
 
 POSSIBLE = 0.02
@@ -28,14 +28,11 @@ def hashed(features: dict[str, float]) -> dict[int, float]:
 
 
 def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[ConnectiveCandidate]:
-    """`seam` is the second text's first word, and each text has a word with a letter."""
+    """The first candidate is no connective. `seam` is the second text's first word; each text has a letter."""
     forms, lettered = tagged.passage.forms, np.flatnonzero(tagged.sizes)
     lower, split = [form.lower() for form in forms], int(np.searchsorted(lettered, seam))
-    opening, known, begins = (
-        lettered[split],
-        finder.lexicon.lengths(tagged.passage),
-        tagged.begins.astype(float),
-    )
+    opening, known = lettered[split], finder.word_features.lengths(tagged.passage)
+    begins = tagged.begins.astype(float)
     for at in np.flatnonzero(known).tolist():
         begins[at] = max(
             begins[at], SET_APART if at == opening or at + known[at] > lettered[-1] else POSSIBLE
@@ -76,14 +73,11 @@ def candidates(finder: Finder, tagged: Tagged, seam: int) -> list[ConnectiveCand
 
 
 def _across(finder: Finder, tagged: Tagged, anchors: np.ndarray, opening: int) -> list[float]:
-    """For each anchor, the chance that its Arg1 reaches into the other text."""
+    """For each anchor, the probability that its Arg1 reaches into the other text."""
     if not len(anchors):
         return []
     marked, cuts = np.ones(len(anchors), bool), np.arange(len(tagged.sizes)) == opening
-    around, scores = finder.weigh(tagged, anchors, marked, cuts)
+    around, scores = finder.score_runs(tagged, anchors, marked, cuts)
     other = (around.firsts >= opening) != (anchors >= opening)[:, None]
-    return (
-        (chances(scores[:, 0], possible(around, marked)[0]) * (other[:, FIRST] | other[:, LAST]))
-        .sum(axis=1)
-        .tolist()
-    )
+    arg1 = run_probabilities(scores[:, 0], possible(around, marked)[0])
+    return (arg1 * (other[:, FIRST] | other[:, LAST])).sum(axis=1).tolist()

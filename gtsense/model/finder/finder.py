@@ -1,11 +1,11 @@
-"""Find connectives and arguments. One network tags the words; a second weighs the units round each anchor.
+"""Find connectives and arguments: the tagger labels each word, then the linker picks each anchor's arguments.
 
 An anchor is a connective's first word or, where a relation has none, the first word of Arg2.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -14,23 +14,23 @@ import numpy as np
 
 from gtsense.model.features.graphs import open_graph
 from gtsense.model.features.surface import find
-from gtsense.model.features.table_features import TableLexicon
-from gtsense.model.features.word_features import Lexicon
+from gtsense.model.features.table_features import MultilingualWordFeatures
+from gtsense.model.features.word_features import EnglishWordFeatures
 from gtsense.model.finder.arguments import choose
-from gtsense.model.finder.units import Surroundings, openings, surroundings
+from gtsense.model.finder.units import UnitWindows, openings, unit_windows
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.passages import Passage
 
 TAGGER, LINKER, CARD = "tagger.onnx", "linker.onnx", "finder.json"
-OUTSIDE, EXPLICIT, ALTLEX, INSIDE, SECOND_PART = ROLES = range(5)  # of a word in a connective
-EDGE, IMPLICIT = len(ROLES), len(ROLES) + 1  # the columns of the other two tags
+OUTSIDE, EXPLICIT, ALTLEX, INSIDE, SECOND_PART = ROLES = range(5)  # the tags that mark connectives
+EDGE, IMPLICIT = len(ROLES), len(ROLES) + 1  # two more: an argument's edge, an implicit anchor
 LIKELY_EDGE, LIKELY_CONNECTIVE, LIKELY_IMPLICIT = 0.04, 0.5, 0.15
-LIKELY_LINK = 0.35  # about half of the F1 in reach, which is where a further link stops raising it
+LIKELY_LINK = 0.35  # a link raises the expected F1 if its probability is above about half of that F1
 TYPES = {EXPLICIT: "Explicit", ALTLEX: "AltLex"}
 
 
 class Card(msgspec.Struct, frozen=True):
-    """All of a finder but its networks."""
+    """A finder's `finder.json`: its feature vocabulary, and the weights that are not in its two graphs."""
 
     features: list[int]  # sorted hashes; the first stands for any other
     connectives: list[str]
@@ -54,12 +54,12 @@ class Link(NamedTuple):
     arg1: list[int]
     arg2: list[int]
     evidence: np.ndarray
-    runs: tuple[range, range]  # the arguments with what lies inside them
+    runs: tuple[range, range]  # each argument from its first word to its last, gaps included
 
 
 class Tagged(NamedTuple):
     passage: Passage
-    tags: np.ndarray  # words by chances
+    tags: np.ndarray  # each word's tag probabilities
     states: np.ndarray
     encoded: np.ndarray | None
     sizes: np.ndarray  # each word's letters and digits
@@ -67,7 +67,7 @@ class Tagged(NamedTuple):
 
     @property
     def begins(self) -> np.ndarray:
-        """The chance that a connective begins at each word."""
+        """The probability that a connective begins at each word."""
         return self.tags[:, EXPLICIT] + self.tags[:, ALTLEX]
 
     def connective(self, anchor: int) -> list[int]:
@@ -90,27 +90,21 @@ class Finder:
 
     @classmethod
     def load(cls, folder: Path, connective_tables: ConnectiveTables, card: Card | None = None) -> Self:
-        tagger, linker = open_graph(folder / TAGGER), open_graph(folder / LINKER)
-        card = card or read_card(folder)
-        return cls(
-            card,
-            lambda inputs: tagger.run(None, inputs),
-            lambda inputs: linker.run(None, inputs),
-            connective_tables,
-        )
+        tagger, linker = (partial(open_graph(folder / name).run, None) for name in (TAGGER, LINKER))
+        return cls(card or read_card(folder), tagger, linker, connective_tables)
 
     @cached_property
-    def lexicon(self) -> Lexicon | TableLexicon:
+    def word_features(self) -> EnglishWordFeatures | MultilingualWordFeatures:
         if self.card.reads == "english":
-            return Lexicon(self.card.connectives)
-        return TableLexicon(self.connective_tables, self.card.reads != "tables")
+            return EnglishWordFeatures(self.card.connectives)
+        return MultilingualWordFeatures(self.connective_tables, self.card.reads != "tables")
 
     @cached_property
     def _table(self) -> np.ndarray:
         return np.array(self.card.features, np.uint32)
 
     def features(self, passage: Passage) -> np.ndarray:
-        places, known = find(self._table, self.lexicon.hashes(passage))
+        places, known = find(self._table, self.word_features.hashes(passage))
         return (places * known).astype(np.int32)
 
     def tag(self, passage: Passage, encoded: np.ndarray | None) -> Tagged:
@@ -123,28 +117,25 @@ class Finder:
             passage, np.asarray(tags), states, encoded, sizes, openings(sizes > 0, np.array(passage.gaps))
         )
 
-    def weigh(
+    def score_runs(
         self, tagged: Tagged, anchors: np.ndarray, marked: np.ndarray, cuts: np.ndarray
-    ) -> tuple[Surroundings, np.ndarray]:
-        """The scores of each anchor's runs, with units that begin at `cuts` and wherever an edge is likely."""
+    ) -> tuple[UnitWindows, np.ndarray]:
+        """Score the runs of units around each anchor. Units begin at `cuts`, and wherever an edge is likely."""
         cuts = cuts | ((tagged.tags[:, EDGE] > LIKELY_EDGE) & (tagged.sizes > 0))
-        around = surroundings(cuts, tagged.opening, anchors, marked)
+        around = unit_windows(cuts, tagged.opening, anchors, marked)
         return around, np.asarray(self.linker(around.inputs() | {"states": tagged.states})[0])
 
     def links(self, tagged: Tagged) -> list[Link]:
-        """Those anchored in the passage's own words, in order, the doubtful ones too."""
+        """Propose a link for each likely anchor outside the passage's context words, in text order."""
         tags, sizes, own = tagged.tags, tagged.sizes, range(*tagged.passage.own)
         cuts = (tags[:, IMPLICIT] > LIKELY_IMPLICIT) & (sizes > 0)
         implicit = [(at, list[int]()) for at in np.flatnonzero(cuts).tolist()]
-        found = sorted(
-            it
-            for it in (*_connectives(tagged, self.lexicon.first_parts(tagged.passage)).items(), *implicit)
-            if it[0] in own
-        )
+        explicit = _connectives(tagged, self.word_features.first_parts(tagged.passage))
+        found = sorted(it for it in (*explicit.items(), *implicit) if it[0] in own)
         if not found or not sizes.any():
             return []
         anchors, marked = np.array([at for at, _ in found]), np.array([bool(words) for _, words in found])
-        around, scores = self.weigh(tagged, anchors, marked, cuts)
+        around, scores = self.score_runs(tagged, anchors, marked, cuts)
         starts = np.r_[0, np.cumsum(sizes)]
         letters = starts[around.ends] - starts[around.firsts]
         for row, (_, words) in enumerate(found):
@@ -159,27 +150,18 @@ class Finder:
             if first.chance[row] and second.chance[row]:
                 arg1 = [at for at in run1 if at not in run2 and at not in words]
                 kind = TYPES[max(TYPES, key=tags[anchor].__getitem__)] if words else ""
-                links.append(
-                    Link(
-                        kind,
-                        anchor,
-                        words,
-                        arg1,
-                        [at for at in run2 if at not in words],
-                        evidence[row],
-                        (run1, run2),
-                    )
-                )
+                arg2 = [at for at in run2 if at not in words]
+                links.append(Link(kind, anchor, words, arg1, arg2, evidence[row], (run1, run2)))
         return _without_repeats(links, sizes)
 
     def presence(self, link: Link) -> float:
-        """The chance that a gold relation has nearly these arguments."""
+        """The probability that a gold relation has nearly these arguments."""
         if not self.card.presence:
             return float(np.exp(link.evidence[-1]))
         return float(1 / (1 + np.exp(-link.evidence @ self.card.presence)))
 
     def believes(self, link: Link) -> bool:
-        """A likely connective is worth a row even where its arguments are in doubt."""
+        """Whether to output a link: always if it has a connective, and otherwise if it is likely enough."""
         return bool(link.connective) or self.presence(link) >= LIKELY_LINK
 
 
@@ -203,7 +185,7 @@ def word_sizes(passage: Passage) -> np.ndarray:
 
 
 def _connectives(tagged: Tagged, first_parts: set[int]) -> dict[int, list[int]]:
-    """The words of each, by its first."""
+    """Map each tagged connective's first word to all its words, joining discontinuous parts."""
     found: dict[int, list[int]] = {}
     seconds, sentence = tagged.tags[:, SECOND_PART] > 0.5, np.cumsum(tagged.opening > 0)
     last = -1
@@ -222,7 +204,7 @@ def _connectives(tagged: Tagged, first_parts: set[int]) -> dict[int, list[int]]:
 
 
 def _evidence(marked: np.ndarray, *chances: np.ndarray) -> np.ndarray:
-    """The log of each chance, apart for links with and without a connective; and last, that of their product."""
+    """Features for `presence`: log probabilities, in separate columns for links with and without a connective."""
     kept = np.clip(np.stack(chances, axis=1), 1e-4, 1 - 1e-3)
     product = kept.prod(axis=1, keepdims=True)
     shared = np.hstack([np.ones_like(product), np.log(kept), np.log1p(-product)])

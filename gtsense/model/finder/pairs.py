@@ -1,4 +1,4 @@
-"""Which connective, if any, links two texts that a user has given as a pair."""
+"""Find the connective, if any, that links two texts which a user has given as a pair."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 
 def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Reading]:
-    """The likeliest reading, and then those that are nearly as likely. Their weights sum to 1."""
+    """Return the likeliest split into connective and arguments, then its close rivals. Weights sum to 1."""
     first, second = " ".join(pair.arg1.text.split())[-REACH:], " ".join(pair.given.split())[:REACH]
     if first[-1:].isalnum() and second[:1].isupper() and second[:2] not in ("I ", "I'", "I’"):
         first += "."

@@ -1,4 +1,4 @@
-"""A link's words as what the sense networks read, and as places in the text."""
+"""Convert a link's word indices to a `Relation` for the sense networks, and to character offsets for output."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -20,7 +20,7 @@ class Spans:
         self._starts = list(accumulate((at * (gap >= SENTENCE) for at, gap in enumerate(passage.gaps)), max))
 
     def span(self, words: Sequence[int]) -> Span:
-        """In plain typography and with single spaces."""
+        """The words as a `Span`, in plain typography and with single spaces."""
         forms, gaps = self._passage.forms, self._passage.gaps
         spaced = (
             gaps[at] > GLUED or at - 1 != before for before, at in zip([-2, *words], words, strict=False)
@@ -48,12 +48,12 @@ class Spans:
         return " ".join(text[begin - offset : end - offset] for begin, end in extents)
 
     def argument(self, words: Sequence[int], punctuation: bool) -> list[int]:
-        """With the marks that open it, and not those that open what follows. Or else with no marks but its own."""
+        """Adjust an argument's edges to include their punctuation, or to leave it out."""
         fit = self._punctuated if punctuation else self._bare
         return [at for run in self._runs(words) for at in fit(run[0], run[-1])]
 
     def _runs(self, words: Sequence[int]) -> Iterator[list[int]]:
-        """Code or a list's marker may lie between paragraphs."""
+        """Split words into contiguous runs. A paragraph break ends one, as code or a list marker may lie in it."""
         run: list[int] = []
         for at in words:
             if run and (at != run[-1] + 1 or self._passage.gaps[at] == PARAGRAPH):
@@ -67,7 +67,7 @@ class Spans:
         return not any(map(str.isalnum, self._passage.forms[at]))
 
     def _opens(self, at: int) -> bool:
-        """Whether this is a mark that belongs to the next word."""
+        """Whether this is a punctuation mark that attaches to the next word."""
         forms, begins, gaps = self._passage.forms, self._passage.begins, self._passage.gaps
         if at < 0 or at + 1 == len(forms) or not self._is_mark(at) or gaps[at + 1] >= SENTENCE:
             return False

@@ -1,4 +1,4 @@
-"""A passage cut wherever an argument may begin or end, and the units that are weighed for each anchor."""
+"""Cut a passage into units, wherever an argument may begin or end, and take a window of units around each anchor."""
 
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ MARKS = (2 * REACH, 2 * (2 * SENTENCES + 1), 3, 2)
 whether it is in the anchor's paragraph."""
 
 
-class Surroundings(NamedTuple):
-    """Anchors by the units within reach, padded at the end."""
+class UnitWindows(NamedTuple):
+    """The window of units around each anchor: a row for each anchor, padded at the end."""
 
     firsts: np.ndarray  # each unit's first word
     ends: np.ndarray
@@ -31,7 +31,7 @@ class Surroundings(NamedTuple):
 
 
 def openings(lettered: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """For each word, SENTENCE or PARAGRAPH if it is the first of one with a letter or digit, and else 0."""
+    """Mark the first alphanumeric word of each sentence with SENTENCE or PARAGRAPH, and other words with 0."""
     places, opening = np.flatnonzero(lettered), np.zeros(len(gaps), np.int8)
     if len(places):
         widest = np.maximum.reduceat(gaps[: places[-1] + 1], np.r_[0, places[:-1] + 1])
@@ -40,9 +40,9 @@ def openings(lettered: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     return opening
 
 
-def surroundings(
+def unit_windows(
     cuts: np.ndarray, opening: np.ndarray, anchors: np.ndarray, marked: np.ndarray
-) -> Surroundings:
+) -> UnitWindows:
     """`cuts` says before which words a unit begins, and `marked` which anchors are connectives."""
     firsts = np.flatnonzero(cuts | (opening > 0))
     ends = np.r_[firsts[1:], len(cuts)]
@@ -59,4 +59,4 @@ def surroundings(
         paragraph[units] == paragraph[own, None],
     )
     numbered = np.stack(marks, axis=2) + np.cumsum((0, *MARKS[:-1]))
-    return Surroundings(firsts[units], ends[units], lengths, own - low, anchors, numbered)
+    return UnitWindows(firsts[units], ends[units], lengths, own - low, anchors, numbered)

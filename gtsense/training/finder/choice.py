@@ -1,4 +1,4 @@
-"""Learn which connective links a given pair, from the corpus's relations with their connectives left in place."""
+"""Learn to pick the connective of a given pair among its candidates, from relations with the connective left in."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,22 +17,15 @@ PENALTY, MIN_COUNT = 1.0, 2
 
 
 def learn_choice(finder: Finder, examples: Sequence[Example]) -> dict[int, float]:
-    """The weights of a softmax over each pair's candidates."""
+    """Fit a softmax regression over each pair's candidates, and return its weights by feature hash."""
     groups = [group for one in examples for group in _choices(finder, one)]
-    usual, rows = (
-        finder.card.choice or hashed(USUAL),
-        [candidate.features for _, found in groups for candidate in found],
-    )
+    usual = finder.card.choice or hashed(USUAL)
+    rows = [candidate.features for _, found in groups for candidate in found]
     if not rows:
         return usual
     counts = Counter(name for row in rows for name in row)
     names = {name: at for at, name in enumerate(sorted(it for it in counts if counts[it] >= MIN_COUNT))}
-    cells = [
-        (value, at, names[name])
-        for at, row in enumerate(rows)
-        for name, value in row.items()
-        if name in names
-    ]
+    cells = [(row[name], at, names[name]) for at, row in enumerate(rows) for name in row if name in names]
     values, *places = np.array(cells).reshape(-1, 3).T
     matrix = csr_array((values, np.array(places, int)), shape=(len(rows), len(names)))
     sizes = np.array([len(found) for _, found in groups])
@@ -51,7 +44,7 @@ def learn_choice(finder: Finder, examples: Sequence[Example]) -> dict[int, float
 
 
 def _choices(finder: Finder, one: Example) -> Iterator[tuple[int, list[ConnectiveCandidate]]]:
-    """The right one's number, and the candidates. The encoder's states are the document's, which saves running it."""
+    """Yield each relation's right candidate's index, and all its candidates. It reuses the document's states."""
     marked = one.links[one.links[:, MARKED] > 0]
     for anchor, has_connective, *edges in one.links.tolist():
         run1, run2 = (_punctuated(one, *run) for run in (edges[:2], edges[2:]))
@@ -63,11 +56,8 @@ def _choices(finder: Finder, one: Example) -> Iterator[tuple[int, list[Connectiv
         words, passage = first + second, one.passage
         gaps = [PARAGRAPH, *(min(passage.gaps[at], SENTENCE) for at in words[1:])]
         gaps[len(first)] = max(gaps[len(first)], SPACE)
-        joined = Passage.of(
-            "",
-            [Word(passage.forms[at], 0, 0, gap) for at, gap in zip(words, gaps, strict=True)],
-            language=passage.language,
-        )
+        tokens = [Word(passage.forms[at], 0, 0, gap) for at, gap in zip(words, gaps, strict=True)]
+        joined = Passage.of("", tokens, language=passage.language)
         tagged = finder.tag(joined, None if one.encoded is None else one.encoded[words])
         if tagged.sizes[: len(first)].any() and tagged.sizes[len(first) :].any():
             found = candidates(finder, tagged, len(first))

@@ -22,7 +22,7 @@ class EncodedPassage(NamedTuple):
 
 @dataclass(frozen=True)
 class EncodedDocuments:
-    """One part of a corpus."""
+    """The documents of train or dev, with the file of their words' encoder states."""
 
     annotated: Sequence[Annotated]
     states: Path | None
@@ -59,7 +59,7 @@ def split_passages(
 
 @dataclass(frozen=True)
 class Teacher:
-    """A better finder, and unlabelled texts with its encoder's states, for one without an encoder to learn from."""
+    """For distillation: a better finder, and unlabelled texts for it to label."""
 
     finder: Path
     texts: EncodedDocuments

@@ -1,4 +1,4 @@
-"""Annotated documents as what the finder's networks learn from: tagged words, and each anchor's arguments."""
+"""Turn annotated passages into the finder's training examples: a tag for each word, and each anchor's arguments."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,18 +18,18 @@ from gtsense.model.finder.finder import (
     Finder,
     word_sizes,
 )
-from gtsense.model.finder.units import openings, surroundings
+from gtsense.model.finder.units import openings, unit_windows
 from gtsense.text.passages import Passage
 from gtsense.text.words import SENTENCE
 from gtsense.training.finder.data import EncodedPassage
 
 CROP_WORDS = 200
-STRAY_CUTS = 0.015  # so that a cut where no edge is likely gives nothing away
+STRAY_CUTS = 0.015  # random extra unit boundaries, so that an unlikely boundary doesn't reveal a gold edge
 ANCHOR, MARKED, ARG1, ARG2 = 0, 1, slice(2, 4), slice(4, 6)
 
 
 class Example(NamedTuple):
-    """A passage with its gold."""
+    """A passage with its features and its gold tags and links."""
 
     passage: Passage
     features: np.ndarray
@@ -37,10 +37,8 @@ class Example(NamedTuple):
     lettered: np.ndarray
     opening: np.ndarray
     tags: np.ndarray  # words by tags, 0 or 1
-    links: (
-        np.ndarray
-    )  # a row each: the anchor, whether it is a connective, each argument's first and last word
-    edges: np.ndarray  # the chances that the tagger last gave
+    links: np.ndarray  # a row each: anchor, whether it is a connective, each argument's first and last word
+    edges: np.ndarray  # each word's probability of an edge, as the tagger last predicted it
 
 
 def is_real(relation: Relation) -> bool:
@@ -91,7 +89,7 @@ def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
 
 
 def teacher_example(teacher: Finder, source: EncodedPassage, features: np.ndarray) -> Example:
-    """A model-labelled one: the teacher's chances for the tags, and its choices for the arguments."""
+    """A model-labelled example: the teacher's tag probabilities, and the arguments that it picks."""
     tagged, rows = teacher.tag(source.passage, source.states), []
     for link in filter(teacher.believes, teacher.links(tagged)):
         rows.append(
@@ -109,7 +107,7 @@ class Crop(NamedTuple):
 
 
 def crops(examples: Sequence[Example], random: np.random.Generator) -> Iterator[Crop]:
-    """Every own word once, in runs of whole sentences that begin elsewhere each time."""
+    """Cut the passages into runs of whole sentences, at other places in each epoch. Context words are left out."""
     for one in examples:
         (first, last), room = one.passage.own, int(random.integers(CROP_WORDS // 4, CROP_WORDS))
         starts = np.r_[np.flatnonzero(np.array(one.passage.gaps[:last]) >= SENTENCE), last]
@@ -121,7 +119,7 @@ def crops(examples: Sequence[Example], random: np.random.Generator) -> Iterator[
 
 
 def batch_inputs(group: Sequence[Crop], random: np.random.Generator) -> dict[str, np.ndarray]:
-    """The crops padded, and their links with the words of all crops numbered in a row."""
+    """Pad the crops into one batch. Links refer to words by their index in the flattened batch."""
     lengths = np.array([crop.words.stop - crop.words.start for crop in group], np.int32)
     width = lengths.max()
 
@@ -149,7 +147,7 @@ def _links(crop: Crop, offset: int, random: np.random.Generator) -> dict[str, np
     likely = np.maximum(one.tags[words, EDGE:].max(axis=1), one.edges[words]) > LIKELY_EDGE
     cuts = (likely | stray) & one.lettered[words] | (one.tags[words, EDGE] == 1)
     cuts[0] |= not one.opening[words].any()
-    around = surroundings(cuts, one.opening[words], links[:, ANCHOR], marked)
+    around = unit_windows(cuts, one.opening[words], links[:, ANCHOR], marked)
     allowed, right = np.stack(possible(around, marked), axis=1), []
     for argument in (ARG1, ARG2):
         first, last = links[:, argument].T[:, :, None]

@@ -1,4 +1,4 @@
-"""The finder's two networks in Keras, and the same as ONNX graphs."""
+"""The finder's tagger and linker as Keras layers, and their export to ONNX."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -25,7 +25,7 @@ EPSILON = 1e-3
 
 
 class ConvolutionBlock(keras.layers.Layer):
-    """A convolution over three words. On a processor it trains several times as fast as an LSTM, and did as well."""
+    """A dilated convolution over three words. On a CPU it trains several times as fast as an LSTM, and does as well."""
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
@@ -41,15 +41,13 @@ class ConvolutionBlock(keras.layers.Layer):
     def export(self, graph: Graph, states: str) -> str:
         states, step = _norm(graph, self.norm, states), self.dilation
         padded = graph.op("Pad", states, [step, 0, step, 0])
-        before, after = (
-            graph.op("Slice", padded, [0], [-2 * step]),
-            graph.op("Slice", padded, [2 * step], [2**62]),
-        )
+        before = graph.op("Slice", padded, [0], [-2 * step])
+        after = graph.op("Slice", padded, [2 * step], [2**62])
         return graph.op("Relu", _dense(graph, self.dense, graph.op("Concat", before, states, after, axis=1)))
 
 
 class FinderNetworks(keras.layers.Layer):
-    """`mean` and `scale` standardise the encoder's states, if there are any."""
+    """The tagger and the linker. `mean` and `scale` standardise the encoder's states, if there are any."""
 
     def __init__(
         self, settings: FinderSettings, features: int, mean: np.ndarray | None, scale: np.ndarray | None
@@ -96,15 +94,14 @@ class FinderNetworks(keras.layers.Layer):
         return self.tags(states), states
 
     def link(self, states: Any, around: dict[str, Any], training: bool = False) -> Any:
-        """Anchors by arguments by runs, from the states of all words in a row."""
+        """Score each run of units as each anchor's Arg1 and Arg2, from the flattened word states."""
         units = tf.reduce_sum(self.marks(around["marks"]), axis=2)
         for name, layer in zip(PLACES, self.places, strict=True):
             units += tf.gather(layer(states), around[name])
         sums = tf.cumsum(tf.pad(self.means(states), ((1, 0), (0, 0))))
         firsts, ends = around["firsts"], around["lasts"] + 1
-        units += (tf.gather(sums, ends) - tf.gather(sums, firsts)) / tf.cast(ends - firsts, tf.float32)[
-            ..., None
-        ]
+        counts = tf.cast(ends - firsts, tf.float32)[..., None]
+        units += (tf.gather(sums, ends) - tf.gather(sums, firsts)) / counts
         units = self.units(self.light_dropout(tf.tanh(units), training=training), around["lengths"])
         scores = tf.reshape(self.scores(self.light_dropout(units, training=training)), (-1, REACH, 2, SCORES))
         return tf.reshape(tf.transpose(scores, (0, 2, 1, 3)), (-1, 2, REACH * SCORES)) @ run_matrix()
@@ -129,7 +126,7 @@ class FinderNetworks(keras.layers.Layer):
         self._export_linker(folder / LINKER)
 
     def restore(self, folder: Path, rows: np.ndarray) -> None:
-        """Take the weights that `export` wrote, in its order. `rows` are the features' places in that finder."""
+        """Load the weights that `export` wrote. `rows` gives each feature's row in the stored embedding."""
 
         def take(stored: Iterator[np.ndarray], *layers: keras.layers.Layer) -> None:
             for layer in layers:
@@ -140,12 +137,9 @@ class FinderNetworks(keras.layers.Layer):
         take(tagger, self.widening)
         if self.projection:
             take(islice(tagger, 2, None), self.projection)  # after what `stored_standard` reads
-        take(
-            tagger,
-            *(layer for block in self.blocks for layer in (block.norm, block.dense)),
-            self.norm,
-            self.tags,
-        )
+        for block in self.blocks:
+            take(tagger, block.norm, block.dense)
+        take(tagger, self.norm, self.tags)
         take(linker, self.marks, *self.places, self.means)
         restore_bidirectional(self.units, linker)
         take(linker, self.scores)
@@ -189,7 +183,7 @@ class FinderNetworks(keras.layers.Layer):
 
 
 def stored_standard(folder: Path) -> list[np.ndarray]:
-    """The mean and scale of a finder that reads an encoder."""
+    """Read the mean and scale with which a stored finder standardises its encoder's states."""
     return [*islice(stored_weights(folder / TAGGER), 3, 5)]
 
 

@@ -73,9 +73,9 @@ class FinderTrainer(Trainer):
 
     def _select_features(self, passages: Sequence[EncodedPassage]) -> np.ndarray:
         """Add the commonest word features to the card. Return each one's row in the card as it was, or 0."""
-        lexicon, old = self.finder().lexicon, np.array(self.card.features, np.uint32)
+        word_features, old = self.finder().word_features, np.array(self.card.features, np.uint32)
         hashes, counts = np.unique(
-            np.vstack([lexicon.hashes(it.passage) for it in passages]), return_counts=True
+            np.vstack([word_features.hashes(it.passage) for it in passages]), return_counts=True
         )
         kept = np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, (counts >= MIN_COUNT).sum())]
         features = np.union1d(old, hashes[kept])

@@ -7,13 +7,13 @@ import msgspec
 from gtsense.core.errors import UsageError
 from gtsense.core.settings import ONE_PASS, NetworkSettings
 from gtsense.model.features.encoders.base import Encoder
-from gtsense.model.features.encoders.lstm import Lstms
+from gtsense.model.features.encoders.lstm import StackedLstms
 from gtsense.model.features.encoders.one_pass import OnePass
 from gtsense.model.features.encoders.transformer import Transformer
 
 ENCODERS: dict[str, type[Encoder]] = {
     "none": Encoder,
-    "lstm": Lstms,
+    "lstm": StackedLstms,
     "transformer": Transformer,
     ONE_PASS: OnePass,
 }

@@ -1,4 +1,4 @@
-"""What training and prediction ask of an argument encoder."""
+"""The interface of an argument encoder."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ FROZEN = "encoders:FrozenEncoder"
 
 @dataclass
 class Encoder:
-    """No encoder at all, and what the others override."""
+    """The base class, which as it stands is no encoder: the network then has surface features only."""
 
     settings: NetworkSettings
     resources: Resources
@@ -34,7 +34,7 @@ class Encoder:
 
     @property
     def trains_as(self) -> str:
-        """Its Keras class in `training/`. A FROZEN one needs none of its own, as `featurize` runs it."""
+        """The name of its Keras class in `training/`. With FROZEN, `featurize` runs it and caches the states."""
         return "encoders:KerasEncoder"
 
     @property
@@ -52,17 +52,17 @@ class Encoder:
         return []
 
     def read(self, texts: Sequence[Words]) -> Sequence[Any]:
-        """Each relation's input, as plain values."""
+        """Convert each relation to the input of `encode`, as plain values that can be hashed for the cache."""
         return ()
 
     def encode(self, inputs: Sequence[Any], parallel_map: Map = map) -> np.ndarray | None:
-        """A row for each input."""
+        """Return a vector for each relation."""
         return None
 
     def read_words(self, passage: Passage) -> Sequence[Any]:
-        """The inputs for a finder, as plain values. An encoder that is of no use to one has none."""
+        """Convert a passage to the inputs of `encode_words`. There are none if a finder can't use this encoder."""
         return ()
 
     def encode_words(self, inputs: Sequence[Any], parallel_map: Map = map) -> np.ndarray | None:
-        """A row for each word."""
+        """Return a vector for each word."""
         return None

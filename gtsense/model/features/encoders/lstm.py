@@ -1,4 +1,4 @@
-"""The paper's encoder: stacked LSTMs over each argument's word vectors."""
+"""The paper's distributed representations (2.1): stacked bidirectional LSTMs over each argument's word vectors."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ ARGUMENTS = ("arg1", "arg2")
 _BATCH = 24
 
 
-class Lstms(Encoder):
+class StackedLstms(Encoder):
     """Each argument has a graph of its own, so that each is batched by its own length, with little padding."""
 
     keys = ("lstm1", "lstm2", "lstm3", "lstm4", "lstm5", "lstm6")

@@ -1,4 +1,6 @@
-"""Surface features. A group is one file with `extract(text, resources) -> names`, and one line here.
+"""The paper's surface features (2.2), a group for each row of its Table 2, and six groups of our own.
+
+A group is one file with `extract(text, resources) -> names`, and one line here.
 
 Bundles store the hashes of those names, so a released group must keep giving the same ones. To change
 what a group says, add another.
@@ -20,8 +22,8 @@ Extract = Callable[[Words, Resources], list[str]]
 @dataclass(frozen=True)
 class Group:
     needs: Literal["", "parses", "positions", "vectors", "inquirer", "pdtb3"] = ""
-    bag: bool = False  # its features grow in number with the text, so they share one unit of weight
-    english: bool = False  # it says nothing of another language
+    bag: bool = False  # it has more features in a longer text, so their values are scaled to unit length
+    english: bool = False  # it is skipped for other languages
 
 
 GROUPS = {

@@ -1,4 +1,4 @@
-"""Pairs of adverbs. An argument without one pairs as a blank, so that the other's still count."""
+"""Adverb pairs (paper, 2.2.2). An argument with no adverb gives an empty one, so that the other's still count."""
 
 from gtsense.core.relation import Relation, Span
 from gtsense.model.features.pairs import pairs, parsed

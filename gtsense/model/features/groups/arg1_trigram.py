@@ -1,4 +1,4 @@
-"""Arg1's last three words, with the last two and the last one to fall back on."""
+"""Arg1's trigram (paper, 2.2.1): its last three words, and also its last two and its last one."""
 
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import Words

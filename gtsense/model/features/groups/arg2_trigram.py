@@ -1,4 +1,4 @@
-"""Arg2's first three words, with the first two and the first one to fall back on, and its capital."""
+"""Arg2's trigram (paper, 2.2.1): its first three, two and one words, and whether it is capitalised."""
 
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import Words

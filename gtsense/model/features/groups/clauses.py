@@ -1,4 +1,4 @@
-"""What can be told of each clause without a parser: tense, negation, length and shared words."""
+"""Each argument's tense, negation and length, and the words that both share. It needs no parser."""
 
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import Words

@@ -1,4 +1,4 @@
-"""The connective's text, and its head word, which a modified connective falls back on."""
+"""The connective (paper, 2.2.1): its text, and its head word, so that `two days after` shares `after`."""
 
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import Words

@@ -1,4 +1,4 @@
-"""Pairs of General Inquirer categories."""
+"""Inquirer pairs (paper, Table 2): a General Inquirer category from each argument."""
 
 from gtsense.model.features.pairs import pairs
 from gtsense.model.features.resources import Resources

@@ -1,4 +1,4 @@
-"""Pairs of production rules, from each argument's part of the parse tree."""
+"""Production-rule pairs (paper, 2.2.2): a rule from each argument's part of the parse tree."""
 
 from collections import defaultdict
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Whether VADER gives both arguments the same sentiment."""
+"""Sentiment (paper, 2.2.1): whether VADER gives both arguments the same polarity."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Pairs of part-of-speech tags."""
+"""Part-of-speech pairs (paper, 2.2.2): a tag from each argument."""
 
 from gtsense.core.relation import Relation, Span
 from gtsense.model.features.pairs import pairs, parsed

@@ -1,4 +1,4 @@
-"""Pairs of words, each replaced by the cluster of its vector."""
+"""Word pairs (paper, 2.2.2): a word from each argument, both replaced by the clusters of their vectors."""
 
 from gtsense.model.features.pairs import pairs
 from gtsense.model.features.resources import Resources

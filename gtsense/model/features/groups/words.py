@@ -5,6 +5,5 @@ from gtsense.model.features.text import Words
 
 
 def extract(text: Words, resources: Resources) -> list[str]:
-    return ["1" + word for word in dict.fromkeys(text.lower1)] + [
-        "2" + word for word in dict.fromkeys(text.lower2)
-    ]
+    first, second = dict.fromkeys(text.lower1), dict.fromkeys(text.lower2)
+    return [f"1{word}" for word in first] + [f"2{word}" for word in second]

@@ -84,7 +84,7 @@ def head_of(connective: str) -> str:
 
 
 class Words(Struct, frozen=True, gc=False):
-    """A relation as the features see it: the words nearest the arguments' meeting point."""
+    """A tokenised relation, cut to the end of Arg1 and the start of Arg2."""
 
     relation: Relation
     arg1: list[str]

@@ -38,7 +38,7 @@ class MultilingualWords(v1.Words, frozen=True, gc=False):
 
 
 def _words(text: str, language: str) -> list[Word]:
-    """Without quotes, or punctuation at the edges."""
+    """Tokenise, dropping quotation marks and the punctuation at both ends."""
     words, gap = [], GLUED
     for word in words_of(text, 0, len(text), Rules(language)):
         if word.form in ('"', "'"):
@@ -51,7 +51,7 @@ def _words(text: str, language: str) -> list[Word]:
 
 
 def _written(words: list[Word]) -> str:
-    """The same whether or not the text was tokenised."""
+    """Join words with normal spacing, so that tokenised and natural text give the same string."""
     text = ""
     for form, _, _, gap in words:
         unspaced = UNSPACED.match(form) and UNSPACED.search(text[-2:])
