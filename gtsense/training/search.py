@@ -1,4 +1,4 @@
-"""The paper's Bayesian hyperparameter search (2.3), with `gp_minimize`. It is stateless: past trials decide the next."""
+"""The paper's Bayesian hyperparameter search (2.3), with `gp_minimize`. Past trials alone decide the next."""
 
 import math
 import warnings
