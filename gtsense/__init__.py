@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from gtsense.api import train, tune
     from gtsense.core.errors import GtsenseError
     from gtsense.core.relation import Prediction, Relation
-    from gtsense.io import read_relations
     from gtsense.io.frames import to_frame
+    from gtsense.io.relations import read_relations
     from gtsense.scoring import score
     from gtsense.workflows.loading import load
 
@@ -42,7 +42,7 @@ _HOMES = {
     "Prediction": "core.relation",
     "Relation": "core.relation",
     "load": "workflows.loading",
-    "read_relations": "io",
+    "read_relations": "io.relations",
     "score": "scoring",
     "to_frame": "io.frames",
     "train": "api",

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any
 
 from gtsense.core.settings import parse_changes
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.workflows.loading import load
 from gtsense.workflows.options import Options
 from gtsense.workflows.release import Release, Released
@@ -18,7 +18,7 @@ Place = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Result:
-    model: Classifier
+    model: Model
     uri: str  # of the registered version
     run_id: str
     scores: dict[str, dict[str, Any]] = field(repr=False)  # by part, each as `gtsense score --json` prints it

@@ -51,7 +51,7 @@ def parse(source: Path, model: str, *flags: str) -> Command:
 
 
 def encoder() -> Transformer:
-    found = gtsense.load("builtin:accurate").parser.stored.encoder
+    found = gtsense.load("builtin:accurate").parser().stored.encoder
     assert isinstance(found, Transformer)
     return found
 
@@ -185,7 +185,7 @@ def graph(texts: list[str], scratch: Path) -> None:
 
 
 def multilingual(texts: list[str], scratch: Path) -> None:
-    gtsense.load("builtin:multilingual").prepare()
+    gtsense.load("builtin:multilingual").parser().prepare()
     words = write_distinct(texts, folder := scratch / "multilingual", 50_000)
     seconds, memory = measure(parse(folder, "multilingual", "--no-track", "--language", "en"))
     show(
@@ -201,7 +201,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     texts = [path.read_text(encoding="utf-8") for path in sorted(options.texts.glob("*.txt"))]
-    gtsense.load("builtin:accurate").prepare()
+    gtsense.load("builtin:accurate").parser().prepare()
     print("| work | result |\n|---|---|")
     with TemporaryDirectory() as folder:
         if "volume" in options.only:

@@ -10,15 +10,13 @@ import evaluate_parse
 import evaluate_pdtb3
 import genres
 from jinja2 import StrictUndefined, Template
-from msgspec.structs import replace
 
 from examples import with_examples
-from gtsense.core.senses import ENGLISH
 from gtsense.core.settings import Settings, load_preset
 from gtsense.corpora import load_corpus
 from gtsense.io.annotated import Annotated
-from gtsense.model.bundle import NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
-from gtsense.model.classifier import Classifier
+from gtsense.model.bundle import NETWORK_KERAS, copy_bundle
+from gtsense.model.model import Model
 from gtsense.training.assembly import build_bundle
 from gtsense.training.dataset import Dataset, featurize
 from gtsense.training.finder.data import EncodedDocuments, Teacher
@@ -36,19 +34,17 @@ def build(dataset: Dataset, target: Path) -> None:
 
     with TemporaryDirectory() as scratch:
         build_bundle(dataset, bundle := Path(scratch, "bundle"), fit)
-        # A bare `predict` gives the fifteen, as released.
-        write_manifest(bundle, replace(read_manifest(bundle), view=ENGLISH.name))
         copy_bundle(bundle, target)
 
 
 def teacher_of(folder: Path) -> Teacher:
     texts = [Annotated(path.stem, path.read_text("utf-8"), []) for path in sorted(folder.glob("*.txt"))]
-    stored = Classifier(BUILTIN / "accurate").parser.stored
+    stored = Model(BUILTIN / "accurate").parser().stored
     return Teacher(stored.folder, EncodedDocuments.encoded(texts, stored.encoder, lambda _: None))
 
 
 def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
-    model, corpus = Classifier(folder), load_corpus(options.conll)
+    model, corpus = Model(folder), load_corpus(options.conll)
     parts = {part: (corpus.parts[part], list(model.predict(corpus.parts[part]))) for part in ("dev", "test")}
     return Template(
         CARD.read_text(encoding="utf-8"), undefined=StrictUndefined, keep_trailing_newline=True

@@ -13,8 +13,8 @@ import gtsense
 from gtsense import Prediction, Relation
 from gtsense.core.relation import Span
 from gtsense.corpora import load_corpus
-from gtsense.model.classifier import Classifier
 from gtsense.model.features.text.v1 import tokenise
+from gtsense.model.model import Model
 from gtsense.scoring.calibration import expected_calibration_error
 
 SUBSETS = ("all", "explicit", "non-explicit")
@@ -110,7 +110,7 @@ CHANGES: dict[str, Callable[[Relation], Relation]] = {
 }
 
 
-def stability(model: Classifier, gold: list[Relation], predictions: list[Prediction]) -> str:
+def stability(model: Model, gold: list[Relation], predictions: list[Prediction]) -> str:
     rows = [["as it is", "", *f1s(gold, predictions)]]
     for name, change in CHANGES.items():
         changed = list(model.predict(map(change, gold)))

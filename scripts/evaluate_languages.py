@@ -19,10 +19,10 @@ from gtsense.core.settings import FINDER, GATE, load_preset
 from gtsense.corpora import load_corpus
 from gtsense.io.annotated import read_annotated
 from gtsense.model.bundle import read_manifest, write_manifest
-from gtsense.model.classifier import Classifier
 from gtsense.model.features.examples import SurfaceFeatures
 from gtsense.model.features.resources import CONNECTIVES, Resources
 from gtsense.model.features.text import normaliser
+from gtsense.model.model import Model
 from gtsense.scoring.parsed import score_documents
 from gtsense.training.dataset import Dataset, Split, featurize
 
@@ -30,7 +30,7 @@ EXPLICIT = "explicit"
 KINDS = (("Explicit",), ("Implicit", "EntRel"))
 
 
-def accuracies(model: Classifier, relations: Sequence[Relation], language: str) -> Iterator[float]:
+def accuracies(model: Model, relations: Sequence[Relation], language: str) -> Iterator[float]:
     """For each of KINDS. Any gold sense is right."""
     spell = Spelling(PDTB3).of
     for kinds in KINDS:

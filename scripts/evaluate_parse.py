@@ -11,8 +11,7 @@ import gtsense
 from gtsense.core.relation import Relation
 from gtsense.core.senses import PDTB3
 from gtsense.io.annotated import Annotated, read_annotated
-from gtsense.io.pairs import pair
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring.matching import MEASURES
 from gtsense.scoring.parsed import score_documents
 
@@ -27,7 +26,7 @@ def in_place(text: str, relation: Relation) -> tuple[Relation, bool]:
         opens_arg1 = len(connective) > 1 and end <= arg1[0][0] and not text[end : arg1[0][0]].strip(" ,")
         (arg1 if opens_arg1 else arg2).append((begin, end))
     first, second = (_joined(text, sorted(it)) for it in sorted((arg1, arg2), key=min))
-    return pair(first, second), min(arg2) < min(arg1)
+    return Relation.from_text(first, second), min(arg2) < min(arg1)
 
 
 def _joined(text: str, extents: list[tuple[int, int]]) -> str:
@@ -37,7 +36,7 @@ def _joined(text: str, extents: list[tuple[int, int]]) -> str:
     )
 
 
-def accuracy(model: Classifier, rows: Sequence[tuple[Relation, bool]], gold: Sequence[Relation]) -> float:
+def accuracy(model: Model, rows: Sequence[tuple[Relation, bool]], gold: Sequence[Relation]) -> float:
     def right() -> Iterator[bool]:
         for prediction, (_, swapped), relation in zip(
             model.predict(it for it, _ in rows), rows, gold, strict=True
@@ -48,13 +47,19 @@ def accuracy(model: Classifier, rows: Sequence[tuple[Relation, bool]], gold: Seq
     return fmean(right())
 
 
-def pair_row(model: Classifier, documents: Sequence[Annotated]) -> list[float]:
+def pair_row(model: Model, documents: Sequence[Annotated]) -> list[float]:
     row = []
     for kinds in (("Explicit",), ("Implicit", "EntRel")):
         texts, gold = zip(
             *((one.text, it) for one in documents for it in one.relations if it.type in kinds), strict=True
         )
-        given = [(Relation.from_text(it.arg1.text, it.arg2.text, it.connective.text), False) for it in gold]
+        given = [
+            (
+                Relation.from_text(it.arg1.text, it.arg2.text, it.connective.text, given_connectives=True),
+                False,
+            )
+            for it in gold
+        ]
         row += [accuracy(model, given, gold), accuracy(model, [*map(in_place, texts, gold)], gold)]
     return row
 

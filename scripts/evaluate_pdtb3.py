@@ -14,7 +14,7 @@ from gtsense import Relation
 from gtsense.core.senses import ENGLISH, LEVELS, PDTB3, at_level
 from gtsense.core.senses.view import View
 from gtsense.corpora import load_corpus
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring import score_labels
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.lookup import connective_lookup
@@ -26,7 +26,7 @@ Labelled = tuple[list[Relation], np.ndarray]
 """Gold relations, and each one's probabilities of all pdtb3's senses."""
 
 
-def label(model: Classifier, gold: list[Relation]) -> Labelled:
+def label(model: Model, gold: list[Relation]) -> Labelled:
     return gold, np.array([[*prediction.probabilities.values()] for prediction in model.predict(gold)])
 
 
@@ -81,14 +81,17 @@ def calibration(gold: list[Relation], probabilities: np.ndarray) -> str:
     return table(["calibration error", *(f"level {level}" for level in LEVELS)], rows)
 
 
-def unrelated(model: Classifier, part: Path) -> float:
+def unrelated(model: Model, part: Path) -> float:
     """The share of pairs of sentences from different documents that the model calls NoRel."""
     documents = []
     for path in sorted((part / "text").glob("*.txt")):
         text = path.read_text(encoding="utf-8")
         documents.append([text[words[0].begin : words[-1].end] for words in sentences(text)])
     chance = random.Random(0)
-    pairs = [Relation.from_text(*map(chance.choice, chance.sample(documents, 2))) for _ in range(STRANGERS)]
+    pairs = [
+        Relation.from_text(*map(chance.choice, chance.sample(documents, 2)), given_connectives=True)
+        for _ in range(STRANGERS)
+    ]
     return best(View(PDTB3, level=2), label(model, pairs)[1]).count("NoRel") / STRANGERS
 
 

@@ -21,7 +21,7 @@ from gtsense.core.storage import digest_of, scratch_folder
 from gtsense.corpora import load_corpus
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.splitting import hold_out
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring import score_labels
 from gtsense.training import search
 from gtsense.training.assembly import build_bundle
@@ -80,7 +80,7 @@ def measure(dataset: Dataset, whole: Corpus, method: str, total: int) -> list[fl
     dev, scheme = whole.parts["dev"], whole.scheme
     with scratch_folder() as scratch:
         build_bundle(dataset, scratch / "bundle", fit)
-        predictions = list(Classifier(scratch / "bundle").predict(dev))
+        predictions = list(Model(scratch / "bundle").predict(dev))
     chances = np.array([[it.probabilities[sense] for sense in scheme.senses] for it in predictions])
     sizes = [len(dataset.splits[name].relations) - dataset.splits[name].train_size for name in NETWORKS]
     return [

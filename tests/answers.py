@@ -7,7 +7,8 @@ from click.testing import CliRunner
 
 from gtsense.cli import main
 from gtsense.core.relation import Prediction
-from gtsense.io import open_source
+from gtsense.io.relations import open_relations
+from tests.reading import written
 
 GOLD = Path(__file__).parent.parent / "examples" / "relations.json"
 REASON, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
@@ -67,11 +68,7 @@ def pairs_file(suffix, pairs=PAIRS):
 def labelled(gold, senses):
     """The output that `gtsense predict` writes for a model that gives these senses."""
     out = gold.with_stem("out")
-    with open_source(gold) as source:
-        codec = source.codec
-        lines = [
-            codec.encode(record, codec.decode(record), Prediction(sense, 0.9, {sense: 0.9}), False)
-            for record, sense in zip(source.records(), senses, strict=True)
-        ]
-        out.write_bytes(codec.header(False) + b"".join(lines))
+    with open_relations(gold) as source:
+        predictions = [Prediction(sense, 0.9, {sense: 0.9}) for sense in senses]
+        out.write_bytes(written(source.reader, source.records, predictions))
     return out

@@ -70,7 +70,7 @@ def here(monkeypatch):
     notices = logging.getLogger("gtsense")
     for name in ("handlers", "propagate", "level"):
         monkeypatch.setattr(notices, name, getattr(notices, name))
-    monkeypatch.setattr("gtsense.cli.job.ONE_THREAD", {})
+    monkeypatch.setattr("gtsense.cli.options.ONE_THREAD", {})
     monkeypatch.setenv("GTSENSE_MODEL", "builtin:fast")
 
     def run(*words, status=0):

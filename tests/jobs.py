@@ -13,9 +13,11 @@ import pytest
 
 from gtsense.model.bundle import read_manifest, write_manifest
 from gtsense.workflows.loading import BUILTIN
+from gtsense.workflows.predict import Predict, PredictOptions
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 FAST = ("--model", "builtin:fast")
+EARLIER = '{"predicted_sense": "of an earlier job"}\n'
 CLAUSES = ("the tide turned", "we moored", "it rained", "nobody came", "prices fell", "she left", "I slept")
 CONNECTIVES = ("because", "", "but", "after", "", "if")
 
@@ -52,6 +54,13 @@ def altered_bundle(folder, settings=(), **fields):
     changed = manifest.settings.changed(dict(settings))
     write_manifest(Path(folder), msgspec.structs.replace(manifest, settings=changed, **fields))
     return folder
+
+
+def predict_job(source, target, model="builtin:fast", skip=False, **flags):
+    options = PredictOptions(
+        str(source), str(target), str(model), on_error="skip" if skip else "fail", **flags
+    )
+    return options.job(Predict(options))
 
 
 def write_parses(path, documents):

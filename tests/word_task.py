@@ -5,62 +5,62 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gtsense.core.errors import GtsenseError
-from gtsense.run.job import Input, Rows, Source, Wording
+from gtsense.io.columns import OWN_NAMES
+from gtsense.io.files import InputPath
+from gtsense.io.formats.delimited import DelimitedWriter
+from gtsense.io.records import Source
+from gtsense.io.texts import FilesReader
+from gtsense.io.writing import Layout, Row
+from gtsense.model.model import Model
+from gtsense.run.job import Plan, Processed, Terms, Work
+from tests.jobs import altered_bundle
 
 
 class ListWords:
-    wording = Wording("list", "document", "listed", "words")
-    record_cost, character_cost = 1e-6, 0.05  # a chunk ends after 20 characters
+    """Its stop words are a file in the model's folder."""
 
-    def __init__(self, model):
-        self.model = Path(model).absolute()
+    terms = Terms("list", "document", "listed")
+
+    def choose_files(self, folder, paths, named):
+        return [InputPath(f"{folder}/{path}") for path in sorted(paths) if path.endswith(".txt")]
 
     @contextmanager
-    def open(self, path, alias=None):
-        files = sorted(Path(path).rglob("*.txt")) if Path(path).is_dir() else [Path(path)]
-        records = ((1, f"{file.stem}:{file.read_text()}") for file in files)
-        yield Source(Input(alias or path, files, "text", b"doc,word\n", None), records, lambda: 0)
+    def open(self, files):
+        records = ((1, f"{Path(it.path).stem}:{Path(it.path).read_text()}") for it in files)
+        yield Source(FilesReader(files[0].shown, "utf-8", OWN_NAMES), records, lambda: 0)
 
-    def prepare(self, inputs):
-        pass
+    def load_model(self, reader):
+        return Model(Path("model").absolute())
 
-    def fingerprint(self, input, skip):
-        return {"the stop words": (self.model / "stop").read_text()}
+    def prepare(self, model):
+        return []
 
-    def decode(self, input, record):
+    def begin(self, model, source, files):
+        writer = DelimitedWriter(Layout(("doc", "word")))
+        plan = Plan(source.reader, writer, len, 1e-6, 0.05)  # a chunk ends after 20 characters
+        return Work(plan, source.records, source.position)
+
+    def fingerprint(self, model, plan, files, skip):
+        return {"the stop words": (model.folder / "stop").read_text()}
+
+    def decode(self, plan, record):
         name, _, text = record[1].partition(":")
         if "\0" in text:
             raise GtsenseError(f"{name} is not text.")
         return name, text.split()
 
-    def quote(self, input, record):
-        return record[1]
-
-    def process(self, input, decoded):
-        stop = (self.model / "stop").read_text().split()
+    def process(self, model, plan, decoded):
+        stop = (model.folder / "stop").read_text().split()
         rows = [(name, word) for name, words in decoded for word in words if word not in stop]
         if any(Path(f"fail at {name}").exists() for name, _ in decoded):
             raise GtsenseError("Told to fail.")
-        output = "".join(f"{name},{word}\n" for name, word in rows)
-        return Rows(output.encode(), Counter(word for _, word in rows))
-
-    def pick(self, names):
-        return [name for name in names if name.endswith((".txt", "/"))]
-
-    def select(self, root, files, folder):
-        return files
-
-    def shipment(self):
-        return {"model": self.model}
-
-    def receive(self, shipment):
-        self.model = shipment / "model"
+        return Processed(list(map(Row, rows)), Counter(word for _, word in rows))
 
 
 def write_documents():
     """Write `in/` and `model/`, and return the rows of the 20 documents there, of which one is bad."""
-    for folder in ("model", "in/deep"):
-        Path(folder).mkdir(parents=True)
+    altered_bundle("model")
+    Path("in/deep").mkdir(parents=True)
     Path("model/stop").write_text("the")
     Path("in/notes.pdf").write_text("passed over")
     for number in range(20):

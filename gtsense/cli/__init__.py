@@ -2,7 +2,6 @@
 
 import logging
 import os
-import select
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -65,9 +64,9 @@ def _reported() -> Iterator[None]:
             yield
     except UsageError as error:
         raise click.UsageError(str(error)) from error
-    except (GtsenseError, BrokenPipeError) as error:
-        if isinstance(error, GtsenseError) or not _reader_has_left():
-            raise click.ClickException(str(error)) from error
+    except GtsenseError as error:
+        raise click.ClickException(str(error)) from error
+    except BrokenPipeError:  # a reader such as `head` has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail on the same bytes at exit
         raise click.exceptions.Exit from None
 
@@ -89,13 +88,6 @@ def _from_mlflow(command: click.Command, args: list[str]) -> list[str]:
         else:
             kept += option.opts if name in option.secondary_opts else option.secondary_opts
     return kept
-
-
-def _reader_has_left() -> bool:
-    """Whether the broken pipe is standard output, and so a reader such as `head` has all that it wants."""
-    watch = select.poll()
-    watch.register(1, select.POLLERR | select.POLLHUP)
-    return bool(watch.poll(0))
 
 
 def _show_version(context: click.Context, _: click.Parameter, asked: bool) -> None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 import signal
 import tempfile
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any, get_args
 
 import click
 
+from gtsense.core.processes import ONE_THREAD
 from gtsense.core.senses import LEVELS, SCHEME_NAMES
 from gtsense.core.settings import parse_changes
 from gtsense.core.storage import scratch_folder
@@ -40,6 +42,9 @@ def language_option_with(help: str) -> Decorator:
 
 
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Of the input's text.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace an output file even if it was edited, or is no earlier output."
+)
 senses_option = option(
     "senses", "The sense scheme.  [default: from the data]", type=click.Choice(SCHEME_NAMES)
 )
@@ -50,7 +55,7 @@ level_option = click.option(
     help="The depth of the senses: 1 gives the top classes.  [default: the finest]",
 )
 language_option = language_option_with(
-    "The text's language, such as de or deu.  [default: from a DISRPT file's name, else the model's]"
+    "The text's language, such as de or deu.  [default: detected, else the model's]"
 )
 table_option = option("connective_table", "Your own table of one language's connectives.", metavar="FILE")
 columns_option = option(
@@ -92,7 +97,7 @@ registration_options = together(
 
 
 def job_options(done: str, senses: str, formats: str, columns: Decorator = columns_option) -> Decorator:
-    """The arguments and options of a command that runs a batch job: the fields of `cli.job.Request`."""
+    """The arguments and options of a command that runs a batch job: the fields of `workflows.jobs.JobOptions`."""
     return together(
         click.argument("source", metavar="IN"),
         click.argument("target", metavar="OUT"),
@@ -118,6 +123,7 @@ def job_options(done: str, senses: str, formats: str, columns: Decorator = colum
             show_default=True,
             help=f"With skip, what is bad goes to OUT.rejects.jsonl and the rest is {done}.",
         ),
+        force_option,
         click.option("--no-track", is_flag=True, help="Log no run, even where a tracking store exists."),
         click.option(
             "--spark", metavar="MASTER", help="Run on Spark. IN may then be a glob, and OUT is a folder."
@@ -129,6 +135,11 @@ def job_options(done: str, senses: str, formats: str, columns: Decorator = colum
             "--encoder", metavar="FOLDER", help="The model's pretrained encoder, instead of a download."
         ),
     )
+
+
+def use_one_thread() -> None:
+    """A job is spread over processes. Call this before numpy is imported."""
+    os.environ.update(ONE_THREAD)
 
 
 def expect_a_kill() -> None:

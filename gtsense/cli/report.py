@@ -26,13 +26,13 @@ log = logging.getLogger(__name__)
 @columns_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, **reading: Any) -> None:
     """Write an error analysis of predictions, or of parsed documents, as one HTML page."""
-    from gtsense.io import input_file
+    from gtsense.io.folders import relations_file
     from gtsense.pages.parse_report import parsed_page
     from gtsense.pages.report import report_page
     from gtsense.scoring.files import evaluate_outputs
     from gtsense.scoring.parsed_files import ParseEvaluation
 
-    for source in map(input_file, (gold, predicted)):
+    for source in map(relations_file, (gold, predicted)):
         if out.exists() and source.exists() and out.samefile(source):
             raise UsageError(f"{out} is an input, and the page would replace it. Name another OUT.html.")
     if not out.parent.is_dir():

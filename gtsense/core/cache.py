@@ -64,7 +64,7 @@ def _build(folder: Path, build: Callable[[Path], object]) -> None:
     try:
         build(draft)
         files = (path for path in draft.rglob("*") if path.is_file())
-        checksums = {path.relative_to(draft).as_posix(): _checksum(path) for path in files}
+        checksums = {path.relative_to(draft).as_posix(): fast_digest(path) for path in files}
         (draft / CHECKSUMS).write_bytes(msgspec.json.encode(checksums))
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
@@ -79,7 +79,7 @@ def _fault(folder: Path) -> str:
         if stamp and stamp_file.is_file() and stamp_file.read_bytes() == stamp:
             return ""
         for name, checksum in checksums.items():
-            if _checksum(folder / name) != checksum:
+            if fast_digest(folder / name) != checksum:
                 return f"{name} does not match its checksum"
         with suppress(OSError):  # a cache may be read-only
             stamp_file.write_bytes(stamp)
@@ -105,7 +105,7 @@ def _stamp(folder: Path, checksums: dict[str, str]) -> bytes:
     )
 
 
-def _checksum(path: Path) -> str:
+def fast_digest(path: Path) -> str:
     """Several times as fast as SHA-256, which counts for an encoder's 450 MB."""
     import xxhash
 

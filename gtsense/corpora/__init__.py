@@ -15,7 +15,7 @@ from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.text.language_codes import ENGLISH
 
 if TYPE_CHECKING:
-    from gtsense.io.naming import Spec
+    from gtsense.io.columns import ColumnSpec
     from gtsense.text.connective_tables import ConnectiveTables
 
 GDTB = "gdtb"
@@ -32,7 +32,7 @@ def load_corpus(
     language: str | None = None,
     assumed: str = ENGLISH,
     connective_tables: "ConnectiveTables | None" = None,
-    columns: "Spec" = None,
+    columns: "ColumnSpec" = None,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 

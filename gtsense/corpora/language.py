@@ -7,7 +7,7 @@ from gtsense.core.senses import CHINESE, Scheme
 from gtsense.corpora.parts import Part
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.language_codes import ENGLISH, NONE, code_of
-from gtsense.text.language_detection import language_of, sample_of
+from gtsense.text.language_detection import language_of
 from gtsense.text.opening_connective import in_language
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def in_one_language(
     known = (train[0].language if train else NONE) or ("zh" if scheme == CHINESE else NONE)
     language = known or assumed if named is None else code_of(named)
     if named is None and assumed and not known:
-        found = language_of(sample_of(relation.arg1.text for relation in train), assumed)
+        found = language_of(" ".join(relation.arg1.text for relation in train[:200]), assumed)
         if found and found != assumed:
             log.warning(
                 "Warning: the corpus is read as the language %s, but looks like %s. If so, use --language %s.",

@@ -13,11 +13,11 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Relation
 from gtsense.core.senses import OWN, PDTB3, Scheme, Spelling, listing
 from gtsense.corpora.converted import declared_scheme
-from gtsense.io import input_file, numbered_relations, open_source
-from gtsense.io.documents import RELATION_FILES
-from gtsense.io.found_rows import SUFFIXES, format_in_name
-from gtsense.io.naming import Named, Spec
+from gtsense.io.columns import ColumnNames, ColumnSpec
+from gtsense.io.folders import CORPUS_FILES, relations_file
+from gtsense.io.formats import TABLE_FORMATS
 from gtsense.io.parses import Parses, parses_in
+from gtsense.io.relations import numbered_relations, open_relations
 
 PART_WORDS = {
     "train": ("train", "training"),
@@ -94,7 +94,7 @@ class Part:
                     f"{place}: `{field}` is missing or empty. "
                     "Training needs a sense for every relation: add it, or remove the relation."
                     + " If another column has them, give --columns sense=NAME."
-                    * (self.format in SUFFIXES)
+                    * (self.format in TABLE_FORMATS)
                 )
         if not relations:
             log.info("The %s part has no senses, so it is not scored.", name)
@@ -117,12 +117,14 @@ def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
     return kept
 
 
-def read_parts(path: Path, encoding: str, columns: Spec = None) -> dict[str, Part]:
+def read_parts(path: Path, encoding: str, columns: ColumnSpec = None) -> dict[str, Part]:
     """Always a train part: a single file, CoNLL folder or documents corpus is that."""
-    named = Named.of(columns)
+    named = ColumnNames.of_pairs(columns)
     return {
         part: _read(
-            input_file(place), encoding, named if part in ("train", "dev") else named.lenient("sense")
+            relations_file(place),
+            encoding,
+            named if part in ("train", "dev") else named._replace(optional=("sense",)),
         )
         for part, place in find_parts(path).items()
     }
@@ -135,7 +137,7 @@ def find_parts(path: Path) -> dict[str, Path]:
     data = [entry for entry in entries if entry.is_dir() or DATA_FILE.fullmatch(entry.name)]
     named = {part: [entry for entry in data if _part_of(entry.name) == part] for part in PART_WORDS}
     if not named["train"]:
-        if any(path.glob("relations*.json*")) or any((path / it).exists() for it in RELATION_FILES):
+        if any(path.glob("relations*.json*")) or any((path / it).exists() for it in CORPUS_FILES):
             return {"train": path}
         held = ", ".join(entry.name for entry in entries[:8]) + (", ..." if len(entries) > 8 else "")
         raise GtsenseError(
@@ -144,7 +146,9 @@ def find_parts(path: Path) -> dict[str, Path]:
             "Put `train` in the name of a data file or folder there, or give --data the file itself."
         )
     for part, places in named.items():
-        places[:] = [it for it in places if format_in_name(it.name) != "parquet"] or places  # as released
+        places[:] = [
+            it for it in places if it.suffix.lower() not in (".parquet", ".pq")
+        ] or places  # as released
         if len(places) > 1:
             raise GtsenseError(
                 f"{path}: {' and '.join(place.name for place in places)} could each be the {part} part. "
@@ -166,15 +170,15 @@ def _part_of(name: str) -> str | None:
     return parts[-1] if parts else None
 
 
-def _read(file: Path, encoding: str, named: Named) -> Part:
+def _read(file: Path, encoding: str, named: ColumnNames) -> Part:
     relations, lines = [], []
-    with open_source(file, encoding=encoding, columns=named) as source:
+    with open_relations(file, encoding=encoding, names=named) as source:
         for line, relation in numbered_relations(source):
             relations.append(relation)
             lines.append(line)
-        format = source.codec.format
+        format = source.reader.format
     if format == "documents":
-        for other in (name for name in RELATION_FILES if name != file.name and (file.parent / name).exists()):
+        for other in (name for name in CORPUS_FILES if name != file.name and (file.parent / name).exists()):
             log.warning("Warning: %s is read, and not %s beside it. To read that, name it.", file, other)
     if format == "conll" and (beside := parses_in(file.parent)):
         parses = Parses(beside)

@@ -3,21 +3,28 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.relation import Relation
-from gtsense.io import FOLDER_FILES, corrected, documents, input_file
-from gtsense.io.conll import Conll
-from gtsense.io.conll_raw import RAW, RawConll
-from gtsense.io.json_records import json_records
-from gtsense.io.naming import UNNAMED, Named
-from gtsense.io.protocol import Record
-from gtsense.io.records import Fault, Origin
-from gtsense.io.text import open_text
+from gtsense.core.relation import Extent, Relation
+from gtsense.io.columns import OWN_NAMES, ColumnNames, Fault
+from gtsense.io.corpus import TEXTS_KEPT, TextFolder
+from gtsense.io.files import BOM
+from gtsense.io.folders import CORPUS_FILES, RAW, TEXTS, is_conll, relations_file, text_files, texts_beside
+from gtsense.io.formats.conll import ConllReader
+from gtsense.io.formats.jsonl import json_row
+from gtsense.io.records import Record
+from gtsense.io.relations import open_relations
+from gtsense.io.spans import check_extents, check_letters
+from gtsense.text.document import DocumentSpan
+from gtsense.text.language_codes import ENGLISH
+
+_MISFIT = f"Give the text in {RAW}/ exactly as it was annotated, and its encoding with --encoding."
 
 
 class Annotated(NamedTuple):
@@ -26,96 +33,114 @@ class Annotated(NamedTuple):
     doc: str
     text: str
     relations: list[Relation]
-    language: str = "en"
+    language: str = ENGLISH
 
 
 @dataclass(frozen=True)
-class Texts:
-    """The file of each document of a corpus, by its name."""
+class RawConllReader(ConllReader):
+    """Places a CoNLL folder's relations in the texts of its raw/."""
 
-    folder: Path
-    files: dict[str, Path]
-    encoding: str
+    texts: TextFolder
 
-    def read(self, doc: str) -> str:
+    def relation(self, content: str, predicted: bool = False) -> Relation:
+        relation, line = super().relation(content, predicted), json_row(content)
+        doc = self.texts.find(relation.doc)
+        # A connective without tokens is the annotator's, whatever characters it is given.
+        connective = self._span("Connective", line, doc) if relation.explicit else DocumentSpan()
+        arg1, arg2 = self._span("Arg1", line, doc), self._span("Arg2", line, doc)
+        return msgspec.structs.replace(relation, doc=doc, arg1=arg1, arg2=arg2, connective=connective)
+
+    def _span(self, field: str, line: dict[str, Any], doc: str) -> DocumentSpan:
         try:
-            return documents.read_text(self.files[doc], self.encoding)
-        except Fault as fault:
-            raise GtsenseError(f"Document {doc!r}: {fault}") from None
+            spans = line[field].get("CharacterSpanList") or [token[:2] for token in line[field]["TokenList"]]
+            given = msgspec.convert(spans, list[Extent], strict=False)
+        except (TypeError, msgspec.ValidationError):
+            raise Fault(
+                f"{field} has no place in the text. Give it a CharacterSpanList such as [[10, 25], [31, 40]]."
+            ) from None
+        document, path, mark = self.texts.document(doc), self.texts.path(doc), _mark_length(self.texts, doc)
+        extents = [(max(begin - mark, 0), end - mark) for begin, end in given if end != mark]
+        check_extents(f"{field}.CharacterSpanList", extents, document.text, path, _MISFIT)
+        span = document.span(extents)
+        check_letters(f"{field}.RawText", line[field]["RawText"], span.text, path, _MISFIT)
+        return span
+
+
+@lru_cache(maxsize=TEXTS_KEPT)
+def _mark_length(texts: TextFolder, doc: str) -> int:
+    """CoNLL's offsets count a byte-order mark, which a document's text lacks."""
+    with texts.path(doc).open(encoding=texts.encoding) as file:
+        return int(file.read(1) == BOM)
 
 
 def _folder(relations: Path) -> Path | None:
     raw = relations.parent / RAW
-    return raw if is_conll(relations) and raw.is_dir() else documents.texts_of(relations)
+    return raw if is_conll(relations) and raw.is_dir() else texts_beside(relations)
 
 
 def has_texts(path: Path) -> bool:
     """Whether this folder, or the one whose file of relations it is, has its documents' texts."""
     try:
-        return _folder(input_file(path)) is not None
+        return _folder(relations_file(path)) is not None
     except GtsenseError:
         return False
 
 
-def corpus_texts(path: Path, encoding: str) -> Texts:
-    relations = input_file(path)
-    if not (folder := _folder(relations)):
+def corpus_texts(path: Path, encoding: str, language: str | None = None) -> tuple[TextFolder, list[str]]:
+    """A corpus's texts, and their names."""
+    if not (folder := _folder(relations_file(path))):
         raise GtsenseError(
-            f"{path} has no texts. Name a documents corpus, which has {documents.RELATIONS} and "
-            f"{documents.TEXTS}/, or a CoNLL folder with {RAW}/."
+            f"{path} has no texts. Name a documents corpus, which has {CORPUS_FILES[0]} and "
+            f"{TEXTS}/, or a CoNLL folder with {RAW}/."
         )
     if folder.name == RAW:
-        files = {it.name: it for it in sorted(folder.iterdir()) if it.is_file() and it.name[0] != "."}
-    else:
-        files = {
-            it.relative_to(folder).with_suffix("").as_posix(): it for it in documents.text_files(relations)
-        }
-    return Texts(folder, files, encoding)
+        names = [it.name for it in sorted(folder.iterdir()) if it.is_file() and it.name[0] != "."]
+        return TextFolder.open(folder, encoding, language, ""), names
+    names = [it.relative_to(folder).with_suffix("").as_posix() for it in text_files(folder)]
+    return TextFolder.open(folder, encoding, language), names
 
 
-def read_labels(path: Path, encoding: str, named: Named = UNNAMED) -> Iterator[Relation]:
-    """The corpus's relations, which need not have their places."""
-    with _rows(input_file(path), encoding, named) as (codec, records):
-        yield from map(codec.decode, records)
+def read_labels(path: Path, encoding: str, names: ColumnNames = OWN_NAMES) -> Iterator[Relation]:
+    """The corpus's relations, without a look at its texts."""
+    with open_relations(path, names, encoding=encoding, texts=False) as source:
+        yield from (source.reader.decode(record, source.reader.relation) for record in source.records)
 
 
-@contextmanager
-def _rows(
-    file: Path, encoding: str, named: Named, texts: Path | None = None
-) -> Iterator[tuple[Origin, Iterator[Record]]]:
-    """With `texts`, the codec places the relations in them. That of a table always does."""
-    if documents.is_table(file):
-        with open_text(file, "utf-8") as text:
-            yield corrected.read(text, encoding, named)
-        return
-    name, conll = str(file), is_conll(file)
-    with open_text(file, encoding) as text:
-        if texts:
-            placed = RawConll if conll else documents.Documents
-            yield placed(name, encoding, texts, documents.opening()), json_records(text)
-        else:
-            yield (Conll if conll else documents.Labels)(name, encoding), json_records(text)
-
-
-def is_conll(path: Path) -> bool:
-    return input_file(path).name.removesuffix(".gz") in FOLDER_FILES
-
-
-def read_annotated(path: Path, encoding: str, named: Named = UNNAMED) -> Iterator[Annotated]:
+def read_annotated(
+    path: Path,
+    encoding: str,
+    names: ColumnNames = OWN_NAMES,
+    language: str | None = None,
+) -> Iterator[Annotated]:
     """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
-    texts, file = corpus_texts(path, encoding), input_file(path)
-    unread = dict.fromkeys(texts.files)
-    docs = [sys.intern(relation.doc) for relation in read_labels(file, encoding)]
-    with _rows(file, encoding, named, texts.folder) as (codec, rows):
-        for doc, records in _by_document(docs, rows):
-            relations = list(map(codec.decode, records))
-            if doc not in unread:
-                fault = f"no file in {texts.folder} has just the name {doc!r}. Mend it."
-                raise codec.error(records[0][0], fault)
-            del unread[doc]
-            yield Annotated(doc, texts.read(doc), relations)
-    for doc in unread:
-        yield Annotated(doc, texts.read(doc), [])
+    texts, docs = corpus_texts(path, encoding, language)
+    unread = dict.fromkeys(docs)
+
+    def annotated(doc: str, relations: list[Relation]) -> Annotated:
+        try:
+            return Annotated(doc, texts.text(doc), relations, texts.document(doc).language or ENGLISH)
+        except Fault as fault:
+            raise GtsenseError(f"Document {doc!r}: {fault}") from None
+
+    with open_relations(path, names, encoding=encoding, texts=False) as source:
+        order = [
+            sys.intern(source.reader.decode(it, _document_of, source.reader, texts)) for it in source.records
+        ]
+    with open_relations(path, names, encoding=encoding, language=language) as source:
+        reader = source.reader
+        if isinstance(reader, ConllReader):
+            reader = RawConllReader(reader.name, encoding, names, texts)
+        for doc, records in _by_document(order, source.records):
+            if unread.pop(doc, False) is False:
+                raise reader.error(
+                    records[0][0], f"no file in {texts.folder} has just the name {doc!r}. Mend it."
+                )
+            yield annotated(doc, [reader.decode(record, reader.relation) for record in records])
+    yield from (annotated(doc, []) for doc in unread)
+
+
+def _document_of(content: Any, reader: Any, texts: TextFolder) -> str:
+    return texts.find(reader.relation(content).doc)
 
 
 def _by_document(docs: list[str], records: Iterator[Record]) -> Iterator[tuple[str, list[Record]]]:

@@ -1,18 +1,24 @@
-"""Which of a folder's files are documents, and what they are called."""
+"""What a folder holds: a CoNLL folder, a documents corpus, or loose files."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from os import PathLike
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from gtsense.io import FOLDER_FILES
-from gtsense.io.conll_raw import RAW
-from gtsense.io.documents import RELATION_FILES, TEXTS
+from gtsense.core.errors import GtsenseError
+from gtsense.io.columns import field_of
+from gtsense.io.files import open_input
+from gtsense.io.formats import DOCUMENT_FORMATS
 from gtsense.io.parses import PARSES_FILES
 
-_TEXT_SUFFIX = re.compile(r"(?<=[^/])\.(txt|md)(\.gz)?\Z", re.IGNORECASE)
+CONLL_FILES, RAW = ("relations.json", "relations-no-senses.json"), "raw"
+CORPUS_FILES, TEXTS = ("relations.jsonl", "relations.csv", "relations.tsv"), "text"
+
+_SUFFIXES = [suffix for format in DOCUMENT_FORMATS.values() for suffix in format.suffixes]
+_DOCUMENT_SUFFIX = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, _SUFFIXES))})(\.gz)?\Z", re.IGNORECASE)
 
 
 class Listing(NamedTuple):
@@ -21,11 +27,55 @@ class Listing(NamedTuple):
     conll: bool
 
 
-def entries(folder: Path, within: str = "") -> Iterator[str]:
-    """The paths of its files at any depth. A hidden folder, and what is no file, is one entry with a slash."""
+def relations_file(path: str | PathLike[str]) -> Path:
+    """The file of relations of a CoNLL folder or a documents corpus, or else the path itself."""
+    if not (path := Path(path)).is_dir():
+        return path
+    if not (name := _relations_among({it.name for it in path.iterdir() if it.is_file()})):
+        raise GtsenseError(
+            f"{path} is a folder without {' or '.join((*CONLL_FILES, *CORPUS_FILES[:2]))}. "
+            "Name a file, a CoNLL folder or a documents corpus."
+        )
+    if not is_conll(path / name) and not texts_beside(path / name):
+        raise GtsenseError(
+            f"{path} has {name}, which needs {TEXTS}/ beside it with the documents' texts, and in a table the "
+            "columns that `parse` wrote, in UTF-8. Mend that, or name the file itself to read its rows as text pairs."
+        )
+    return path / name
+
+
+def _relations_among(names: set[str]) -> str | None:
+    wanted = (name + zipped for name in (*CONLL_FILES, *CORPUS_FILES) for zipped in ("", ".gz"))
+    return next((name for name in wanted if name in names), None)
+
+
+def is_conll(relations: Path) -> bool:
+    """Whether this is a CoNLL folder's file of relations."""
+    return relations.name.removesuffix(".gz") in CONLL_FILES
+
+
+def texts_beside(relations: Path) -> Path | None:
+    """The folder of texts, if this is a documents corpus's file of relations. A table must have spans for that."""
+    texts, name = relations.parent / TEXTS, relations.name.removesuffix(".gz")
+    if name not in CORPUS_FILES or not texts.is_dir():
+        return None
+    if name == CORPUS_FILES[0]:
+        return texts
+    if not relations.is_file():
+        return None
+    with open_input(relations, "utf-8") as file:
+        return texts if any("arg1spans" in field_of(line) for line in file.ahead()) else None
+
+
+def text_files(texts: Path) -> list[Path]:
+    return sorted(file for file in texts.rglob("*.txt") if file.is_file())
+
+
+def paths_in(folder: Path, within: str = "") -> Iterator[str]:
+    """The paths of its files at any depth. A hidden folder, and what is no file, is one path with a slash."""
     for entry in list(os.scandir(folder)):
         if entry.is_dir() and not entry.name.startswith(".") and not _loops(entry):
-            yield from entries(Path(entry), f"{within}{entry.name}/")
+            yield from paths_in(Path(entry), f"{within}{entry.name}/")
         else:
             yield within + entry.name + ("" if entry.is_file() or not os.path.exists(entry) else "/")
 
@@ -34,24 +84,33 @@ def _loops(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink() and any(os.path.samefile(entry, it) for it in Path(entry).absolute().parents)
 
 
+def list_relations(paths: list[str], named: bool) -> list[str]:
+    """The files of relations among a folder's paths, or among those that a glob `named`."""
+    own = _relations_among(set(paths))
+    if own and not named and (is_conll(Path(own)) or any(it.startswith(f"{TEXTS}/") for it in paths)):
+        return [own]
+    names = {path: PurePosixPath(path).name for path in paths if named or "/" not in path}
+    return sorted(path for path, name in names.items() if name[0] not in "_." and name not in PARSES_FILES)
+
+
 def list_documents(paths: list[str]) -> Listing:
-    """Among all the paths in a folder: a CoNLL folder's raw/, a corpus's text/, or else every text file."""
+    """Among all the paths in a folder: a CoNLL folder's raw/, a corpus's text/, or else every document."""
 
     def has(folder: str, *files: str) -> bool:
         beside = any(path.removesuffix(".gz") in files for path in paths)
         return beside and any(path.startswith(f"{folder}/") for path in paths)
 
-    conll = has(RAW, *PARSES_FILES, *FOLDER_FILES)
-    top = f"{RAW}/" if conll else f"{TEXTS}/" if has(TEXTS, *RELATION_FILES) else ""
+    conll = has(RAW, *PARSES_FILES, *CONLL_FILES)
+    top = f"{RAW}/" if conll else f"{TEXTS}/" if has(TEXTS, *CORPUS_FILES) else ""
     inside = sorted(path.removeprefix(top) for path in paths if path.startswith(top))
     shown = (path for path in inside if not path.endswith("/") and "/." not in f"/{path}")
-    names = name_files([path for path in shown if conll or _TEXT_SUFFIX.search(path)])
+    names = name_files([path for path in shown if conll or _DOCUMENT_SUFFIX.search(path)])
     return Listing({top + path: name for path, name in names.items()}, len(inside) - len(names), conll)
 
 
 def name_files(paths: list[str]) -> dict[str, str]:
     """Each without its suffix, unless two would then have one name."""
-    stems = [_TEXT_SUFFIX.sub("", path) for path in paths]
+    stems = [_DOCUMENT_SUFFIX.sub("", path) for path in paths]
     counts = Counter([*stems, *set(paths)])
     return {
         path: printable(stem if counts[stem] == 1 else path) for path, stem in zip(paths, stems, strict=True)

@@ -1,10 +1,8 @@
-"""The shared task's parses.json, read a document at a time.
-
-msgspec decodes each document but can't find them: it would hold the whole file in memory, and gives no offsets.
-"""
+"""The shared task's parses.json, read a document at a time."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -14,18 +12,18 @@ import msgspec
 from msgspec import Struct
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.relation import Relation, Sentence, Span
-from gtsense.io.conll import PlacedSpan
-from gtsense.io.json_records import STRING, Scanner
-from gtsense.io.records import Fault
-from gtsense.io.text import naming_damage, open_bytes, unzipped
+from gtsense.core.relation import Extent, Relation, Sentence, Span
+from gtsense.io.columns import Fault
+from gtsense.io.files import naming_damage, open_bytes, unzipped
+from gtsense.io.formats.conll import PlacedSpan
+from gtsense.io.json_stream import JsonStream
 
 PARSES_FILES = ("parses.json", "parses.json.gz")
 KEPT_DOCUMENTS = 8
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 _OPENING = re.compile(r"(?:\xef\xbb\xbf)?\s*\{\s*")
-_KEY = re.compile(rf"{STRING}\s*:\s*(?=\{{)")
+_COLON = re.compile(r"\s*:\s*")
 _COMMA = re.compile(r"\s*,?\s*")
 _CLOSING = re.compile(r"\}\s*")
 _SHAPE = "A parses.json is one UTF-8 JSON object that maps each DocID to its `sentences`."
@@ -102,6 +100,12 @@ class Parses:
         tokens = [facts for sentence in self._document(doc)[1] for _, facts in sentence]
         return [it.CharacterOffsetBegin or 0 for it in tokens], [it.CharacterOffsetEnd or 0 for it in tokens]
 
+    def tokens(self, doc: str, extents: Iterable[Extent]) -> Span:
+        """The tokens of the document that these stretches of its text touch."""
+        begins, ends = self.offsets(doc)
+        runs = (range(bisect_right(ends, begin), bisect_left(begins, end)) for begin, end in extents)
+        return Span(tokens=tuple(sorted({token for run in runs for token in run})))
+
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         with open_bytes(self._location) as disk, naming_damage(self.path):
@@ -112,22 +116,24 @@ class Parses:
     def _index(self) -> dict[str, tuple[int, int]]:
         places = {}
         with self._open() as file:
-            # Latin-1 makes a character of each byte, so the scanner's offsets are the file's.
-            scanner = Scanner(iter(lambda: file.read(2**20).decode("latin-1"), ""))
+            # Latin-1 makes a character of each byte, so the stream's offsets are the file's.
+            stream = JsonStream(iter(lambda: file.read(2**20).decode("latin-1"), ""))
             try:
-                opened = scanner.take(_OPENING)
-                while opened and (key := scanner.take(_KEY)):
-                    name = msgspec.json.decode(key.rpartition(":")[0].encode("latin-1"))
-                    places[name] = (scanner.offset, len(scanner.take_object("document", MAX_DOCUMENT_BYTES)))
-                    scanner.take(_COMMA)
-                if opened and scanner.take(_CLOSING) and not scanner.next_character():
+                opened = stream.skip(_OPENING)
+                while opened and stream.peek() == '"':
+                    name = msgspec.json.decode(stream.value("DocID", MAX_DOCUMENT_BYTES).encode("latin-1"))
+                    if not stream.skip(_COLON) or stream.peek() != "{":
+                        raise Fault("this is not a whole parses.json.")
+                    places[name] = (stream.offset, len(stream.value("document", MAX_DOCUMENT_BYTES)))
+                    stream.skip(_COMMA)
+                if opened and stream.skip(_CLOSING) and not stream.peek():
                     return places
                 reason = "this is not a whole parses.json."
             except Fault as fault:
                 reason = str(fault)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 reason = "a DocID can't be decoded."
-        raise GtsenseError(f"{self.path}, line {scanner.line}, byte {scanner.offset}: {reason} {_SHAPE}")
+        raise GtsenseError(f"{self.path}, line {stream.line}, byte {stream.offset}: {reason} {_SHAPE}")
 
     @lru_cache(KEPT_DOCUMENTS)  # noqa: B019  (kept outside the index, so that it pickles without them)
     def _document(self, doc: str) -> tuple[tuple[Sentence, ...], _Words]:

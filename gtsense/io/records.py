@@ -1,26 +1,40 @@
-"""What every format asks of a record: the limits, decodable text, and faults that name their place."""
+"""Records, and the base of the readers that turn them into rows.
 
-from dataclasses import dataclass
-from typing import ClassVar
+Splitting a file into records is cheap, and happens where the file is read. Decoding a record may happen in a
+worker, and a bad one fails only then, so that it spoils no other.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Relation
-from gtsense.io.protocol import Oversized, Record
+from gtsense.io.columns import ColumnNames, Fault
+from gtsense.io.pairs import relation_of
+from gtsense.io.writing import Layout, Writer
 
-MAX_BYTES = 10 * 2**20
-MAX_WORDS = 10_000
-NOT_JSON = "not a whole JSON object ({}). The line may be cut short: mend or remove it."
+MAX_BYTES = 10 * 2**20  # of a relation
+QUOTED = 200  # characters of a record that is too large to quote whole
 TOO_DEEP = "the JSON is nested too deeply. Remove the deeply nested value."
 MASKED = "the text is masked with underscores, as DISRPT ships licensed corpora"
 UNMASK = "Restore it with DISRPT's process_underscore_2025.py."
 
+Record = tuple[int, Any]
+"""The number of a line or row, and its undecoded content. It can be sent to another process."""
 
-class Fault(Exception):
-    """What is wrong with a record and how to mend it. The codec adds the place."""
+T = TypeVar("T")
+
+
+class BadRecord(NamedTuple):
+    """Takes the place of content that the reader could already tell is bad."""
+
+    quote: str  # for the file of rejects
+    reason: str
 
 
 class Masked(GtsenseError):
-    """A sound record whose text is withheld. It spoils no other, but no model may read it."""
+    """A sound record whose text is withheld, so that no model may read it."""
 
 
 def undecodable(encoding: str, what: str = "the text") -> str:
@@ -30,65 +44,87 @@ def undecodable(encoding: str, what: str = "the text") -> str:
     )
 
 
-def check_words(field: str, text: str) -> None:
-    # No shorter text can hold that many words, so ordinary arguments are never split.
-    if len(text) > 2 * MAX_WORDS and len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
-        raise Fault(f"{field} is over the limit of {MAX_WORDS:,} words. Shorten it.")
-
-
 @dataclass(frozen=True)
-class Origin:
-    """The file that records come from: the base of every codec, which adds `relation` and `encode`."""
+class Reader:
+    """Decodes one file's records. It holds no open file, so it can be sent to another process."""
 
-    name: str
+    name: str  # of the file, for messages
     encoding: str
+    names: ColumnNames
+    _: KW_ONLY
+    columns: list[str] | None = None  # no two alike; None where each row has its own keys
+    types: Any = None  # of the columns, as an Arrow schema, where the format has types
 
-    noun: ClassVar[str] = "relation"  # what a record is
-    unit: ClassVar[str] = "line"  # what its number counts
-    limit: ClassVar[int] = MAX_BYTES
+    format: ClassVar[str]
+    unit: ClassVar[str] = "line"  # what a record's number counts
+    is_table: ClassVar[bool] = True  # its columns are the user's, and can be written in any table's format
+    is_typed: ClassVar[bool] = False  # a number in a column of text is a mistake
+    gives_connectives: ClassVar[bool] = False  # a relation without one is known to have none
 
-    def relation(self, text: str, predicted: bool) -> Relation:
-        """A record's relation, with its gold senses or its predicted one. Raises Fault."""
+    @property
+    def language(self) -> str:
+        """What the file says of its own, if anything."""
+        return ""
+
+    def row(self, content: Any) -> Mapping[str, Any]:
+        """A record's values by column. Raises Fault."""
         raise NotImplementedError
 
-    def decode(self, record: Record, predicted: bool = False) -> Relation:
+    def part(self, row: Mapping[str, Any], columns: tuple[str, ...]) -> Mapping[str, Any]:
+        """Only these columns of a row."""
+        return {column: row[column] for column in columns}
+
+    def size(self, content: Any) -> int:
+        """Roughly a record's characters."""
+        return len(content)
+
+    def writer(self, layout: Layout) -> Writer:
+        """Writes rows in this file's own format."""
+        raise NotImplementedError
+
+    def relation(self, content: Any, predicted: bool = False) -> Relation:
+        """A record's relation, with its gold senses or else its `predicted` one. Raises Fault or Masked."""
+        return self.pair(self.row(content), predicted)
+
+    def row_and_relation(self, content: Any) -> tuple[Mapping[str, Any], Relation]:
+        row = self.row(content)
+        return row, self.pair(row) if self.is_table else self.relation(content)
+
+    def pair(self, row: Mapping[str, Any], predicted: bool = False) -> Relation:
+        return relation_of(row, self.names, predicted, self.is_typed)
+
+    def decode(self, record: Record, read: Callable[..., T], *arguments: object) -> T:
+        """Call `read`, such as `row` or `relation`, on a record's content. An error names the file and the line."""
+        number, content = record
         try:
-            return self.relation(self.text(record), predicted)
-        except (Fault, RecursionError) as fault:
-            raise self.error(record[0], fault if isinstance(fault, Fault) else TOO_DEEP) from None
+            if type(content) is BadRecord:
+                raise Fault(content.reason)
+            return read(content, *arguments)
+        except Fault as fault:
+            raise self.error(number, fault) from None
+        except RecursionError:
+            raise self.error(number, TOO_DEEP) from None
         except Masked:
-            raise Masked(f"{self.name}, line {record[0]}: {MASKED}. {UNMASK}") from None
+            raise Masked(f"{self.name}, {self.unit} {number}: {MASKED}. {UNMASK}") from None
 
-    def decode_prediction(self, record: Record) -> Relation:
-        return self.decode(record, predicted=True)
+    def error(self, number: int, reason: object) -> GtsenseError:
+        return GtsenseError(f"{self.name}, {self.unit} {number}: {reason}")
 
-    def header(self, probabilities: bool) -> bytes:
-        return b""
+    def quote(self, content: Any) -> str:
+        """The record as the file of rejects shows it."""
+        return content.quote if type(content) is BadRecord else self.as_text(content)
 
-    def error(self, line: int, reason: object) -> GtsenseError:
-        return GtsenseError(f"{self.name}, {self.unit} {line}: {reason}")
+    def as_text(self, content: Any) -> str:
+        return content.rstrip("\r\n")
 
-    def text(self, record: Record) -> str:
-        """The record's text, if it is within the limit and all its bytes decoded."""
-        text = record[1]
-        if isinstance(text, Oversized):
-            raise Fault(
-                text.reason or f"{self.too_large()}. Shorten it, or put each {self.noun} on its own line."
-            )
-        if text.isascii():
-            return text
-        try:
-            size = len(text.encode())
-        except UnicodeEncodeError as error:  # the reader kept each bad byte as a surrogate
-            byte = f"byte 0x{ord(text[error.start]) & 0xFF:02X} at character {error.start + 1}"
-            raise Fault(undecodable(self.encoding, byte)) from None
-        if size > self.limit:
-            raise Fault(f"{self.too_large()}. Shorten it.")
-        return text
 
-    def too_large(self) -> str:
-        return f"the {self.noun} is over the limit of {self.limit >> 20} MB"
+class Source(NamedTuple):
+    """An open input. In a table, None is the content of a row that is empty or repeats the header."""
 
-    def quote(self, record: Record) -> str:
-        text = record[1].start + "..." if isinstance(record[1], Oversized) else record[1].rstrip("\r\n")
-        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    reader: Reader
+    all_records: Iterator[Record]
+    position: Callable[[], int]  # bytes read so far, for progress
+
+    @property
+    def records(self) -> Iterator[Record]:
+        return (record for record in self.all_records if record[1] is not None)

@@ -41,10 +41,11 @@ class StartedFrom(msgspec.Struct, frozen=True):
 
 
 class ChosenView(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The `--senses` and `--level` that a model was registered or exported with."""
+    """The `--senses`, `--level` and `--language` that a model was registered or exported with."""
 
     senses: str | None = None
     level: int | None = None
+    language: str | None = None
 
     def unless(self, senses: str | None = None, level: int | None = None) -> tuple[str | None, int | None]:
         """What is asked for now wins. A scheme that is asked for comes at its full depth."""
@@ -54,7 +55,6 @@ class ChosenView(msgspec.Struct, frozen=True, omit_defaults=True):
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = BUNDLE_FORMAT
     scheme: Scheme
-    view: str | None = None  # the scheme that it gives by default, where that is not the one that it learnt
     chosen: ChosenView = ChosenView()
     language: str | None  # None where it is unknown, and `mul` for several or none
     languages: tuple[str, ...] = ()  # those several

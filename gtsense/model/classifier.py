@@ -1,22 +1,19 @@
-"""Label relations with a bundle, and parse texts with it. Nothing here imports TensorFlow."""
+"""One bundle's components at work: the probabilities of the senses that it learnt, and its parser."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
 from gtsense.core.errors import UsageError
 from gtsense.core.processes import threaded_map
-from gtsense.core.relation import Connected, Prediction, Relation, Unmarked
+from gtsense.core.relation import Relation, Unmarked
 from gtsense.core.senses import OWN
 from gtsense.core.senses.view import View
 from gtsense.core.settings import FINDER, GATE, NETWORKS, PASSES
-from gtsense.io.frames import relations_in, texts_in
-from gtsense.io.naming import Spec
 from gtsense.model.bundle import BUILTIN, pretrained_of, read_manifest, verify
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.encoders.base import Encoder, Map
@@ -24,54 +21,34 @@ from gtsense.model.features.groups import groups_on, needs
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text import Words, normaliser
 from gtsense.model.finder.pairs import Reading, read_pair
-from gtsense.model.finder.parsed import ParsedDocument
 from gtsense.model.finder.parser import Parser, StoredFinder
 from gtsense.model.networks import Cascade, Network
 from gtsense.text.connective_tables import NO_ENGLISH_TABLE, ConnectiveTables, read_table
-from gtsense.text.language_choice import Languages
-from gtsense.text.language_codes import ENGLISH, code_of
-
-_CHUNK = 1024  # relations read ahead: enough to find arguments of like length
+from gtsense.text.language_codes import ENGLISH
 
 log = logging.getLogger(__name__)
 
 
 class Classifier:
-    """A loaded model. `gtsense.load` makes one.
-
-    The folder `encoder` stands in for a transformer on the hub. `senses` and `level` pick the view. `finder` is
-    the bundle whose finder it parses with, if it has none. `language` is that of its texts, and `connective_table`
-    a file that takes the place of its own table for one language.
-    """
+    """A loaded bundle. `Model` decides which texts it gets, in which language, and which senses are shown."""
 
     def __init__(
         self,
         folder: Path,
         threads: int | None = None,
-        *,
         encoder: Path | None = None,
         cache: Path | None = None,
-        senses: str | None = None,
-        level: int | None = None,
-        finder: Path | None = None,
-        language: str | None = None,
         connective_table: Path | None = None,
     ) -> None:
         self.folder, self.encoder, self.cache, self._threads = folder, encoder, cache, threads
         self.manifest = manifest = read_manifest(folder)
-        self.view = View(manifest.scheme, senses or manifest.view, level)
-        self.senses = self.view.senses
         verify(folder, manifest)
         self._resources, self.connective_table = Resources.load(folder), connective_table
-        connective_tables = (
-            self._resources.connective_tables if manifest.text > 1 else ConnectiveTables.load()
-        ).with_table(connective_table)
-        self.languages = Languages(
-            manifest.language, manifest.reads, connective_tables, _code(language), manifest.text == 1
-        )
+        tables = self._resources.connective_tables if manifest.text > 1 else ConnectiveTables.load()
+        self.connective_tables = tables = tables.with_table(connective_table)
         if connective_table and manifest.text == 1 and read_table(connective_table).language == ENGLISH:
             raise UsageError(NO_ENGLISH_TABLE)
-        self._normalise = normaliser(manifest.text, connective_tables)
+        self._normalise = normaliser(manifest.text, tables)
         self._encoders: dict[str, Encoder] = {}
         self._networks = {
             name: Network(folder / name, manifest.settings.network(name), self._encoder(name))
@@ -79,13 +56,9 @@ class Classifier:
             if component.kind == "senses"
         }
         self._finder = (
-            StoredFinder(folder / FINDER, self._encoder(FINDER), connective_tables)
-            if FINDER in manifest.components
-            else None
+            StoredFinder(folder / FINDER, self._encoder(FINDER), tables) if manifest.has_finder else None
         )
-        self._asked, self._lender = (senses, level), finder
-        self._parsers: dict[Path | None, Parser] = {}
-        self.stand_in: Callable[[str | None], Classifier] | None = None  # what parses a language in its place
+        self._finders: dict[Path, StoredFinder] = {}  # borrowed ones, by their bundles
 
     def _encoder(self, component: str) -> Encoder:
         """Components that read the same states share one copy."""
@@ -109,42 +82,16 @@ class Classifier:
         """Download and build what the first prediction would, and return those folders of the cache."""
         return sorted({folder for encoder in self._encoders.values() for folder in encoder.prepare()})
 
-    def predict(
-        self, relations: Iterable[Any], *, language: str | None = None, columns: Spec = None
-    ) -> Iterator[Prediction]:
-        """Yield a prediction for each `Relation`, mapping or row of a DataFrame, in order.
-
-        They may be a stream of any length. `columns` names a table's fields: `{"arg1": "sentence1"}`.
-        """
-        stream, asked = relations_in(relations, columns), _code(language)
-        while chunk := list(islice(stream, _CHUNK)):
-            self.check_language(chunk, asked)
-            for predictions, _ in self.predict_chunks([self.languages.apply(it, asked) for it in chunk]):
-                yield from predictions
-
-    def check_language(self, relations: Sequence[Relation], asked: str | None = None) -> None:
-        texts = (span.text for relation in relations for span in (relation.arg1, relation.arg2))
-        self.languages.check(texts, asked, relations[0].language)
-
-    def predict_chunks(self, relations: Iterable[Relation]) -> Iterator[tuple[Iterator[Prediction], int]]:
-        """Runs of predictions, each with the number of its relations whose best sense the view lacks.
-
-        The relations have been through `languages.apply`.
-        """
-        stream = iter(relations)
-        while chunk := list(islice(stream, _CHUNK)):
-            unmarked = self._finder and any(map(self._needs_finder, chunk))
-            found, learnt = self._read_and_label(chunk) if unmarked else (None, self._probabilities(chunk))
-            predictions = self._predictions(self.view.add_up(learnt))
-            yield (
-                map(_connected, predictions, found) if found else predictions,
-                int(self.view.outside(learnt).sum()),
-            )
+    def probabilities(self, relations: Sequence[Relation]) -> tuple[np.ndarray, list[str | None] | None]:
+        """A row for each relation, over the learnt senses. And the connectives, if the finder looked for any."""
+        if self._finder and any(map(self._needs_finder, relations)):
+            return self._read_and_label(relations)
+        return self._probabilities(relations), None
 
     def _needs_finder(self, relation: Relation) -> bool:
         """In a language that the finder doesn't read, a pair stays as that language's rules have split it."""
         return type(relation) is Unmarked and (
-            not relation.language or self.languages.reads(relation.language)
+            not relation.language or self.manifest.reads(relation.language)
         )
 
     def readings(self, relations: Sequence[Relation], may_swap: bool) -> list[list[Reading]]:
@@ -162,8 +109,8 @@ class Classifier:
             ahead = 1 + [*map(self._needs_finder, relations), True].index(True)
             return [*map(read, relations[:ahead]), *parallel_map(read, relations[ahead:])]
 
-    def _read_and_label(self, relations: list[Relation]) -> tuple[list[str | None], np.ndarray]:
-        """Each unmarked pair's connective, and each relation's probabilities over its likely readings."""
+    def _read_and_label(self, relations: Sequence[Relation]) -> tuple[np.ndarray, list[str | None]]:
+        """Each relation's probabilities over its likely readings, and each unmarked pair's connective."""
         groups = self.readings(
             relations, self.manifest.scheme.name != OWN
         )  # own labels have no known opposites
@@ -175,78 +122,21 @@ class Classifier:
             it[0].relation.connective.text if type(given) is Unmarked else None
             for it, given in zip(groups, relations, strict=True)
         ]
-        return found, np.add.reduceat(learnt * np.array(weights, np.float32)[:, None], starts)
+        return np.add.reduceat(learnt * np.array(weights, np.float32)[:, None], starts), found
 
     @cached_property
     def _opposites(self) -> list[int]:
         scheme = self.manifest.scheme
         return [scheme.senses.index(scheme.opposite(sense)) for sense in scheme.senses]
 
-    def _predictions(self, probabilities: np.ndarray) -> Iterator[Prediction]:
-        senses = self.senses
-        for best, row in zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
-            yield Prediction(senses[best], row[best], dict(zip(senses, row, strict=True)))
-
-    @overload
-    def parse(  # type: ignore[overload-overlap]
-        self, text: str, *, min_confidence: float = 0.0, markdown: bool = False, language: str | None = None
-    ) -> ParsedDocument: ...
-
-    @overload
-    def parse(
-        self,
-        text: Iterable[Any],
-        *,
-        min_confidence: float = 0.0,
-        markdown: bool = False,
-        language: str | None = None,
-        columns: Spec = None,
-    ) -> Iterator[ParsedDocument]: ...
-
-    def parse(
-        self,
-        text: Any,
-        *,
-        min_confidence: float = 0.0,
-        markdown: bool = False,
-        language: str | None = None,
-        columns: Spec = None,
-    ) -> Any:
-        """A text's relations, in order. For several texts, or rows with `text`, it yields those of each.
-
-        With `markdown`, indented blocks are code, and are passed over as fenced ones always are.
-        """
-        asked = _code(language)
-        model = self.stand_in(asked) if self.stand_in else self
-        chosen = model.languages.choose(asked)
-
-        def parse(one: str) -> ParsedDocument:
-            parsed = ParsedDocument.of(one, model.parser_for(chosen), min_confidence, markdown, chosen)
-            model.languages.check([one], asked)
-            return parsed
-
-        return (
-            map(parse, texts_in(text, columns))
-            if isinstance(text, Iterable) and not isinstance(text, str | bytes)
-            else parse(text)
+    def parser(self, language: str, view: View) -> Parser:
+        """With this bundle's finder, or else with the built-in one for the language."""
+        finder = self._finder or self._borrowed(self._builtin_finder(language))
+        one_pass = self._in_one_pass if self._networks.keys() >= PASSES.keys() else None
+        scheme = self.manifest.scheme
+        return Parser(
+            finder, scheme, view, self._probabilities, one_pass, self.prepare, self.cost, self._threads
         )
-
-    @property
-    def parser(self) -> Parser:
-        model = self.stand_in(None) if self.stand_in else self
-        return model.parser_for(model.languages.choose())
-
-    def parser_for(self, language: str) -> Parser:
-        lender = None if self._finder else self._lender or self._builtin_finder(language)
-        if lender not in self._parsers:
-            scheme, finder = self.manifest.scheme, self._borrowed(lender) if lender else self._finder
-            assert finder
-            one_pass = self._in_one_pass if self._networks.keys() >= PASSES.keys() else None
-            view = View(scheme, *self._asked)
-            self._parsers[lender] = Parser(
-                finder, scheme, view, self._probabilities, one_pass, self.prepare, self.cost, self._threads
-            )
-        return self._parsers[lender]
 
     def _builtin_finder(self, language: str) -> Path:
         """In English, a model that needs no download keeps needing none."""
@@ -257,15 +147,14 @@ class Classifier:
         )
 
     def _borrowed(self, folder: Path) -> StoredFinder:
-        if not self._lender:
+        if folder not in self._finders:
             kind = "one" if folder.name == "multilingual" else "English one"
             log.info("This model has no finder, so it borrows the %s of builtin:%s.", kind, folder.name)
-        lender = Classifier(
-            folder, encoder=self.encoder, cache=self.cache, connective_table=self.connective_table
-        )
-        assert lender._finder
-        encoder = self._encoders.get(lender._finder.encoder.key, lender._finder.encoder)
-        return StoredFinder(lender._finder.folder, encoder, lender._finder.connective_tables)
+            finder = Classifier(folder, None, self.encoder, self.cache, self.connective_table)._finder
+            assert finder
+            encoder = self._encoders.get(finder.encoder.key, finder.encoder)
+            self._finders[folder] = StoredFinder(finder.folder, encoder, finder.connective_tables)
+        return self._finders[folder]
 
     def _probabilities(self, relations: Sequence[Relation]) -> np.ndarray:
         explicit, non_explicit = (self._networks[name] for name in NETWORKS)
@@ -304,16 +193,6 @@ class Classifier:
         both = np.sqrt(probabilities[close] * again)
         probabilities[close] = both / both.sum(axis=1, keepdims=True)
         return probabilities
-
-
-def _code(language: str | None) -> str | None:
-    return None if language is None else code_of(language)
-
-
-def _connected(prediction: Prediction, connective: str | None) -> Prediction:
-    if connective is None:
-        return prediction
-    return Connected(prediction.sense, prediction.confidence, prediction.probabilities, connective)
 
 
 def _routes(relations: Sequence[Relation]) -> list[list[int]]:

@@ -1,1 +1,1 @@
-"""Files in, files out, for any task: streaming, workers, resuming and Spark. Start at `job.Task`."""
+"""Run a job over files of any size: chunks, workers, restart and Spark. It knows no format. Start at `job.py`."""

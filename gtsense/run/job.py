@@ -1,92 +1,85 @@
-"""What the engines ask of a task, and the job that sets one to work on an input."""
+"""What a runner asks of a task, and the job that sets a task to work on an input.
 
-from collections.abc import Callable, Iterator, Mapping
+Every runner takes the same steps: choose the files, open them, load the model for what they hold, and begin.
+Then it cuts the records into chunks, and has each decoded and processed, here or in another process.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from gtsense.io.protocol import Record
+from gtsense.io.files import InputPath
+from gtsense.io.records import Reader, Record, Source
+from gtsense.io.writing import Row, Writer
+from gtsense.model.model import Model
 
 
-class Input(NamedTuple):
-    """All of an input but its records. It is sent to other processes."""
+class Plan(NamedTuple):
+    """How one input's records are read and written. It is sent to other processes."""
 
-    name: str  # for messages
-    files: list[Path]  # none for a pipe, or for a file that only Spark can reach
-    format: str
-    header: bytes  # what precedes its output
-    codec: Any  # whatever else the task needs to read its records
-    probabilities_beside: bool = False  # they were asked for, and its format has no room for them
-    parquet: bool = False  # its header and its chunks of output are Arrow streams, to be written as Parquet
-    conversion: Any = None  # the task's way to another format, if OUT has one
+    reader: Reader
+    writer: Writer
+    size_of: Callable[[Any], int]  # a record's characters
+    record_cost: float  # roughly, the CPU seconds that a record takes
+    character_cost: float = 0.0  # and those that each of its characters adds
+    beside: Writer | None = None  # of the probabilities, where the output has no room for them
+    context: Any = None  # whatever else the task needs
 
 
-class Source(NamedTuple):
-    input: Input
+class Work(NamedTuple):
+    plan: Plan
     records: Iterator[Record]
     position: Callable[[], int]  # bytes of the files read so far
 
 
-class Rows(NamedTuple):
-    """What some records became, in whole lines."""
+class Processed(NamedTuple):
+    """What some records became."""
 
-    output: bytes
-    counts: Mapping[str, int]  # that add up
-    probabilities: bytes = b""  # for the file beside the output
-    masked: int = 0  # records that keep their place in the output, but had no text to work on
-    outside: int = 0  # rows whose best answer is not among those that were asked for
-    notes: bytes = b""  # for the job's `conclude`
+    rows: Sequence[Row]
+    counts: Mapping[str, int]  # of the rows, by sense
+    masked: int = 0  # records that had no text to work on
+    unlabelled: int = 0  # records in a language that no model reads
+    outside: int = 0  # relations whose best sense the view lacks
     parts: int = 0  # records that go on with the one before, and that messages don't count
     amounts: Mapping[str, int] = {}  # whatever else adds up, by the names of its metrics
-    suspect: str = ""  # the first record that deserves a warning
+    notes: bytes = b""  # lines for the job's `conclude`
 
 
-class Wording(NamedTuple):
-    """For messages and the names of metrics."""
+class Terms(NamedTuple):
+    """A task's words, for messages and the names of metrics."""
 
     command: str  # predict
     noun: str  # relation: what a record is
     verb: str  # labelled
-    counted: str  # senses
-    measure: str = ""  # the amount in which progress goes, where records differ much in size
+    measure: str = ""  # the amount by which progress goes, where records differ much in size
 
 
 class Task(Protocol):
-    """Work that turns each record into any number of rows. It is pickled for workers, after `prepare`."""
+    """Work that turns each record into any number of rows. It is sent to other processes."""
 
-    wording: Wording
-    record_cost: float  # roughly, the CPU seconds that a record takes
-    character_cost: float  # and those that each of its characters adds
+    terms: Terms
 
-    def open(self, path: str, alias: str | None = None) -> AbstractContextManager[Source]:
-        """Open a file, a folder or `-`. A passing copy of a file has the original's name as its `alias`."""
+    def choose_files(self, folder: str, paths: list[str], named: bool) -> list[InputPath]:
+        """Which to read among all the paths in a folder, or among those that a glob `named` below it."""
 
-    def prepare(self, inputs: list[Input]) -> None:
-        """Do once what each worker would otherwise do for itself."""
+    def open(self, files: Sequence[InputPath]) -> AbstractContextManager[Source]: ...
 
-    def fingerprint(self, input: Input, skip: bool) -> dict[str, str]:
+    def load_model(self, reader: Reader) -> Model:
+        """The model for an input of this kind."""
+
+    def prepare(self, model: Model) -> list[Path]:
+        """Download and build what each worker would otherwise, and return those folders of the cache."""
+
+    def begin(self, model: Model, source: Source, files: Sequence[InputPath]) -> Work: ...
+
+    def fingerprint(self, model: Model, plan: Plan, files: Sequence[InputPath], skip: bool) -> dict[str, str]:
         """What decides the output beside the input's bytes, under the names by which a change is reported."""
 
-    def decode(self, input: Input, record: Record) -> Any:
+    def decode(self, plan: Plan, record: Record) -> Any:
         """A GtsenseError rejects the record."""
 
-    def quote(self, input: Input, record: Record) -> str:
-        """The record as the file of rejects shows it."""
-
-    def process(self, input: Input, decoded: list[Any]) -> Rows:
-        """The output for these records."""
-
-    def pick(self, names: list[str]) -> list[str]:
-        """Which of a folder's entries Spark reads. A subfolder's name ends in a slash."""
-
-    def select(self, root: str, files: list[str], folder: bool) -> list[str]:
-        """Which of all the picked files Spark reads. They lie in `root`, which is IN if that is a `folder`."""
-
-    def shipment(self) -> Mapping[str, Path]:
-        """The folders that Spark's executors need, by their places in a shipment."""
-
-    def receive(self, shipment: Path) -> None:
-        """On an executor, turn to the copies of those folders."""
+    def process(self, model: Model, plan: Plan, decoded: list[Any]) -> Processed: ...
 
 
 Notes = Callable[[], Iterator[bytes]]
@@ -98,4 +91,5 @@ class Job(NamedTuple):
     output: str
     task: Task
     skip: bool = False  # set bad records aside, and go on
-    conclude: Callable[[Notes], None] | None = None  # called once the output is in place
+    force: bool = False  # replace OUT, whatever it is
+    conclude: Callable[[Model, Notes], None] | None = None  # called once the output is in place

@@ -18,8 +18,11 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from gtsense.core.errors import GtsenseError, doing
-from gtsense.run.chunks import Result
-from gtsense.run.job import Input, Job
+from gtsense.core.outputs import RELATIONS, check_replaceable, record_output
+from gtsense.io.writing import Writer
+from gtsense.model.model import Model
+from gtsense.run.chunks import ChunkOutput
+from gtsense.run.job import Job, Plan
 from gtsense.run.outcome import NOTHING, BadInput, Tally
 from gtsense.run.places import probabilities_file, rejects_file, write_all
 
@@ -29,7 +32,7 @@ JOURNAL_FORMAT = 1
 # In the order of writing.
 PARTS = "output", "rejects", "probabilities", "notes", "journal"
 OUTPUT, REJECTS, PROBABILITIES, NOTES, JOURNAL = PARTS
-PARQUET = "parquet"  # made from the output at the end
+ASSEMBLED = "assembled"  # made from the output at the end, in a format that can't be appended to
 
 
 class _Heading(msgspec.Struct):
@@ -96,13 +99,13 @@ class PartialOutput:
         return not changed
 
     def amount(self) -> str:
-        return "{:,} {}".format(*self.tally.progress(self._job.task.wording))
+        return "{:,} {}".format(*self.tally.progress(self._job.task.terms))
 
     def notes(self) -> Iterator[bytes]:
         with (self._folder / NOTES).open("rb") as file:
             yield from file
 
-    def write(self, result: Result) -> None:
+    def write(self, result: ChunkOutput) -> None:
         output, rejects, probabilities, tally, notes = result
         if self._job.output.lower().endswith(".gz"):
             output = gzip.compress(output, compresslevel=1, mtime=0)  # members may follow one another
@@ -118,37 +121,46 @@ class PartialOutput:
         for file, content in zip(self._files, contents, strict=True):
             write_all(file, content, self._job.output)
 
-    def finish(self, target: Path, input: Input) -> None:
+    def finish(self, target: Path, plan: Plan) -> None:
         with doing(f"write {self._job.output}"):
             for file in self._files:
                 os.fsync(file.fileno())
                 file.close()
             if self.tally.rejected:
                 shutil.move(self._folder / REJECTS, self.rejects)
-            self.tally.check(self._job.task.wording, self.rejects)
-            whole = self._as_parquet() if input.parquet else self._folder / OUTPUT
+            self.tally.check(self._job.task.terms, self.rejects)
+            whole = self._whole(plan.writer)
+            check_replaceable(target, RELATIONS, self._job.force)  # it may have been edited meanwhile
             if target.exists():
                 shutil.copymode(target, whole)
             beside = probabilities_file(self._job.output)
             beside.unlink(missing_ok=True)  # first, so that it never stands beside another job's labels
             os.replace(whole, target)
-            if input.probabilities_beside:
+            record_output(target, RELATIONS)
+            if plan.beside:
                 shutil.move(self._folder / PROBABILITIES, beside)
             if not self.tally.rejected:
                 Path(self.rejects).unlink(missing_ok=True)  # it spoke of the output just replaced
 
-    def _as_parquet(self) -> Path:
-        from gtsense.io.parquet_output import join_chunks
+    def discard(self) -> None:
+        for file in self._files:
+            file.close()  # Windows deletes no open file
+        for part in (*PARTS, ASSEMBLED):
+            with suppress(OSError):
+                (self._folder / part).unlink()
 
-        with (self._folder / PARQUET).open("wb") as file:
-            join_chunks(self._folder / OUTPUT, file)
+    def _whole(self, writer: Writer) -> Path:
+        if writer.is_appendable:
+            return self._folder / OUTPUT
+        with (self._folder / ASSEMBLED).open("wb") as file:
+            writer.assemble(self._folder / OUTPUT, file)
             file.flush()
             os.fsync(file.fileno())
-        return self._folder / PARQUET
+        return self._folder / ASSEMBLED
 
 
 @contextmanager
-def open_partial(job: Job, fingerprint: dict[str, str], input: Input) -> Iterator[PartialOutput]:
+def open_partial(job: Job, model: Model, plan: Plan, fingerprint: dict[str, str]) -> Iterator[PartialOutput]:
     """The work outlives a failure only if the same command could get further, which takes a fingerprint."""
     target = Path(os.path.realpath(job.output))
     folder = target.with_name(f".{target.name}.partial")
@@ -158,24 +170,18 @@ def open_partial(job: Job, fingerprint: dict[str, str], input: Input) -> Iterato
         partial.begin(fingerprint)
         try:
             yield partial
-            partial.finish(target, input)
+            partial.finish(target, plan)
         except BaseException as error:
             if fingerprint and partial.tally.read and not isinstance(error, BadInput):
                 log.info("%s are safe in %s. The same command goes on from there.", partial.amount(), folder)
             else:
-                _discard(folder)
+                partial.discard()
             raise
         try:
             if job.conclude:
-                job.conclude(partial.notes)
+                job.conclude(model, partial.notes)
         finally:
-            _discard(folder)
-
-
-def _discard(folder: Path) -> None:
-    for part in (*PARTS, PARQUET):
-        with suppress(OSError):
-            (folder / part).unlink()
+            partial.discard()
 
 
 @contextmanager
@@ -191,7 +197,7 @@ def _locked(folder: Path, name: str) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            (folder / "lock").unlink()
+            (folder / "lock").unlink()  # on Windows, releasing it does that
         lock.release()
         with suppress(OSError):
             folder.rmdir()

@@ -1,18 +1,15 @@
 """What a job did."""
 
 import hashlib
-import logging
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
 
 from gtsense.core.errors import GtsenseError
 from gtsense.io.records import MASKED, UNMASK
-from gtsense.run.job import Wording
-
-log = logging.getLogger(__name__)
+from gtsense.model.model import Model
+from gtsense.run.job import Terms
 
 
 class BadInput(GtsenseError):
@@ -29,7 +26,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
     outside: int = 0
     parts: int = 0
     amounts: dict[str, int] = {}
-    suspect: str = ""
+    unlabelled: int = 0
 
     @property
     def done(self) -> int:
@@ -37,17 +34,17 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
 
     @property
     def read(self) -> int:
-        return self.done + self.rejected + self.masked
+        return self.done + self.rejected + self.masked + self.unlabelled
 
     @property
     def records(self) -> int:
         return self.read + self.parts
 
-    def progress(self, wording: Wording) -> tuple[int, str]:
+    def progress(self, terms: Terms) -> tuple[int, str]:
         """How far the job has come, and in what unit."""
-        if wording.measure:
-            return self.amounts.get(wording.measure, 0), wording.measure
-        return self.read, f"{wording.noun}s"
+        if terms.measure:
+            return self.amounts.get(terms.measure, 0), terms.measure
+        return self.read, f"{terms.noun}s"
 
     def __add__(self, other: "Tally") -> "Tally":
         counts = Counter(self.counts) + Counter(other.counts)
@@ -59,19 +56,27 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
             self.outside + other.outside,
             self.parts + other.parts,
             Counter(self.amounts) + Counter(other.amounts),
-            self.suspect or other.suspect,
+            self.unlabelled + other.unlabelled,
         )
 
-    def check(self, wording: Wording, rejects: str) -> None:
+    @property
+    def has_failed(self) -> bool:
         """Skipping is no success if it skips everything."""
-        if self.masked and not self.done:
-            raise BadInput(f"{wording.verb.capitalize()} nothing: {MASKED}. {UNMASK}")
-        if self.rejected and not self.done:
-            everything = f"all {self.read:,} {wording.noun}s"
-            raise BadInput(f"{wording.verb.capitalize()} nothing: {everything} were rejected. See {rejects}.")
+        return bool(self.masked or self.rejected) and not (self.done or self.unlabelled)
+
+    def check(self, terms: Terms, rejects: str) -> None:
+        if self.has_failed:
+            rejected = f"all {self.read:,} {terms.noun}s were rejected. See {rejects}."
+            raise BadInput(
+                f"{terms.verb.capitalize()} nothing: {f'{MASKED}. {UNMASK}' if self.masked else rejected}"
+            )
 
 
 NOTHING = Tally({}, 0)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def joint_digest(digests: list[str]) -> str:
@@ -80,7 +85,8 @@ def joint_digest(digests: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Outcome:
-    wording: Wording
+    terms: Terms
+    model: Model
     tally: Tally
     seconds: float
     input_digest: str
@@ -94,7 +100,7 @@ class Outcome:
 
     @property
     def rate(self) -> float:
-        return (self.tally.progress(self.wording)[0] - self.earlier.progress(self.wording)[0]) / self.seconds
+        return (self.tally.progress(self.terms)[0] - self.earlier.progress(self.terms)[0]) / self.seconds
 
     def __str__(self) -> str:
         notices = [self._counts()]
@@ -106,37 +112,30 @@ class Outcome:
         return "\n".join(notices)
 
     def _counts(self) -> str:
-        tally, noun, verb = self.tally, self.wording.noun, self.wording.verb
+        tally, noun, verb = self.tally, self.terms.noun, self.terms.verb
         speed = f"in {self.seconds:,.1f} s ({self.rate:,.0f} a second)"
-        if self.wording.measure:
-            amount, unit = tally.progress(self.wording)
+        if self.terms.measure:
+            amount, unit = tally.progress(self.terms)
             speed = f"of {amount:,} {unit} in {self.seconds:,.1f} s ({self.rate:,.0f} {unit} a second)"
         if not tally.read:
             return f"The input holds no {noun}s, and so neither does the output."
         if not tally.rejected:
-            return f"{verb.capitalize()} {tally.done:,} {noun}{'s' * (tally.done != 1)} {speed}."
+            return f"{verb.capitalize()} {counted(tally.done, noun)} {speed}."
         return (
             f"Read {tally.read:,} {noun}s {speed}: {verb} {tally.done:,}, "
             f"rejected {tally.rejected:,}. The rejects went to {self.rejects}."
         )
 
-    def log_run(self, params: Mapping[str, object]) -> None:
-        """Log a job whose output is already in place, so that no failure here can cost it."""
-        metrics = {
-            "read": self.tally.read,
-            self.wording.verb: self.tally.done,
-            "rejected": self.tally.rejected,
-            **({"masked": self.tally.masked} if self.tally.masked else {}),
-            **({"outside_view": self.tally.outside} if self.tally.outside else {}),
+    def metrics(self) -> dict[str, float]:
+        tally = self.tally
+        if_any = {"masked": tally.masked, "unlabelled": tally.unlabelled, "outside_view": tally.outside}
+        return {
+            "read": tally.read,
+            self.terms.verb: tally.done,
+            "rejected": tally.rejected,
+            **{name: count for name, count in (if_any | tally.amounts).items() if count},
             "resumed": self.resumed,
             "seconds": self.seconds,
-            f"{self.tally.progress(self.wording)[1]}_per_second": self.rate,
-            **self.tally.amounts,
-        } | {f"{self.wording.counted}/{name}": count for name, count in self.tally.counts.items()}
-        try:
-            from gtsense.tracking.predictions import log_prediction
-
-            params = {**params, "input_digest": self.input_digest}
-            log.info("Logged run %s.", log_prediction(self.wording.command, params, metrics))
-        except Exception as error:
-            log.warning("Warning: the output is whole, but no run was logged. %s", error)
+            f"{tally.progress(self.terms)[1]}_per_second": self.rate,
+            **{f"senses/{name}": count for name, count in tally.counts.items()},
+        }

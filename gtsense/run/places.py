@@ -1,29 +1,14 @@
 """IN and OUT: what they are, and whether OUT can be written."""
 
-import logging
 import os
-import re
 import stat
-from importlib import import_module
 from pathlib import Path
 from typing import IO
 
 from gtsense.core.errors import GtsenseError, UsageError, doing
-from gtsense.core.storage import check_file, file_digest
-from gtsense.io.found_rows import output_format
-
-log = logging.getLogger(__name__)
-
-PIPE = "-"
-SLOW_DIGEST_BYTES = 2**31
-
-
-def is_stream(name: str) -> bool:
-    """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
-    # /dev/stdout may lead to a plain file, but one that the shell holds open.
-    if name == PIPE or re.match(r"/dev/(std|fd/)|/proc/\w+/fd/", os.path.abspath(name)):
-        return True
-    return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
+from gtsense.core.outputs import RELATIONS, check_replaceable
+from gtsense.core.storage import check_file
+from gtsense.io.files import PIPE, is_stream
 
 
 def rejects_file(output: str) -> Path:
@@ -34,29 +19,8 @@ def probabilities_file(output: str) -> Path:
     return Path(f"{output}.probabilities.jsonl")
 
 
-def format_of_output(output: str) -> str | None:
-    """What its suffix asks for, if that is known and can be written."""
-    if (format := output_format(output)) == "parquet":
-        if not holds_parquet(output):
-            raise UsageError(
-                f"{output}: Parquet can't go to a pipe or into gzip. Name a plain .parquet file."
-            )
-        import_module("pyarrow")  # a light install learns now that it lacks it
-    return format
-
-
-def holds_parquet(output: str) -> bool:
-    return not (is_stream(output) or output.lower().endswith(".gz"))
-
-
-def checksum(file: Path) -> str:
-    if file.stat().st_size > SLOW_DIGEST_BYTES:
-        log.info("Reading %s once for its checksum.", file)
-    return file_digest(file)
-
-
-def check_places(source: str, output: str, inputs: list[Path]) -> None:
-    """Refuse, before any work, an OUT that can't be written or whose writing would destroy an input."""
+def check_places(source: str, output: str, inputs: list[Path], force: bool = False) -> None:
+    """Refuse, before any work, an OUT that can't be written, or whose writing would destroy a user's file."""
     taken = {_identity(0 if source == PIPE else Path(source)), *map(_identity, inputs)} - {None}
     if _identity(1 if output == PIPE else Path(output)) in taken:
         raise UsageError(
@@ -78,6 +42,7 @@ def check_places(source: str, output: str, inputs: list[Path]) -> None:
         raise GtsenseError(
             f"{output} can't be written. Check its rights and its folder's, or name another OUT."
         )
+    check_replaceable(Path(output), RELATIONS, force)
 
 
 def check_extras(extras: dict[str, str], source: str, output: str, inputs: list[Path]) -> None:

@@ -8,15 +8,17 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
+from gtsense.core.cache import cache_root
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.spark_session import check_installed, session
 from gtsense.core.storage import scratch_folder
-from gtsense.io.found_rows import format_in_name
-from gtsense.run.job import Input, Job
+from gtsense.io.files import InputPath, is_stream
+from gtsense.io.formats import FORMATS, formats_by_suffix
+from gtsense.model.model import Model
+from gtsense.run.job import Job, Plan
 from gtsense.run.outcome import NOTHING, Outcome, joint_digest
-from gtsense.run.places import is_stream
-from gtsense.run.spark_files import Files, escaped, is_uri
-from gtsense.run.spark_tasks import ARCHIVE, CHUNK_SCHEMA, process_chunks, read_chunks, reported_message
+from gtsense.run.spark_files import HadoopFiles, escaped, is_uri
+from gtsense.run.spark_tasks import ARCHIVE, BUNDLE, CACHE, CHUNK_SCHEMA, TABLE, ExecutorJob, reported_message
 
 CHUNKS_A_TASK = 50
 
@@ -28,72 +30,108 @@ def check(source: str, output: str) -> None:
 
 
 def run(job: Job, master: str) -> Outcome:
-    with scratch_folder() as scratch, session(master, job.task.wording.command, reported_message) as spark:
+    with scratch_folder() as scratch, session(master, job.task.terms.command, reported_message) as spark:
         from pyspark import StorageLevel
 
-        context, files = spark.sparkContext, Files(spark.sparkContext)
-        root, folder_named = files.root(job.input)
-        names = job.task.select(root, files.inputs(job.input, job.task), folder_named)
+        context, hadoop = spark.sparkContext, HadoopFiles(spark.sparkContext)
+        files = hadoop.inputs(job.input, job.task)
         rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))
         for folder in (job.output, rejects, probabilities):
-            files.check_output(folder, names)
-        with tarfile.open(Path(scratch, ARCHIVE), "w", dereference=True) as archive:
-            for place, path in job.task.shipment().items():
-                archive.add(path, place)
-        context.addArchive(str(Path(scratch, ARCHIVE)))
-        began = time.perf_counter()
+            hadoop.check_output(folder, [file.path for file in files])
 
-        chunks = _chunks(spark, job, names, files.empty).persist(StorageLevel.DISK_ONLY)
-        surveys = chunks.groupBy("file", "digest", "input").count().orderBy("file").collect()
-        inputs = [pickle.loads(survey.input) for survey in surveys]
-        _check_alike(inputs)
-        job.task.prepare(inputs)
-        beside = probabilities if any(input.probabilities_beside for input in inputs) else ""
+        # Without a model, an executor only opens the file, which may be out of the driver's reach.
+        sent = ExecutorJob(job._replace(conclude=None), None)
+        opened = _chunks(spark, sent, files[:1], hadoop.empty).first()
+        if opened is None:
+            raise GtsenseError(
+                f"{files[0].path} has no rows, and Spark can't tell its columns. Leave it out."
+            )
+        model = job.task.load_model(pickle.loads(opened.plan))
+        context.addArchive(str(_packed(model, job.task.prepare(model), scratch)))
+        sent = sent._replace(model=model.options)
+
+        began = time.perf_counter()
+        chunks = _chunks(spark, sent, files, hadoop.empty).persist(StorageLevel.DISK_ONLY)
+        surveys = chunks.groupBy("file", "digest", "plan").count().orderBy("file").collect()
+        plans: list[Plan] = [pickle.loads(survey.plan) for survey in surveys]
+        _check_alike(plans)
+        _check_names(chunks)
+        beside = probabilities if any(plan.beside for plan in plans) else ""
+
         count = sum(survey["count"] for survey in surveys)
         tasks = max(1, min(count, 2 * context.defaultParallelism), count // CHUNKS_A_TASK)
         # Kept, as several actions follow. Counting in one of them stays exact when a task is tried again.
         results = (
             chunks.repartitionByRange(tasks, "file", "number")
             .sortWithinPartitions("file", "number")
-            .rdd.mapPartitions(partial(process_chunks, context.broadcast(job)))
+            .rdd.mapPartitions(partial(_process, context.broadcast(sent)))
             .persist(StorageLevel.DISK_ONLY)
         )
         tally = results.map(lambda result: result.tally).fold(NOTHING, add)
-        with files.replacing(rejects) as new_rejects:
+        with hadoop.replacing(rejects) as new_rejects:
             if tally.rejected:
                 _save(results.map(lambda result: result.rejects), new_rejects)
-            if tally.done or not tally.read:
-                with files.replacing(probabilities) as new_beside, files.replacing(job.output) as new_output:
+            if not tally.has_failed:
+                with (
+                    hadoop.replacing(probabilities) as new_beside,
+                    hadoop.replacing(job.output) as new_output,
+                ):
                     if beside:
                         _save(results.map(lambda result: result.probabilities), new_beside)
-                    _save_output(spark, inputs, results.map(lambda result: result.output), new_output)
-        tally.check(job.task.wording, rejects)
+                    _save_output(spark, plans, results.map(lambda result: result.output), new_output)
+        tally.check(job.task.terms, rejects)
         if job.conclude:
-            job.conclude(results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)
-        digest = joint_digest([survey.digest for survey in surveys if survey.digest])
-        return Outcome(job.task.wording, tally, time.perf_counter() - began, digest, rejects, NOTHING, beside)
+            job.conclude(model, results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)
+        seconds, digest = (
+            time.perf_counter() - began,
+            joint_digest([it.digest for it in surveys if it.digest]),
+        )
+        return Outcome(job.task.terms, model, tally, seconds, digest, rejects, NOTHING, beside)
 
 
-def _chunks(spark: Any, job: Job, names: list[str], empty: set[str]) -> Any:
-    if parquet := [name for name in names if format_in_name(name) == "parquet"]:
-        if other := next((name for name in names if name not in parquet), None):
-            raise _unlike(parquet[0], other)
+def _packed(model: Model, built: list[Path], scratch: Path) -> Path:
+    """The bundle, with its encoder's built graph laid out as a cache, so that no executor downloads that."""
+    root = model.options.cache or cache_root()
+    with tarfile.open(scratch / ARCHIVE, "w", dereference=True) as archive:
+        archive.add(model.folder, BUNDLE)
+        if model.options.connective_table:
+            archive.add(model.options.connective_table, TABLE)
+        for folder in built:
+            archive.add(folder, f"{CACHE}/{folder.relative_to(root).as_posix()}")
+    return scratch / ARCHIVE
+
+
+def _chunks(spark: Any, job: ExecutorJob, files: list[InputPath], empty: set[str]) -> Any:
+    """A DataFrame with a row for each chunk."""
+    if split := [
+        it for it in files if any(format.split_by_spark for format in formats_by_suffix(it.path, FORMATS))
+    ]:
+        if other := next((file for file in files if file not in split), None):
+            raise _unlike(split[0].path, other.path)
         from gtsense.run.spark_parquet import read_parquet
 
-        return read_parquet(spark, job, names)
-    if is_uri(job.input):
-        files = spark.read.format("binaryFile").load(list(map(escaped, names))).select("path", "content").rdd
-        if passed_over := [(name, b"") for name in names if name in empty]:  # by Spark's reader
-            files = files.filter(lambda file: file.content) + spark.sparkContext.parallelize(passed_over, 1)
+        return read_parquet(spark, job, files)
+    by_path = {file.path: file for file in files}
+    if is_uri(files[0].path):
+        contents = (
+            spark.read.format("binaryFile").load(list(map(escaped, by_path))).select("path", "content").rdd
+        )
+        if passed_over := [(path, b"") for path in by_path if path in empty]:  # by Spark's reader
+            contents = contents.filter(lambda it: it.content) + spark.sparkContext.parallelize(passed_over, 1)
+        found = contents.map(lambda it: (by_path[it[0]], it[1]))
     else:
-        files = spark.sparkContext.parallelize([(name, None) for name in names], min(len(names), 1000))
-    return spark.createDataFrame(files.flatMap(partial(read_chunks, job)), CHUNK_SCHEMA)
+        found = spark.sparkContext.parallelize([(file, None) for file in files], min(len(files), 1000))
+    return spark.createDataFrame(found.flatMap(lambda it: job.read_file(*it)), CHUNK_SCHEMA)
 
 
-def _check_alike(inputs: list[Input]) -> None:
-    for input in inputs:
-        if (input.format, input.header) != (inputs[0].format, inputs[0].header):
-            raise _unlike(inputs[0].name, input.name)
+def _process(broadcast: Any, rows: Any) -> Any:
+    return broadcast.value.process(rows)
+
+
+def _check_alike(plans: list[Plan]) -> None:
+    for plan in plans:
+        if (plan.reader.format, plan.writer.header()) != (plans[0].reader.format, plans[0].writer.header()):
+            raise _unlike(plans[0].reader.name, plan.reader.name)
 
 
 def _unlike(one: str, other: str) -> GtsenseError:
@@ -103,11 +141,21 @@ def _unlike(one: str, other: str) -> GtsenseError:
     )
 
 
-def _save_output(spark: Any, inputs: list[Input], outputs: Any, folder: str) -> None:
-    if inputs and inputs[0].parquet:
+def _check_names(chunks: Any) -> None:
+    """A reader keeps its own documents' names apart, but can't know those of another file or part of one."""
+    names = chunks.selectExpr("explode(documents) AS name").groupBy("name").count()
+    if shared := names.where("count > 1").first():
+        raise GtsenseError(
+            f"{shared['count']:,} documents are named {shared.name!r}. Give each its own `doc` or `id`, "
+            "or name a column that tells them apart with --columns doc=NAME."
+        )
+
+
+def _save_output(spark: Any, plans: list[Plan], outputs: Any, folder: str) -> None:
+    if plans and not plans[0].writer.is_appendable:
         from gtsense.run.spark_parquet import write_parquet
 
-        write_parquet(spark, inputs[0].header, outputs, folder)
+        write_parquet(spark, plans[0].writer.header(), outputs, folder)
     else:
         _save(outputs, folder)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.process_tags import has_died, this_machine, this_process
+from gtsense.io.files import InputPath
 from gtsense.run.job import Task
 
 _WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+(-[0-9a-f-]{36}-c\d+(\.\w+)?\.parquet)?|\..*\.crc")
@@ -29,7 +30,7 @@ def _spelt(path: Any, like: str) -> str:
     return path.toString() if is_uri(like) else path.toUri().getPath()
 
 
-class Files:
+class HadoopFiles:
     def __init__(self, context: Any) -> None:
         self._path = context._jvm.org.apache.hadoop.fs.Path
         self._settings = context._jsc.hadoopConfiguration()
@@ -40,35 +41,43 @@ class Files:
         path = self._path(name if is_uri(name) else f"file:{resolve(name)}")
         return path.getFileSystem(self._settings), path
 
-    def root(self, name: str) -> tuple[str, bool]:
-        """The folder that holds what a name stands for, spelt as `inputs` spells it, and whether it is that."""
+    def inputs(self, name: str, task: Task) -> list[InputPath]:
+        """The task's files among those that a file, a folder or a glob names, in the order of their names."""
         system, path = self._locate(name, os.path.abspath)
         root = path
         while root.getParent() is not None and not system.isDirectory(root):
             root = root.getParent()
-        return _spelt(system.makeQualified(root), name), root.equals(path)
+        top = _spelt(system.makeQualified(root), name).removesuffix("/")
 
-    def inputs(self, name: str, task: Task) -> list[str]:
-        """The task's files among those that a file, a folder or a glob names, in the order of their names."""
-        system, path = self._locate(name, os.path.abspath)
-
-        def walk(status: Any) -> list[Any]:
+        def paths_in(status: Any) -> Iterator[str]:
+            """As `io.folders.paths_in` gives them, but whole."""
+            whole = _spelt(status.getPath(), name)
             if not status.isDirectory():
-                if not status.getLen():
-                    self.empty.add(status.getPath().toString())
-                return [status.getPath()]
-            listing = system.listStatus(status.getPath())
-            entries = {it.getPath().getName() + "/" * it.isDirectory(): it for it in listing}
-            return [file for entry in task.pick(list(entries)) for file in walk(entries[entry])]
+                self.empty.update([whole] * (not status.getLen()))
+                yield whole
+            elif status.getPath().getName().startswith(".") and not status.getPath().equals(path):
+                yield f"{whole}/"
+            else:
+                yield from (it for entry in system.listStatus(status.getPath()) for it in paths_in(entry))
 
-        found = []
+        found, loose = list[InputPath](), list[str]()
         for match in [system.getFileStatus(path)] if system.exists(path) else system.globStatus(path) or []:
-            if match.isDirectory() or match.getPath().equals(path) or task.pick([match.getPath().getName()]):
-                found += walk(match)
-        if not found:
-            remedy = "Check the path, and put a glob in quotes."
-            raise GtsenseError(f"{name} names no file of {task.wording.noun}s. {remedy}")
-        return sorted({_spelt(one, name) for one in found})
+            whole = _spelt(match.getPath(), name)
+            if not match.isDirectory():
+                loose += paths_in(match)
+            elif whole == top or not match.getPath().getName().startswith("."):
+                prefix = "" if whole == top else f"{whole.removeprefix(f'{top}/')}/"
+                chosen = task.choose_files(
+                    whole, [it.removeprefix(f"{whole}/") for it in paths_in(match)], False
+                )
+                found += [it._replace(name=it.name and prefix + it.name) for it in chosen]
+        if len(loose) == 1 and not found:
+            return [InputPath(loose[0])]
+        if not (found := found + task.choose_files(top, [it.removeprefix(f"{top}/") for it in loose], True)):
+            raise GtsenseError(
+                f"{name} names no file of {task.terms.noun}s. Check the path, and put a glob in quotes."
+            )
+        return sorted(found)
 
     def check_output(self, name: str, inputs: list[str]) -> None:
         system, path = self._locate(name)

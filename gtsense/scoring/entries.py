@@ -7,8 +7,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, msgpack
 
-from gtsense.core.relation import Prediction, Relation
-from gtsense.io.conll import Answer
+from gtsense.core.relation import PredictedRelation, Prediction, Relation
 from gtsense.text.document import DocumentSpan
 
 _PUNCTUATION = re.compile(r"\W+")
@@ -79,7 +78,7 @@ def read_entries(
             shared(relation.direction),
             tokens,
             _words(relation) if rows or relation.direction or not tokens else b"",
-            relation.confidence if isinstance(relation, Answer) else None,
+            relation.confidence if isinstance(relation, PredictedRelation) else None,
             _pack(relation) if quoted else b"",
             in_document,
             _spans(relation) if spans else None,

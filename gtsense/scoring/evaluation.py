@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.senses import Scheme, fold
-from gtsense.io.conll import TYPES
+from gtsense.io.formats.conll import TYPES
 from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.fit import fit_labels

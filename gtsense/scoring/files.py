@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from gtsense.corpora.converted import declared_scheme
-from gtsense.io import input_file, language_of_file, numbered_relations, open_source
-from gtsense.io.naming import FIELDS, UNNAMED, Named, Spec
-from gtsense.io.protocol import Source
+from gtsense.io.columns import OWN_NAMES, PAIR_FIELDS, ColumnNames, ColumnSpec
+from gtsense.io.folders import relations_file
+from gtsense.io.records import Source
+from gtsense.io.relations import numbered_relations, open_relations
 from gtsense.scoring.entries import read_entries
 from gtsense.scoring.evaluation import Evaluation, evaluate, naming
 from gtsense.scoring.gold import Gold, check_gold
@@ -27,14 +28,16 @@ def evaluate_outputs(
     output_of: str | None,
     spans: bool = False,
     language: str | None = None,
-    columns: Spec = None,
+    columns: ColumnSpec = None,
     **reading: Any,
 ) -> list[Evaluation] | list[ParseEvaluation]:
     """An evaluation of each file, whichever command wrote them. Their rows show that, unless `output_of` says."""
-    input_file(gold)  # a folder that is no corpus is named first
-    named = Named.of(columns)
+    relations_file(gold)  # a folder that is no corpus is named first
+    named = ColumnNames.of_pairs(columns)
     with ExitStack() as stack:  # another system's output may have our own names
-        outputs = [stack.enter_context(open_output(path, named.lenient(*FIELDS))) for path in paths]
+        outputs = [
+            stack.enter_context(open_output(path, named._replace(optional=PAIR_FIELDS))) for path in paths
+        ]
         sources = [(output.path, output.source) for output in outputs]
         if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
             return evaluate_parsed(gold, sources, named=named, **reading)  # by spans, in any language
@@ -47,7 +50,7 @@ def evaluate_files(gold: Path, predicted: Sequence[Path], **reading: Any) -> lis
     """An evaluation of each file that `predict` wrote."""
     with ExitStack() as stack:  # `predict` writes UTF-8, whatever it read
         return _evaluate_pairs(
-            gold, [(it, stack.enter_context(open_source(it))) for it in predicted], **reading
+            gold, [(it, stack.enter_context(open_relations(it))) for it in predicted], **reading
         )
 
 
@@ -62,18 +65,16 @@ def _evaluate_pairs(
     quoted: bool = False,
     spans: bool = False,
     language: str | None = None,
-    named: Named = UNNAMED,
+    named: ColumnNames = OWN_NAMES,
 ) -> list[Evaluation]:
     """`senses` names the scheme; `quoted` keeps the text for a report; `spans` adds the main track's figures."""
-    with open_source(gold, encoding=encoding, columns=named) as source:
-        language = (
-            language_of_file(source.codec) or ENGLISH if language is None else language
-        )  # for both sides
+    with open_relations(gold, encoding=encoding, names=named) as source:
+        language = source.reader.language or ENGLISH if language is None else language  # for both sides
         relations = (relation for _, relation in numbered_relations(source, language=language))
         entries = read_entries(relations, quoted=quoted, spans=spans)
-    declared = declared_scheme(input_file(gold))
+    declared = declared_scheme(relations_file(gold))
     with naming(str(gold)):
-        checked = check_gold(entries, senses, source.codec.format, declared, level)
+        checked = check_gold(entries, senses, source.reader.format, declared, level)
     del entries  # those that were spelt anew are copies
     return [
         _evaluate_file(checked, it, mode, spans, f"{path} against {gold}", language) for path, it in predicted

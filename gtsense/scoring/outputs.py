@@ -9,17 +9,12 @@ from pathlib import Path
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Relation
-from gtsense.io import open_source
-from gtsense.io.annotated import has_texts, is_conll, read_labels
-from gtsense.io.documents import is_table
-from gtsense.io.jsonl import JsonPairs, json_object
-from gtsense.io.naming import Named, field_of
-from gtsense.io.pairs import Added
-from gtsense.io.parquet import Parquet
-from gtsense.io.protocol import Record, Source
-from gtsense.io.records import Fault
-from gtsense.io.rows import unguarded
-from gtsense.io.table import Table
+from gtsense.io.annotated import has_texts, read_labels
+from gtsense.io.columns import ColumnNames, field_of, predicted_columns
+from gtsense.io.folders import is_conll, relations_file
+from gtsense.io.records import Record, Source
+from gtsense.io.relations import open_relations
+from gtsense.io.writing import unguarded
 
 log = logging.getLogger(__name__)
 
@@ -28,21 +23,18 @@ class Output:
     """An open file whose rows can be looked at and stay unread, since a pipe can't be opened twice."""
 
     def __init__(self, path: Path, source: Source) -> None:
-        self.path, self._unread = path, source.records()
+        self.path, self._unread = path, source.records
         self._seen: list[Record] = []
-        self.source = source._replace(records=lambda: chain(self._seen, self._unread))
-        codec, first = source.codec, next(self.ahead(), None)
-        self.blank = first is None and not isinstance(codec, Table | Parquet)
-        self.fields: list[str] = []
-        self.in_parse_order = False
-        with suppress(Fault, RecursionError):  # whichever reader follows will name the fault
-            if isinstance(codec, Table | Parquet):
-                self.fields = list(map(field_of, codec.headings))
-            elif first and isinstance(codec, JsonPairs):
-                self.fields = list(map(field_of, json_object(codec.text(first))))
-            # `parse` writes the sense before the spans, and `predict` adds it after all that it was given.
-            sense = Added(self.fields).predicted
-            self.in_parse_order = sense is not None and "arg1spans" in self.fields[sense:]
+        self.source = source._replace(all_records=chain(self._seen, self._unread))
+        reader, first = source.reader, next(self.ahead(), None)
+        self.blank = first is None and reader.columns is None
+        columns = tuple(reader.columns or ())
+        with suppress(GtsenseError):  # whichever reader follows will name the fault
+            columns = columns or tuple(reader.decode(first, reader.row) if first and reader.is_table else ())
+        self.fields = list(map(field_of, columns))
+        # `parse` writes the sense before the spans, and `predict` adds it after all that it was given.
+        _, sense = predicted_columns(columns).get("predicted_sense", (0, ""))
+        self.in_parse_order = bool(sense) and "arg1spans" in self.fields[columns.index(sense) :]
 
     def ahead(self) -> Iterator[Record]:
         yield from self._seen
@@ -52,11 +44,10 @@ class Output:
 
 
 @contextmanager
-def open_output(path: Path, named: Named) -> Iterator[Output]:
+def open_output(path: Path, named: ColumnNames) -> Iterator[Output]:
     empty = path.is_file() and not path.stat().st_size  # which a table's reader refuses
     # Beside a corpus's texts it is still an output. It is UTF-8, whatever the command read.
-    format = "jsonl" if empty else "csv" if is_table(path) else None
-    with open_source(path, format=format, columns=named) as source:
+    with open_relations(path, named, format="jsonl" if empty else None, texts=False) as source:
         yield Output(path, source)
 
 
@@ -70,7 +61,7 @@ def are_parsed(gold: Path, outputs: Sequence[Output], encoding: str) -> bool:
             "can't be compared. Give two outputs of one command."
         )
     if not kinds:  # nothing was found
-        return not is_conll(gold) or all(output.path.suffix != ".json" for output in outputs)
+        return not is_conll(relations_file(gold)) or all(output.path.suffix != ".json" for output in outputs)
     return True in kinds
 
 
@@ -79,7 +70,7 @@ def _is_parsed(gold: Path, output: Output, encoding: str) -> bool:
         return True
     if "arg1spans" not in output.fields or "sense" in output.fields:
         return False
-    if is_conll(gold) or not _has_the_gold_rows(gold, output, encoding):
+    if is_conll(relations_file(gold)) or not _has_the_gold_rows(gold, output, encoding):
         return True
     log.info(
         "%s has just the corpus's own rows, so it is scored as an output of `predict`. If a parser found "
@@ -103,7 +94,7 @@ def _has_the_gold_rows(gold: Path, output: Output, encoding: str) -> bool:
     waiting = Counter(map(key, read_labels(gold, encoding)))
     for record in output.ahead():
         try:
-            row = key(output.source.codec.decode(record))
+            row = key(output.source.reader.decode(record, output.source.reader.relation))
         except GtsenseError:
             return False
         if not waiting[row]:

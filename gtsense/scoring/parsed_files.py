@@ -10,11 +10,11 @@ from typing import Any
 from gtsense.core.errors import GtsenseError
 from gtsense.core.senses import depth
 from gtsense.corpora.converted import declared_scheme
-from gtsense.io import input_file
-from gtsense.io.annotated import corpus_texts, has_texts, is_conll, read_annotated, read_labels
-from gtsense.io.naming import UNNAMED, Named
+from gtsense.io.annotated import corpus_texts, has_texts, read_annotated, read_labels
+from gtsense.io.columns import OWN_NAMES, ColumnNames
+from gtsense.io.folders import is_conll, relations_file
 from gtsense.io.parsed_rows import ParsedRow, read_parsed
-from gtsense.io.protocol import Source
+from gtsense.io.records import Source
 from gtsense.scoring.alignment import SenseView, align, is_relation
 from gtsense.scoring.entries import Entry
 from gtsense.scoring.evaluation import naming
@@ -51,7 +51,7 @@ def evaluate_parsed(
     encoding: str,
     level: int | None = None,
     quoted: bool = False,
-    named: Named = UNNAMED,
+    named: ColumnNames = OWN_NAMES,
 ) -> list[ParseEvaluation]:
     """An evaluation of each output. Their rows are held without their text, and the documents one at a time."""
     if not has_texts(corpus):
@@ -59,7 +59,7 @@ def evaluate_parsed(
             f"{outputs[0][0]} is scored as an output of `parse`, but {corpus} has no texts for its spans. Give "
             "first the corpus that was parsed: a folder with relations.jsonl and text/, or a CoNLL one with raw/."
         )
-    texts, gold = (
+    (texts, names), gold = (
         corpus_texts(corpus, encoding),
         _gold(corpus, senses, encoding, level or DEFAULT_LEVEL, named),
     )
@@ -67,7 +67,7 @@ def evaluate_parsed(
     for path, source in outputs:
         rows = read_parsed(source, texts)
         with naming(f"{path} against {corpus}"):
-            systems.append((path, rows, ParseEvaluation(_view(gold, rows), len(texts.files))))
+            systems.append((path, rows, ParseEvaluation(_view(gold, rows), len(names))))
     unlabelled: list[str] = []
     unparsed: list[list[str]] = [[] for _ in outputs]
     for number, document in enumerate(read_annotated(corpus, encoding, named)):
@@ -87,10 +87,13 @@ def evaluate_parsed(
     return [evaluation for _, _, evaluation in systems]
 
 
-def _gold(corpus: Path, senses: str | None, encoding: str, level: int, named: Named) -> Gold:
+def _gold(corpus: Path, senses: str | None, encoding: str, level: int, named: ColumnNames) -> Gold:
     relations = (it for it in read_labels(corpus, encoding, named) if is_relation(it.type, it.senses))
     entries = [Entry(relation.senses, in_document=True) for relation in relations]
-    format, declared = "conll" if is_conll(corpus) else "documents", declared_scheme(input_file(corpus))
+    format, declared = (
+        "conll" if is_conll(relations_file(corpus)) else "documents",
+        declared_scheme(relations_file(corpus)),
+    )
     with naming(str(corpus)):
         return check_gold(entries, senses, format, declared, level)
 

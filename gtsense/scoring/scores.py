@@ -92,7 +92,7 @@ class Scores:
 
 
 def subsets_table(rows: list[tuple[str, list[str]]]) -> str:
-    """Named rows with a cell for each subset, under their heading."""
+    """ColumnNames rows with a cell for each subset, under their heading."""
     rows = [
         ("", [title.center(21) for title in SUBSETS.values()]),
         ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),

@@ -10,9 +10,10 @@ import msgspec
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.senses import Scheme, nearest_conll_scheme
-from gtsense.io.conll import TYPES
-from gtsense.io.records import TOO_DEEP, Fault, Origin
-from gtsense.io.text import open_text
+from gtsense.io.columns import Fault
+from gtsense.io.files import open_input
+from gtsense.io.formats.conll import TYPES
+from gtsense.io.records import TOO_DEEP
 
 MAX_FAULTS = 50
 SHOWN = 60  # characters of a bad value
@@ -32,11 +33,12 @@ def validate_output(path: Path, scheme: Scheme | None = None, encoding: str = "u
     """The number of relations and their scheme: by default, that of most senses. Raises with all faults."""
     faults: list[tuple[int, str]] = []
     senses: dict[int, str] = {}  # by line
-    with open_text(path, encoding) as text:
-        origin = Origin(text.name, encoding)
-        for record in text.lines():
+    with open_input(path, encoding) as file:
+        for record in enumerate(file.lines(), 1):
             try:
-                line = _object(origin.text(record))
+                if bad := file.bad(record[1]):
+                    raise Fault(bad.reason)
+                line = _object(record[1])
             except Fault as fault:
                 faults.append((record[0], str(fault)))
                 continue

@@ -5,7 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from gtsense.core.relation import Extent, Span
+from gtsense.text.language_codes import ENGLISH, NONE
+from gtsense.text.language_detection import language_of
 from gtsense.text.sentences import sentences
+from gtsense.text.words import Rules
 
 
 class DocumentSpan(Span, frozen=True, gc=False):
@@ -15,13 +18,14 @@ class DocumentSpan(Span, frozen=True, gc=False):
 
 
 class Document:
-    """A text with its words, of which each punctuation mark is one."""
+    """A text with its words, of which each punctuation mark is one. Without a `language`, that is detected."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, language: str | None = None) -> None:
+        self.text, self.language = text, language_of(text) or NONE if language is None else language
+        rules = Rules(self.language or ENGLISH * (language is None))
         self._begins, self._ends = array("L"), array("L")
         self._first_words = []
-        for sentence in sentences(text):
+        for sentence in sentences(text, rules=rules):
             self._first_words.append(len(self._begins))
             self._begins.extend(word.begin for word in sentence)
             self._ends.extend(word.end for word in sentence)

@@ -1,43 +1,44 @@
-"""Which language a sample of text is in. It decides nothing but a warning."""
+"""Which language a text is in, where that is sure."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from gtsense.core.errors import doing
 from gtsense.text.language_codes import ENGLISH, code_of
 
-FEWEST, MOST = 60, 4000  # characters
-SURE = 0.99
+SHORTEST_ASCII, SHORTEST_OTHER = 30, 16  # bytes of UTF-8: a few Chinese characters are enough
+SAMPLED = 400  # characters from each of a long text's beginning, middle and end
+LIKELY = 0.3  # the best language's chance, which close relatives may share
+SURE = 1000  # times as likely as the expected language
 
+# Common in English, and words of no other widely written language.
 _ENGLISH_WORDS = frozenset(
-    ["the", "and", "of", "it", "that", "you", "with", "this", "they", "were", "have", "she"]
+    """the and that with this they were have you it its it's she his him from which would been what not there their
+    when because but could should about than these those who your our into some had does don't I'm only other very after if
+    The And That This They You It It's She What There When But These""".split()  # noqa: SIM905
 )
 
 
-def sample_of(texts: Iterable[str]) -> str:
-    sample = ""
-    for text in texts:
-        if len(sample := f"{sample} {text[:MOST]}") >= MOST:
-            break
-    return sample
-
-
-def language_of(sample: str, expected: str) -> str | None:
-    """The sample's language where that is clearly another, and else the expected one. None if it is too short."""
-    if sum(map(str.isalpha, sample)) < FEWEST:
+def language_of(text: str, expected: str = ENGLISH) -> str | None:
+    """The expected language if the text is plainly in it, another if it is surely in that, and else None."""
+    if len(text) > 3 * SAMPLED:
+        middle = (len(text) - SAMPLED) // 2
+        text = f"{text[:SAMPLED]} {text[middle : middle + SAMPLED]} {text[-SAMPLED:]}"
+    # The detector takes half a second to load, and as long for a text as `builtin:fast` takes to label it.
+    if expected == ENGLISH and 120 * len(_ENGLISH_WORDS.intersection(text.split())) > min(len(text), 800):
+        return ENGLISH
+    if len(content := text.encode(errors="replace")) < (SHORTEST_ASCII if text.isascii() else SHORTEST_OTHER):
         return None
-    words = sample.lower().split()
-    # The library takes half a second to load, which is longer than many jobs.
-    if expected == ENGLISH and 20 * sum(word in _ENGLISH_WORDS for word in words) >= len(words):
-        return expected
-    if expected not in _identifier().labels:
-        return expected
-    found, chance = _identifier().classify(sample.encode(errors="replace").decode())
-    return code_of(found) if chance >= SURE and found != "zxx" else expected
+    ranked = _detector().rank(content)
+    (best, chance), chances = ranked[0], dict(ranked)
+    if chance < LIKELY or best == "zxx" or expected not in chances:  # zxx stands for no language
+        return None
+    return expected if best == expected else code_of(best) if chance > SURE * chances[expected] else None
 
 
 @cache
-def _identifier() -> Any:
+def _detector() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    with doing("unpack the language detector among the temporary files (--language does without it)"):
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,4 +1,4 @@
-"""A relation as one language's rules read it."""
+"""Split off a connective that opens Arg2, by a language's list. Training and models without a finder go by this."""
 
 from itertools import islice
 
@@ -14,14 +14,19 @@ from gtsense.text.words import Rules, words_of
 OPENS = 4  # `links` from which a word that opens Arg2 is taken for its connective
 
 
-def in_language(relation: Relation, language: str, connective_tables: ConnectiveTables) -> Relation:
-    """Where its file has no `connective` field, only this language's connectives are split off Arg2."""
+def in_language(relation: Relation, language: str, tables: ConnectiveTables) -> Relation:
+    """The relation with its language, and with its opening connective split off if that is still to be found."""
+    relation = relation if relation.language == language else replace(relation, language=language)
+    return split_opening(relation, language, tables)
+
+
+def split_opening(relation: Relation, language: str, tables: ConnectiveTables) -> Relation:
     if (given := getattr(relation, "given", None)) is None:
-        return relation if relation.language == language else replace(relation, language=language)
+        return relation
     connective, rest = (
-        split_connective(given) if language == ENGLISH else _split(given, connective_tables.table(language))
+        split_connective(given) if language == ENGLISH else _split(given, tables.table(language))
     )
-    return replace(relation, arg2=Span(rest.strip()), connective=Span(connective), language=language)
+    return replace(relation, arg2=Span(rest.strip()), connective=Span(connective))
 
 
 def _split(text: str, table: Table | None) -> tuple[str, str]:

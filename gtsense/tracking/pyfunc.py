@@ -17,7 +17,7 @@ from gtsense.core.storage import scratch_folder
 from gtsense.model.bundle import MANIFEST, Manifest, check_target, read_manifest
 from gtsense.model.features.groups import groups_on
 from gtsense.tracking import BUNDLE_IN_MODEL
-from gtsense.tracking.serving import CONNECTIVE_KEYS, FIND_CONNECTIVES, LANGUAGE, RELATIONS_TYPE, TEXT
+from gtsense.tracking.serving import CONNECTIVE_KEYS, GIVEN_CONNECTIVES, LANGUAGE, RELATIONS_TYPE, TEXT
 
 PACKAGE = Path(__file__).parent.parent
 LOADER = "gtsense.tracking.serving"  # every stored model names it: never rename that module
@@ -31,7 +31,7 @@ _OUTPUTS = Schema(
     ]
 )
 _PARAMS = ParamSchema(
-    [ParamSpec(FIND_CONNECTIVES, DataType.boolean, False), ParamSpec(LANGUAGE, DataType.string, "")]
+    [ParamSpec(GIVEN_CONNECTIVES, DataType.boolean, False), ParamSpec(LANGUAGE, DataType.string, "")]
 )
 
 _LIBRARIES = (

@@ -10,15 +10,14 @@ from mlflow.exceptions import MlflowException
 from msgspec import json
 
 from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.io.columns import ARGUMENTS
 from gtsense.io.frames import relations_in, texts_in
-from gtsense.io.naming import ARGUMENTS
-from gtsense.model.bundle import read_manifest
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.text.language_codes import code_of
 
 # MLflow drops a key that the signature lacks before we see it, so each spelling is declared there.
 CONNECTIVE_KEYS = ("connective", "Connective", "CONNECTIVE")
-FIND_CONNECTIVES, LANGUAGE, TEXT = "find_connectives", "language", "text"
+GIVEN_CONNECTIVES, LANGUAGE, TEXT = "given_connectives", "language", "text"
 
 # The `result_type` that spark_udf needs for texts.
 RELATIONS_TYPE = (
@@ -28,9 +27,9 @@ RELATIONS_TYPE = (
 )
 
 
-class FrameClassifier:
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+class FrameModel:
+    def __init__(self, model: Model) -> None:
+        self._model = model
 
     def predict(self, frame: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """A frame with an argument holds pairs, whatever else it has."""
@@ -42,23 +41,27 @@ class FrameClassifier:
         with _as_bad_request():
             if missing := [key for key in ARGUMENTS if key not in frame]:
                 raise GtsenseError(f"Model is missing inputs {missing}. Give arg1 and arg2, or else {TEXT}.")
-            relations = list(relations_in(frame, find=params.get(FIND_CONNECTIVES, False), strict=True))
-        predictions = self._classifier.predict(relations, language=language)
-        rows = [(one.sense, one.confidence, one.probabilities) for one in predictions]
+            relations = list(relations_in(frame, strict=True))
+        given = params.get(GIVEN_CONNECTIVES, False)
+        rows = [
+            it.values() for it in self._model.predict(relations, language=language, given_connectives=given)
+        ]
         return pd.DataFrame(rows, index=frame.index, columns=["sense", "confidence", "probabilities"])
 
     def _parse(self, frame: pd.DataFrame, language: str | None) -> pd.DataFrame:
         with _as_bad_request():
             texts = list(texts_in(frame))
-        parsed = self._classifier.parse(texts, language=language)
+        parsed = self._model.parse(texts, language=language)
         # Through JSON, so that spans are lists here as they are over HTTP and in a file.
-        rows = [json.decode(json.encode([relation.row() for relation in found])) for found in parsed]
+        rows = [
+            json.decode(json.encode([relation.row() for relation in it])) if it.labelled else None
+            for it in parsed
+        ]
         return pd.Series(rows, frame.index, object).to_frame("relations")
 
 
-def _load_pyfunc(path: str) -> FrameClassifier:
-    senses, level = read_manifest(Path(path)).chosen.unless()
-    return FrameClassifier(Classifier(Path(path), senses=senses, level=level))
+def _load_pyfunc(path: str) -> FrameModel:
+    return FrameModel(Model(Path(path)))
 
 
 @contextmanager

@@ -1,15 +1,14 @@
-"""Turn a model's name, folder or URI into a classifier. MLflow is imported only if a store must be asked."""
+"""Turn a model's name, folder or URI into a model. MLflow is imported only if a store must be asked."""
 
 import logging
 import os
-from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gtsense.core.errors import GtsenseError
 from gtsense.corpora.corpus import SAMPLE
 from gtsense.model.bundle import BUILTIN, MANIFEST, read_manifest
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model, builtin_for
 from gtsense.text.connective_tables import language_for
 from gtsense.text.language_codes import ENGLISH, MANY
 from gtsense.tracking import BUNDLE_IN_MODEL, store_exists, store_named
@@ -20,7 +19,7 @@ BUILTIN_MODELS = ("builtin:fast", "builtin:accurate", "builtin:multilingual")
 DEFAULT_MODEL = "builtin:accurate"
 MULTILINGUAL_MODEL = "builtin:multilingual"
 MODEL_VARIABLE = "GTSENSE_MODEL"
-CHAMPION = "the store's champion"
+FROM_VARIABLE, CHAMPION = f"from {MODEL_VARIABLE}", "the store's champion"
 
 
 class Choice(NamedTuple):
@@ -36,31 +35,22 @@ class Choice(NamedTuple):
     def load(
         self,
         threads: int | None = None,
-        encoder: Path | None = None,
-        senses: str | None = None,
-        level: int | None = None,
-        language: str | None = None,
         connective_table: str | os.PathLike[str] | None = None,
-    ) -> Classifier:
+        **options: Any,
+    ) -> Model:
+        """The other options are those of `ModelOptions`."""
         table = None if connective_table is None else Path(connective_table).expanduser().absolute()
-        senses, level = read_manifest(self.folder).chosen.unless(senses, level)
-        classifier = Classifier(
-            self.folder,
-            threads,
-            encoder=encoder,
-            senses=senses,
-            level=level,
-            language=language,
-            connective_table=table,
+        is_default = self.reason not in ("", FROM_VARIABLE)
+        model = Model(
+            self.folder, threads, name=self.name, connective_table=table, is_default=is_default, **options
         )
-        if classifier.manifest.data == SAMPLE:
+        if model.manifest.data == SAMPLE:
             log.warning(
                 "Warning: %s was trained on the sample corpus, and is only a demonstration. "
                 "For real labels use --model %s.",
-                self.name,
-                DEFAULT_MODEL,
+                *(self.name, DEFAULT_MODEL),
             )
-        return classifier
+        return model
 
 
 def load(
@@ -70,80 +60,68 @@ def load(
     *,
     language: str | None = None,
     connective_table: str | os.PathLike[str] | None = None,
-) -> Classifier:
+) -> Model:
     """Load a bundle folder, an MLflow URI, `builtin:fast`, `builtin:accurate` or `builtin:multilingual`.
 
     Without a name: $GTSENSE_MODEL, else the tracking store's champion, else the built-in model for the language.
     The other arguments are the flags of `gtsense predict` with those names.
     """
     language = language_for(language, connective_table)
-    choice = choose(model, language=language)
-    load_one = partial(
-        Choice.load, senses=senses, level=level, language=language, connective_table=connective_table
+    return choose(model, language=language).load(
+        None, connective_table, senses=senses, level=level, language=language
     )
-    classifier = load_one(choice)
-
-    @cache
-    def stand_in(asked: str | None) -> Classifier:
-        parser = _for_parsing(choice, language if asked is None else asked)
-        return classifier if parser == choice else load_one(parser)
-
-    if choice.reason not in ("", f"from {MODEL_VARIABLE}"):
-        classifier.stand_in = stand_in
-    return classifier
-
-
-def _default(language: str | None) -> Choice:
-    if language in (None, ENGLISH):
-        return Choice(*_find(DEFAULT_MODEL), "the default")
-    return Choice(*_find(MULTILINGUAL_MODEL), f"the default for the language {language or 'und'}")
-
-
-def _for_parsing(choice: Choice, language: str | None) -> Choice:
-    """A model that the user didn't name is passed over if it can't parse the language."""
-    manifest = read_manifest(choice.folder)
-    own = None if manifest.language == MANY else manifest.language
-    default = _default(own if language is None else language)
-    if not manifest.has_finder:
-        log.info(
-            "The champion %s has no finder, so %s parses. To have its senses with a built-in finder, name it.",
-            choice.name,
-            default.name,
-        )
-    elif language is not None and not manifest.reads(language):
-        log.info(
-            "%s has not learnt the language %s, so %s parses.", choice.name, language or "und", default.name
-        )
-    else:
-        return choice
-    return default
 
 
 def choose(
-    model: str | os.PathLike[str] | None = None, parsing: bool = False, language: str | None = None
+    model: str | os.PathLike[str] | None = None,
+    parsing: bool = False,
+    language: str | None = None,
+    conll: bool = False,
 ) -> Choice:
+    """The model that the user named, or else the best default for the job. `conll` says that its input is CoNLL."""
     if model is not None:
         return Choice(*_find(os.fspath(model)))
     if named := os.environ.get(MODEL_VARIABLE):
         try:
-            return Choice(*_find(named), f"from {MODEL_VARIABLE}")
+            return Choice(*_find(named), FROM_VARIABLE)
         except GtsenseError as error:
             raise GtsenseError(f"{MODEL_VARIABLE}: {error}") from error
-    if store_exists():
-        from gtsense.tracking.registry import champion_uri
-
-        try:
-            champion = champion_uri()
-        except GtsenseError as error:
-            raise GtsenseError(f"{error}\nOr name a model: --model {DEFAULT_MODEL}.") from error
-        if champion:
-            choice = Choice(*_find(champion), CHAMPION)
-            return _for_parsing(choice, language) if parsing else choice
-    elif store_named():
-        log.warning(
-            "Warning: this install has no MLflow, so the tracking store is not asked for its champion."
+    if champion := _champion():
+        manifest = read_manifest(champion.folder)
+        if manifest.data == SAMPLE and not conll:
+            reason = "is a demonstration, trained on the sample corpus"
+        elif language is not None and not manifest.reads(language):
+            reason = f"has not learnt the language {language or 'und'}"
+        elif parsing and not manifest.has_finder:
+            reason = "has no finder"
+            language = manifest.language if language is None and manifest.language != MANY else language
+        else:
+            return champion
+        log.info(
+            "The champion %s %s, so it is passed over. To use it all the same, name it.",
+            champion.name,
+            reason,
         )
-    return _default(language)
+    reason = (
+        "the default" if language in (None, ENGLISH) else f"the default for the language {language or 'und'}"
+    )
+    return Choice(builtin_for(language), f"builtin:{builtin_for(language).name}", reason)
+
+
+def _champion() -> Choice | None:
+    if not store_exists():
+        if store_named():
+            log.warning(
+                "Warning: this install has no MLflow, so the tracking store is not asked for its champion."
+            )
+        return None
+    from gtsense.tracking.registry import champion_uri
+
+    try:
+        uri = champion_uri()
+    except GtsenseError as error:
+        raise GtsenseError(f"{error}\nOr name a model: --model {DEFAULT_MODEL}.") from error
+    return Choice(*_find(uri), CHAMPION) if uri else None
 
 
 def _find(name: str) -> tuple[Path, str]:

@@ -4,13 +4,13 @@ from tqdm import tqdm
 
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.texts import annotated, with_texts
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring.parsed import ParseScores, score_documents
 
 DECIDING = "relations_partial"
 
 
-def parse_scores(classifier: Classifier, corpus: Corpus, part: str) -> ParseScores | None:
+def parse_scores(classifier: Model, corpus: Corpus, part: str) -> ParseScores | None:
     """None without a finder of its own, or without the part's texts."""
     if not classifier.manifest.has_finder or not with_texts(corpus, part):
         return None

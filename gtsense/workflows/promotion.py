@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gtsense.core.errors import GtsenseError
 from gtsense.corpora.corpus import SAMPLE, Corpus
 from gtsense.model.bundle import Manifest, read_manifest
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring import score_labels
 from gtsense.tracking import registry
 from gtsense.workflows.options import Promote
@@ -83,7 +83,7 @@ def decide(
         if level or senses not in (None, corpus.scheme.name):
             reason = f"{uri} was registered to give other senses, by --senses or --level"
             return Verdict(False, f"{reason}. {_OTHER_SENSES}")
-        if champion.scheme != corpus.scheme and corpus.scheme.name not in (champion.view, senses):
+        if champion.scheme != corpus.scheme and corpus.scheme.name != senses:
             reason = f"its senses ({corpus.scheme.name}) are not those of {uri} ({champion.scheme.name})"
             return Verdict(False, f"{reason}. {_OTHER_SENSES}")
         if unread := [it for it in corpus.languages if not champion.reads(it)]:
@@ -91,8 +91,7 @@ def decide(
                 False, f"{uri} has not learnt its language ({unread[0] or 'und'}). {_OTHER_SENSES}"
             )
         dev = corpus.parts["dev"]
-        classifier = Classifier(folder, senses=corpus.scheme.name)
-        classifier.languages.silent = True
+        classifier = Model(folder, senses=corpus.scheme.name)
         rival = score_labels(dev, [it.sense for it in classifier.predict(dev)], corpus.scheme).all.f1
         if rival == dev_f1 and parse_f1 > deciding_f1(parse_scores(classifier, corpus, "dev")):
             return Verdict(True, f"it labels this dev set as well as {uri}, and parses it better")

@@ -43,7 +43,7 @@ class Edition:
         # Loading refuses a damaged file, which would get a new checksum, and a view that the model lacks.
         model = self.source.load(senses=self.senses, level=self.level)
         manifest = model.manifest
-        if self.language and not model.languages.reads(self.language):
+        if self.language and not manifest.reads(self.language):
             raise UsageError(
                 f"{self.model} reads only the language {manifest.language}. "
                 f"For --language {self.language}, take {MULTILINGUAL_MODEL}."

@@ -16,9 +16,10 @@ from gtsense.core.errors import FileError, GtsenseError, UsageError, doing
 from gtsense.core.relation import Prediction, Relation
 from gtsense.core.storage import check_file, check_writable, outside_scratch, scratch_folder, whole_file
 from gtsense.corpora.corpus import Corpus
-from gtsense.io.conll import Conll
+from gtsense.io.formats.conll import ConllWriter
+from gtsense.io.writing import Layout, Row
 from gtsense.model.bundle import check_target, copy_bundle
-from gtsense.model.classifier import Classifier
+from gtsense.model.model import Model
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.scoring.parsed import ParseScores
@@ -107,8 +108,7 @@ class Candidate:
         """Log its scores to the active run. They are computed once."""
         corpus, gold = self.corpus, self.corpus.parts[part]
         if part not in self.parts:
-            classifier = Classifier(self.bundle)
-            classifier.languages.silent = True  # reading the corpus has said it all
+            classifier = Model(self.bundle)
             labels = [
                 *tqdm(classifier.predict(gold), f"Labelling {part}", len(gold), leave=False, disable=None)
             ]
@@ -201,7 +201,6 @@ def _by_member(corpus: Corpus, part: str, predictions: list[Prediction]) -> dict
 
 
 def _write_conll(relations: list[Relation], predictions: list[Prediction], path: Path) -> None:
-    encode = Conll(path.name, "utf-8").encode
-    with whole_file(path) as draft, draft.open("wb") as file:
-        for line, pair in enumerate(zip(relations, predictions, strict=True), 1):
-            file.write(encode((line, None), *pair, False))
+    rows = [Row([it.sense], relation=relation) for relation, it in zip(relations, predictions, strict=True)]
+    with whole_file(path) as draft:
+        draft.write_bytes(ConllWriter(Layout(("predicted_sense",))).chunk(rows))

@@ -1,6 +1,7 @@
 """Training and scoring give a file the same scheme."""
 
 import json
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,10 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Prediction, Relation, Span
 from gtsense.core.senses import CHINESE, ENGLISH, choose_scheme, own_scheme
 from gtsense.corpora import load_corpus
-from gtsense.io import open_source, read_relations
+from gtsense.io.relations import open_relations, read_relations
 from gtsense.scoring import score
 from gtsense.scoring.files import evaluate_files
+from tests.reading import written
 
 REASON = "Contingency.Cause.Reason"
 TOP_CLASSES = ["Comparison", "Contingency", "Expansion", "Temporal"]
@@ -42,10 +44,9 @@ def save(suffix, labels):
 def scored(gold, sense, senses=None):
     """The evaluation of a model that always gives this sense."""
     out, prediction = gold.with_stem("out"), Prediction(sense, 1.0, {})
-    with open_source(gold) as source:
-        codec = source.codec
-        lines = [codec.encode(record, codec.decode(record), prediction, False) for record in source.records()]
-        out.write_bytes(codec.header(False) + b"".join(lines))
+    with open_relations(gold) as source:
+        output = written(source.reader, source.records, repeat(prediction))
+    out.write_bytes(output)
     return evaluate_files(gold, [out], mode="supplementary", senses=senses, encoding="utf-8")[0]
 
 

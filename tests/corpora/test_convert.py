@@ -12,7 +12,7 @@ from gtsense.core.errors import GtsenseError
 from gtsense.corpora import importers, load_corpus
 from gtsense.corpora.importers.pdtb_folder import tokenise
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
-from gtsense.io import read_relations
+from gtsense.io.relations import read_relations
 
 TEXT = (
     "\ufeff.START\r\n\r\nMr. Núñez didn't sail, he said, on Monday.\r\n"

@@ -5,7 +5,7 @@ import pytest
 
 from gtsense.core.senses import ENGLISH
 from gtsense.corpora.sample import read_markup, sample_parts
-from gtsense.io import read_relations
+from gtsense.io.relations import read_relations
 
 PARTS = sample_parts()
 RELATIONS = [relation for part in PARTS.values() for relation in part]

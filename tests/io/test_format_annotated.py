@@ -42,7 +42,7 @@ def test_a_conll_folder_is_read_with_its_texts(mark):
     [
         ({"text": "So we left. It rained."}, "`Arg1.RawText` has 'We left' where its spans find 'So we l'"),
         ({"text": "We left."}, "`Arg2.CharacterSpanList` has [10, 19], which is no stretch"),
-        ({"DocID": "ride"}, "can't be read"),
+        ({"DocID": "ride"}, "there is no conll/raw/ride"),
         ({"Arg1": {"RawText": "We left", "TokenList": [0, 1]}}, "Arg1 has no place in the text"),
     ],
 )

@@ -2,6 +2,7 @@ import gzip
 import json
 import pickle
 import tracemalloc
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,10 @@ from hypothesis import strategies as st
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Prediction
 from gtsense.core.senses import ENGLISH
-from gtsense.io import input_file, open_source, read_relations
+from gtsense.io.folders import relations_file
 from gtsense.io.parses import KEPT_DOCUMENTS, Parses
-from tests.reading import format_of, read_predictions
+from gtsense.io.relations import open_relations, read_relations
+from tests.reading import format_of, read_predictions, written
 
 REASON = "Contingency.Cause.Reason"
 WORDS = ["Zoë", "left", "because", "it", "rained"]
@@ -49,9 +51,8 @@ def read_one(**changes):
 
 def labelled(path, sense=REASON, probabilities=False):
     prediction = Prediction(sense, 0.75, {sense: 0.75, "Other": 0.25})
-    with open_source(path) as source:
-        codec = pickle.loads(pickle.dumps(source.codec))
-        return b"".join(codec.encode(r, codec.decode(r), prediction, probabilities) for r in source.records())
+    with open_relations(path) as source:
+        return written(source.reader, source.records, repeat(prediction), probabilities)
 
 
 def test_a_line_becomes_a_relation():
@@ -150,9 +151,9 @@ def test_a_cut_array_is_refused(cut, message):
 
 def test_a_folder_stands_for_its_relations_file():
     with pytest.raises(GtsenseError, match=r"without relations\.json"):
-        input_file(".")
+        relations_file(".")
     for name in ("relations-no-senses.json", "relations.json"):
-        assert save("", name) == input_file(".")
+        assert save("", name) == relations_file(".")
 
 
 texts = st.text(max_size=30)

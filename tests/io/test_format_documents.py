@@ -10,8 +10,9 @@ from msgspec.structs import replace
 import gtsense as api
 from gtsense.core.errors import GtsenseError
 from gtsense.corpora import load_corpus
-from gtsense.io import read_relations
-from gtsense.run.predict import Predict
+from gtsense.io.files import InputPath
+from gtsense.io.relations import read_relations
+from tests.jobs import predict_job
 from tests.reading import format_of
 
 TEXT = "A walk\n\nWe stayed in because it\nrained. Dr. Núñez didn't. That is why we sulked.\n"
@@ -63,7 +64,7 @@ def test_crlf_counts_in_offsets_and_a_mark_does_not():
     text.write_bytes(b"\xef\xbb\xbf" + text.read_bytes())
     assert read("windows") == read(corpus()) == read(corpus("mac", TEXT.replace("\n", "\r")))
     text.write_bytes(TEXT.encode())
-    with pytest.raises(GtsenseError, match=r"line 1: `arg1` has 'We stayed in' where .* find 'stayed in b'"):
+    with pytest.raises(GtsenseError, match=r"line 1: `arg1` has 'We stayed in' where .* find ' stayed in b'"):
         read("windows")
 
 
@@ -76,14 +77,14 @@ def test_the_file_stands_for_its_folder_and_is_text_pairs_away_from_it():
     assert format_of(corpus()) == format_of("corpus/relations.jsonl") == "documents"
     Path("corpus/text").rename("gone")
     assert format_of("corpus/relations.jsonl") == "jsonl"
-    with pytest.raises(GtsenseError, match="no text/"):
+    with pytest.raises(GtsenseError, match="needs text/"):
         format_of("corpus")
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"doc": "run"}, r"run\.txt can't be read"),
+        ({"doc": "run"}, r"run\.txt. Put the text there"),
         ({"doc": "../text/days/walk"}, "Name a file in"),
         ({"doc": None}, "Name a file in"),
         ({"arg2_spans": [[70, 900]]}, r"\[70, 900\], which is no stretch of the 81 characters"),
@@ -127,11 +128,12 @@ def test_predict_keeps_the_rows_and_never_reads_their_gold(gtsense):
 
 
 def test_a_restart_notices_a_changed_text():
-    task = Predict(api.load("builtin:fast"))
+    task, files = predict_job("corpus", "out.jsonl").task, [InputPath("corpus")]
 
     def fingerprint():
-        with task.open("corpus") as source:
-            return task.fingerprint(source.input, False)
+        with task.open(files) as source:
+            model = task.load_model(source.reader)
+            return task.fingerprint(model, task.begin(model, source, files).plan, files, False)
 
     corpus()
     first = fingerprint()

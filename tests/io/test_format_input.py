@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.relation import Prediction
-from gtsense.io import FORMATS, open_source, read_relations
-from gtsense.io.records import MAX_BYTES, MAX_WORDS
-from gtsense.io.rows import MAX_ROW_LINES
-from tests.reading import format_of
+from gtsense.io.formats import RELATION_FORMATS
+from gtsense.io.pairs import MAX_WORDS
+from gtsense.io.records import MAX_BYTES
+from gtsense.io.relations import open_relations, read_relations
+from tests.reading import format_of, written
 
 
 def conll(text):
@@ -31,9 +32,7 @@ FILES = {
     "tsv": ("in.tsv", "arg1\targ2\n", lambda text: f"{text}\tb"),
     "rels": ("in.rels", "unit1_txt\tunit2_txt\tdir\n", lambda text: f"{text}\tb\t1<2"),
 }
-every_format = pytest.mark.parametrize(
-    "format", [name for name in FORMATS if FORMATS[name].suffixes and name != "parquet"]
-)
+every_format = pytest.mark.parametrize("format", [name for name in RELATION_FORMATS if name != "parquet"])
 
 
 def save(format, texts, encoding="utf-8"):
@@ -46,15 +45,15 @@ def save(format, texts, encoding="utf-8"):
 def outcomes(path, **options):
     """Each record's Arg1, or the message that rejects it."""
     found = []
-    with open_source(path, **options) as source:
-        for record in source.records():
-            source.codec.quote(record).encode()
+    with open_relations(path, **options) as source:
+        for record in source.records:
+            source.reader.quote(record[1]).encode()
             try:
-                relation = source.codec.decode(record)
+                relation = source.reader.decode(record, source.reader.relation)
             except GtsenseError as error:
                 found.append(str(error))
             else:
-                source.codec.encode(record, relation, Prediction("x", 1.0, {"x": 1.0}), True)
+                written(source.reader, [record], [Prediction("x", 1.0, {"x": 1.0})], True)
                 found.append(relation.arg1.text)
     return found
 
@@ -63,9 +62,11 @@ def outcomes(path, **options):
 def test_standard_input_is_recognised_even_gzipped_and_left_open(format, monkeypatch):
     stdin = io.TextIOWrapper(io.BytesIO(gzip.compress(save(format, ["é", "水"]).read_bytes())))
     monkeypatch.setattr("sys.stdin", stdin)
-    with open_source("-") as source:
-        assert source.codec.format == format
-        assert [source.codec.decode(record).arg1.text for record in source.records()] == ["é", "水"]
+    with open_relations("-") as source:
+        assert source.reader.format == format
+        assert [
+            source.reader.decode(record, source.reader.relation).arg1.text for record in source.records
+        ] == ["é", "水"]
     assert not stdin.closed
 
 
@@ -111,21 +112,23 @@ def test_an_argument_may_have_as_many_words_as_the_limit_and_no_more(format):
 def test_a_huge_line_is_refused_unread_and_the_next_is_still_reached(format):
     path = save(format, ["a" * (4 * MAX_BYTES), "after"])
     tracemalloc.start()
-    with open_source(path) as source:
-        records = source.records()
+    with open_relations(path) as source:
+        records = source.records
         with pytest.raises(GtsenseError, match="line 2: the relation is over the limit of 10 MB"):
-            source.codec.decode(next(records))
+            source.reader.decode(next(records), source.reader.relation)
         assert source.position() < 2 * MAX_BYTES
-        assert [(record[0], source.codec.decode(record).arg1.text) for record in records] == [(3, "after")]
+        assert [
+            (record[0], source.reader.decode(record, source.reader.relation).arg1.text) for record in records
+        ] == [(3, "after")]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * MAX_BYTES
 
 
 @pytest.mark.parametrize("format", ["csv", "tsv"])
-def test_a_row_of_too_many_lines_is_refused_as_one_row_for_that_reason(format):
-    message, after = outcomes(save(format, ['"' + "a\n" * (MAX_ROW_LINES + 1) + '"', "after"]))
-    assert "line 2: the row is over the limit of 50,000 lines" in message and after == "after"
+def test_a_quoted_cell_may_have_any_number_of_lines(format):
+    cell, after = outcomes(save(format, ['"' + "\n" * 60_000 + 'a"', "after"]))
+    assert (cell, after) == ("a", "after")
 
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "rels"])

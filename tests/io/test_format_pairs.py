@@ -1,7 +1,7 @@
 import csv
 import io
 import json
-import pickle
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Prediction, Relation
-from gtsense.io import open_source, read_relations
-from tests.reading import format_of, read_predictions
+from gtsense.io.columns import distinct
+from gtsense.io.relations import open_relations, read_relations
+from tests.reading import format_of, read_predictions, written
 
 CLEAN = 'id,arg1,arg2,sense\n007,Zoë left,because it rained,cause\n008,"Tea, please",水,other\n'
 
@@ -23,10 +24,8 @@ def save(content, name="pairs.csv"):
 
 def labelled(path, sense="guess", probabilities=False):
     prediction = Prediction(sense, 0.75, {sense: 0.75, "rest": 0.25})
-    with open_source(path) as source:
-        codec = pickle.loads(pickle.dumps(source.codec))
-        lines = [codec.encode(r, codec.decode(r), prediction, probabilities) for r in source.records()]
-        return (codec.header(probabilities) + b"".join(lines)).decode()
+    with open_relations(path) as source:
+        return written(source.reader, source.records, repeat(prediction), probabilities).decode()
 
 
 def cells(text, delimiter=","):
@@ -50,11 +49,18 @@ def test_the_example_is_read():
     assert len(list(read_relations(Path(__file__).parents[2] / "examples" / "pairs.csv"))) == 8
 
 
-def test_a_connective_column_is_obeyed_even_where_it_is_empty():
-    expected = [Relation.from_text("a", "but b"), Relation.from_text("a", "b", "so")]
-    assert list(read_relations(save("arg1,arg2,connective\na,but b,\na,b, so\n"))) == expected
+def test_an_empty_connective_is_searched_for_unless_connectives_are_given():
     lines = '{"arg1":"a","arg2":"but b","connective":NaN}\n{"Arg 1":"a","ARG2":"b","connective":"so"}\n'
-    assert list(read_relations(save(lines, "pairs.jsonl"))) == expected
+    for path in (save("arg1,arg2,connective\na,but b,\na,b, so\n"), save(lines, "pairs.jsonl")):
+        assert arguments(path) == [("a", "but", "b"), ("a", "so", "b")]
+        given = [Relation.from_text("a", "but b", given_connectives=True), Relation.from_text("a", "b", "so")]
+        assert list(read_relations(path, given_connectives=True)) == given
+
+
+def test_a_header_of_many_empty_and_repeated_names_is_kept():
+    header = "arg1,arg2,x,x_2,x" + "," * 16_379
+    assert labelled(save(f"{header}\na,b\n")).startswith(f"{header},predicted_sense,confidence\na,b,,")
+    assert distinct(["x", "x_2", "x", "", "", "x"]) == ["x", "x_2", "x_3", "", "_2", "x_4"]
 
 
 SAVED = {
@@ -145,7 +151,7 @@ def test_the_quotation_marks_of_an_unquoted_tsv_are_text():
         ('arg1,arg2\n"a\nb",c\nd\n', ", line 4: `arg2` is missing"),
         ("arg1,arg2,connective\nWell, a,b,\n", ", line 2: the row has 4 cells, but the header has 3"),
         ("arg1,arg2,note\na,half a sent", ", line 2: the file may be cut short"),
-        ('arg1,arg2\na,"never closed\n', ", line 2: the quote that opens cell 2"),
+        ('arg1,arg2\na,"never closed\n', ", line 2: the quote that opens a cell"),
     ],
 )
 def test_a_bad_table_is_named_with_the_line_and_cause(content, message):
@@ -159,7 +165,7 @@ def test_a_bad_table_is_named_with_the_line_and_cause(content, message):
         ('{"arg1": "a", "Arg1": "b", "arg2": "c"}', "`arg1` is given twice"),
         ('{"arg1": "a"}', "`arg2` is missing"),
         ('{"arg1": "a", "arg2": ["b"]}', "`arg2` is a list"),
-        ('{"arg1": "a", "arg2": "\\ud83d"}', "`arg2` holds half"),
+        ('{"arg1": "a", "arg2": "\\ud83d"}', "a value holds half"),
         ('{"arg1": "a", "arg2": "b', "not a whole JSON object"),
         ('["a", "b"]', "not a JSON object"),
     ],
@@ -206,9 +212,9 @@ def test_any_table_that_the_csv_module_writes_is_read_and_kept(delimiter, rows, 
     path = save(content.getvalue(), "pairs.txt")
     assert format_of(path) == ("tsv" if delimiter == "\t" else "csv")
     assert arguments(path) == [(a.strip(), b.strip(), c.strip()) for a, _, b, c in rows]
-    for row, written in zip(rows, cells(labelled(path), delimiter)[1:], strict=True):
-        assert written[4:] == ["guess", "0.75"]
-        for value, cell in zip(row, written, strict=False):
+    for row, output in zip(rows, cells(labelled(path), delimiter)[1:], strict=True):
+        assert output[4:] == ["guess", "0.75"]
+        for value, cell in zip(row, output, strict=False):
             assert cell == value or (cell == f"'{value}" and value[0] in "=-\r")
             assert not cell.startswith("=")
 
@@ -224,5 +230,5 @@ def test_any_json_pairs_are_read_and_kept(objects, array, escaped):
     lines = "\n".join(json.dumps(fields, ensure_ascii=escaped) for fields in objects)
     path = save(json.dumps(objects, indent=2, ensure_ascii=escaped) if array else lines, "pairs.json")
     assert arguments(path) == [(fields["arg1"].strip(), "", fields["arg2"].strip()) for fields in objects]
-    written = [json.loads(line) for line in labelled(path).split("\n")[:-1]]
-    assert written == [fields | {"predicted_sense": "guess", "confidence": 0.75} for fields in objects]
+    output = [json.loads(line) for line in labelled(path).split("\n")[:-1]]
+    assert output == [fields | {"predicted_sense": "guess", "confidence": 0.75} for fields in objects]

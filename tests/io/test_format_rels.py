@@ -1,3 +1,4 @@
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -7,15 +8,14 @@ from msgspec.structs import replace
 
 from gtsense import load, score
 from gtsense.core.errors import GtsenseError
-from gtsense.core.relation import Prediction, Relation, Span
+from gtsense.core.relation import PDTB_TYPES, Prediction, Relation, Span
 from gtsense.core.senses import own_scheme
 from gtsense.corpora import load_corpus
-from gtsense.io import open_source, read_relations
-from gtsense.io.conll import PDTB_TYPES
+from gtsense.io.relations import open_relations, read_relations
 from gtsense.model.features.groups import GROUPS, extractor
 from gtsense.model.features.text import normaliser
 from gtsense.scoring import score_labels
-from tests.reading import read_predictions
+from tests.reading import read_predictions, written
 
 PARTLY_MASKED = Path(__file__).parents[1] / "faults" / "partly-masked.rels"
 THIRTEEN = (
@@ -35,10 +35,9 @@ def rels(units, names=THIRTEEN):
 
 def labelled(path, probabilities):
     prediction = Prediction("guess", 0.75, {"guess": 0.75})
-    with open_source(path) as source:
-        codec = source.codec
-        lines = [codec.encode(r, codec.decode(r), prediction, probabilities) for r in source.records()]
-    Path("out.rels").write_bytes(codec.header(probabilities) + b"".join(lines))
+    with open_relations(path) as source:
+        output = written(source.reader, source.records, repeat(prediction), probabilities)
+    Path("out.rels").write_bytes(output)
     return Path("out.rels")
 
 
@@ -102,7 +101,7 @@ def test_no_feature_and_no_label_depends_on_the_type():
         texts = map(normaliser(1), typed)
         return [extractor(name)(text, None) for text in texts for name in names], list(model.predict(typed))
 
-    assert all(seen(kind) == seen("") for kind in PDTB_TYPES.values())
+    assert all(seen(kind) == seen("") for kind in PDTB_TYPES)
 
 
 def test_a_column_may_be_repeated_unless_it_is_read():

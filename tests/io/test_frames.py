@@ -26,11 +26,12 @@ def test_a_frame_and_its_mappings_get_the_predictions_of_the_same_file(model):
 
 
 @pytest.mark.parametrize("nothing", [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT])
-def test_a_null_is_empty_and_a_connective_is_looked_for_only_without_its_column(nothing):
+def test_a_null_is_empty_and_an_empty_connective_is_looked_for(nothing):
     rows = [PAIR | {"arg1": nothing, "Connective": nothing}, pd.Series(PAIR)]
-    found = Relation.from_text("We stayed in", "it rained", "because")
-    assert list(relations_in(rows)) == [Relation.from_text("", "because it rained"), found]
-    assert list(relations_in([PAIR | {"connective": nothing}], find=True)) == [found]
+    assert [(it.arg1.text, it.given) for it in relations_in(rows)] == [
+        ("", PAIR["arg2"]),
+        tuple(PAIR.values()),
+    ]
     with pytest.raises(GtsenseError, match="Row 1: arg1 is missing"):
         list(relations_in(rows, strict=True))
 
@@ -43,9 +44,9 @@ def test_rows_may_spell_a_key_differently():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([PAIR, PAIR | {"arg2": 7}], "Row 2: arg2 is int"),
-        (pd.DataFrame([PAIR | {"connective": ["so"]}]), "Row 1: connective is list"),
-        ([PAIR | {"arg1": "\ud83d"}], "Row 1: arg1 holds half"),
+        ([PAIR, PAIR | {"arg2": 7}], "Row 2: `arg2` is int"),
+        (pd.DataFrame([PAIR | {"connective": ["so"]}]), "Row 1: `connective` is list"),
+        ([PAIR | {"arg1": "\ud83d"}], "Row 1: `arg1` holds half"),
         ([PAIR | {"connective": "so", "Connective": "but"}], "Row 1: connective and Connective differ"),
         ([{"a": "", "b": ""}], "Row 1: `arg1` is missing. The columns are 'a', 'b'. .* columns="),
         ([("We left", "it rained")], "Row 1: got tuple"),
@@ -87,5 +88,5 @@ def test_a_relation_made_of_empty_cells_is_read_as_a_row_is(model):
         == Relation.from_text("a", "b", pd.NA)
         == Relation.from_text("a", "b")
     )
-    with pytest.raises(GtsenseError, match="Row 1: arg1 is float"):
+    with pytest.raises(GtsenseError, match="Row 1: `arg1` is float"):
         list(model.predict([Relation.from_text(np.nan, "b")]))

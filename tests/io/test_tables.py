@@ -14,13 +14,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from gtsense import GtsenseError, load, read_relations
-from gtsense.io import open_source
+from gtsense.io.relations import open_relations
 from gtsense.run import chunks, local
-from gtsense.run.job import Job
 from gtsense.run.journal import PartialOutput
-from gtsense.run.predict import Predict
 from gtsense.workflows.options import Options
-from tests.jobs import EXAMPLES, json_lines
+from tests.jobs import EXAMPLES, json_lines, predict_job
 
 OTHER = Path(__file__).parents[1] / "faults/other-columns.tsv"
 NAMES = "arg1=sentence1,arg2=sentence2,connective=marker,sense=label"
@@ -129,8 +127,8 @@ def test_conll_keeps_its_output_with_a_notice(here):
 def test_an_interrupted_parquet_job_goes_on_to_the_same_bytes(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_RECORDS", 3)
     pairs(times=5, row_group_size=4)
-    task, write = Predict(load("builtin:fast"), target="out.parquet"), PartialOutput.write
-    local.run(Job("in.parquet", "unbroken.parquet", task), 1)
+    write = PartialOutput.write
+    local.run(predict_job("in.parquet", "unbroken.parquet"), 1)
 
     def write_and_stop(self, result):
         write(self, result)
@@ -138,20 +136,36 @@ def test_an_interrupted_parquet_job_goes_on_to_the_same_bytes(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(PartialOutput, "write", write_and_stop)
-        local.run(Job("in.parquet", "out.parquet", task), 1)
+        local.run(predict_job("in.parquet", "out.parquet"), 1)
     assert not Path("out.parquet").exists()
-    assert local.run(Job("in.parquet", "out.parquet", task), 1).resumed == 3
+    assert local.run(predict_job("in.parquet", "out.parquet"), 1).resumed == 3
     assert Path("out.parquet").read_bytes() == Path("unbroken.parquet").read_bytes()
     assert len(pq.read_table("out.parquet")) == 10 and not list(Path().glob(".out*"))
+
+
+@pytest.mark.parametrize("command", ["predict", "parse"])
+def test_a_dictionary_column_may_outgrow_its_narrow_indices(command, here):
+    def group(first):
+        kinds = pa.DictionaryArray.from_arrays(
+            pa.array(range(100), pa.int8()), [f"k{first + n}" for n in range(100)]
+        )
+        texts = {"arg1": "We left", "arg2": "because it rained", "text": "We left because it rained."}
+        return pa.table({name: [text] * 100 for name, text in texts.items()} | {"kind": kinds})
+
+    with pq.ParquetWriter("in.parquet", group(0).schema) as file:
+        for first in (0, 100, 200):
+            file.write_table(group(first))
+    here(command, "in.parquet", "out.parquet")
+    assert pq.read_table("out.parquet")["kind"].to_pylist() == [f"k{n}" for n in range(300)]
 
 
 def test_a_record_takes_only_its_block_to_a_worker():
     texts = [f"{n} " * 50 for n in range(20_000)]
     pq.write_table(pa.table({"arg1": texts, "arg2": texts}), "in.parquet", use_dictionary=False)
-    with open_source("in.parquet") as source:
-        sent = pickle.dumps((source.codec, next(source.records())))
-    codec, record = pickle.loads(sent)
-    assert codec.decode(record).arg1.text == texts[0].strip() and len(sent) < 200_000
+    with open_relations("in.parquet") as source:
+        sent = pickle.dumps((source.reader, next(source.records)))
+    reader, record = pickle.loads(sent)
+    assert reader.decode(record, reader.relation).arg1.text == texts[0].strip() and len(sent) < 200_000
 
 
 def test_parsed_parquet_copies_typed_columns_to_each_relation(here):
@@ -177,7 +191,7 @@ def test_parquet_without_rows_gives_its_columns(here):
 
 def test_bad_parquet_is_named(here, monkeypatch):
     pq.write_table(pa.table({"arg1": ["a"], "arg2": [5]}), "in.parquet")
-    assert "in.parquet, row 1: arg2 is int" in here("predict", "in.parquet", "o", status=1).stderr
+    assert "in.parquet, row 1: `arg2` is int" in here("predict", "in.parquet", "o", status=1).stderr
     assert "into gzip" in here("predict", "in.parquet", "o.parquet.gz", status=2).stderr
     Path("cut.parquet").write_bytes(Path("in.parquet").read_bytes()[:-9])
     assert "cut.parquet is no whole Parquet file" in here("predict", "cut.parquet", "o", status=1).stderr
@@ -229,7 +243,7 @@ from gtsense.cli import main
 source = {str(OTHER)!r}
 for words in (["predict", source, "out.jsonl", "--model", "builtin:fast"], ["score", source, "out.jsonl"]):
     main([*words, "--columns", {NAMES!r}], standalone_mode=False)
-import gtsense.run.parse, gtsense.pages.report
+import gtsense.workflows.parse, gtsense.pages.report
 assert not sys.modules.keys() & {{"pandas", "pyarrow", "mlflow"}}
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

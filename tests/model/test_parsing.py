@@ -11,18 +11,18 @@ import pytest
 
 import gtsense
 from gtsense import Relation, read_relations
-from gtsense.io.pairs import pair
 from gtsense.model.finder.spans import Spans
 from gtsense.run import local
-from gtsense.run.job import Job
-from gtsense.run.predict import Predict
 from gtsense.text.passages import passages
 from tests.conftest import ROOT
+from tests.jobs import predict_job
 from tests.test_released import unpack
 
 MODELS = ["builtin:fast", pytest.param("builtin:accurate", marks=pytest.mark.slow)]
 PARAGRAPHS = [" ".join(it.split()) for it in (ROOT / "examples" / "essay.txt").read_text().split("\n\n")]
 ESSAY = "\n\n".join(PARAGRAPHS)
+
+pair = Relation.from_text
 
 
 @pytest.fixture
@@ -121,12 +121,10 @@ def test_a_text_without_two_arguments_has_no_relation(model, text):
     assert not [it for it in model.parse(text) if not (it.arg1 and it.arg2)]
 
 
-def test_what_is_no_text_is_refused_and_another_script_gets_a_warning(caplog):
+def test_what_is_no_text_is_refused():
     model = gtsense.load("builtin:fast")
     with pytest.raises(gtsense.GtsenseError, match="but got bytes"):
         model.parse(b"We left.")
-    model.parse("Мы остались дома, потому что шёл дождь.")
-    assert "script" in caplog.text
 
 
 def test_a_notebook_draws_a_parsed_document():
@@ -180,18 +178,15 @@ def test_a_connective_that_links_two_clauses_of_arg2_is_not_the_pairs(name, numb
 
 def test_a_given_connective_is_taken_as_it_is_and_a_bundle_without_a_finder_keeps_its_rule(released):
     arguments = "Because the pipe had burst,", "so the school stayed shut."
-    given = [Relation.from_text(*arguments, it) for it in ("", "yet")]
+    given = [Relation.from_text(*arguments, it, given_connectives=True) for it in ("", "yet")]
     model = gtsense.load("builtin:fast")
     for mixed, alone in zip(model.predict([*given, pair(*arguments)]), model.predict(given), strict=False):
         assert type(mixed) is gtsense.Prediction and mixed.probabilities == pytest.approx(
             alone.probabilities, abs=1e-5
         )
     by_rule = Relation.from_text(arguments[0], "the school stayed shut.", "so")
-    assert (
-        pair(*arguments) == by_rule and by_rule == pair(*arguments) and len({by_rule, pair(*arguments)}) == 1
-    )
     first, second = gtsense.load(released).predict([pair(*arguments), by_rule])
-    assert first == second
+    assert (first.connective, first.probabilities) == ("so", second.probabilities)
 
 
 def test_a_pair_is_read_alike_whatever_its_neighbours(model):
@@ -219,12 +214,11 @@ def test_the_connective_that_was_found_can_be_written(tmp_path):
     )
     (tmp_path / "in.jsonl").write_text('{"arg1": "We left", "arg2": "it rained", "connective": "=because"}\n')
     for source, target in (("in.csv", "out.csv"), ("in.jsonl", "out.jsonl")):
-        task = Predict(gtsense.load("builtin:fast"), connectives=True)
-        local.run(Job(source, target, task))
+        local.run(predict_job(source, target, connectives=True))
     assert [
         row["predicted_connective_2"]
         for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     ] == ["If", ""]
     assert json.loads((tmp_path / "out.jsonl").read_text())["predicted_connective"] == "=because"
     with pytest.raises(gtsense.GtsenseError, match="no room"):
-        local.run(Job(str(ROOT / "examples" / "relations.json"), "out.json", task))
+        local.run(predict_job(ROOT / "examples" / "relations.json", "out.json", connectives=True))

@@ -12,12 +12,12 @@ from safetensors.numpy import save_file
 from gtsense import GtsenseError, Relation, load
 from gtsense.core.settings import NetworkSettings, Settings
 from gtsense.corpora import load_corpus
-from gtsense.model.classifier import Classifier
 from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.model.features.resources import Resources
 from gtsense.model.features.text.v1 import normalise
 from gtsense.model.features.transformer import weights
 from gtsense.model.features.transformer.weights import EncoderFiles
+from gtsense.model.model import Model
 from gtsense.training.dataset import featurize
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_encoder
@@ -81,7 +81,7 @@ def test_no_network_and_no_cache_names_the_ways_out(gtsense, tmp_path):
 def test_a_folder_with_other_weights_is_refused(encoder, monkeypatch):
     monkeypatch.setenv("GTSENSE_ENCODER", str(encoder))
     with pytest.raises(GtsenseError, match="does not hold FacebookAI/roberta-base"):
-        load("builtin:accurate").prepare()
+        load("builtin:accurate").classifier.prepare()
 
 
 def test_the_variable_stands_in_for_the_presets_encoder_and_never_for_the_users(
@@ -104,7 +104,7 @@ def test_the_encoder_and_the_cache_can_be_given_as_arguments(encoder, tmp_path, 
         bundle = train_bundle(
             load_corpus("sample"), tiny_settings("accurate", Settings().transformer), tmp_path
         )
-    [built] = Classifier(bundle, encoder=encoder, cache=tmp_path / "other").prepare()
+    [built] = Model(bundle, encoder=encoder, cache=tmp_path / "other").classifier.prepare()
     assert built.is_relative_to(tmp_path / "other")
 
 

@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,13 +12,10 @@ from gtsense import GtsenseError, Relation, load
 from gtsense.core.senses import CHINESE, ENGLISH, PDTB3, own_scheme
 from gtsense.core.senses.view import View
 from gtsense.corpora import load_corpus
-from gtsense.model.bundle import read_manifest, write_manifest
 from gtsense.run import local
-from gtsense.run.job import Job
 from gtsense.run.journal import PartialOutput
-from gtsense.run.predict import Predict
 from tests.answers import REASON, run
-from tests.jobs import json_lines, write_conll
+from tests.jobs import json_lines, predict_job, write_conll
 from tests.tiny import tiny_settings, train_bundle
 
 GOAL = "Contingency.Purpose.Arg2-as-goal"
@@ -38,9 +34,10 @@ def learnt(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fifteen(learnt):
-    """As the built-in models are."""
+    """With the view that release b17760b wrote into its built-in models, which no user chose."""
     folder = shutil.copytree(learnt, learnt.with_name("fifteen"))
-    write_manifest(folder, msgspec.structs.replace(read_manifest(folder), view="conll-en"))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"view": "conll-en"}))
     return folder
 
 
@@ -85,16 +82,21 @@ def test_a_view_that_a_model_cannot_give_is_refused_with_those_that_it_can(schem
         View(scheme, senses, level)
 
 
-def test_load_and_serving_give_the_manifests_view_unless_another_is_asked_for(learnt, fifteen):
+def test_a_model_gives_its_own_senses_but_in_conll_output(learnt, fifteen, here):
     from gtsense.tracking.serving import _load_pyfunc
 
-    assert load(learnt).senses == load(fifteen, senses="pdtb3").senses == PDTB3.senses
-    assert load(fifteen).senses == load(learnt, senses="conll-en").senses == ENGLISH.senses
-    assert [it.sense for it in load(fifteen).predict(PAIRS[:2])] == [REASON, "Comparison.Concession"]
+    assert load(learnt).senses == load(fifteen).senses == PDTB3.senses
+    assert load(learnt, senses="conll-en").senses == ENGLISH.senses
+    assert [it.sense for it in load(learnt, "conll-en").predict(PAIRS[:2])] == [
+        REASON,
+        "Comparison.Concession",
+    ]
+    here("predict", learnt.parent / "pairs.csv", "out.csv", "--model", fifteen)
+    assert list(pd.read_csv("out.csv").predicted_sense) == list(pd.read_csv("out.csv").sense)
     top = load(fifteen, senses="pdtb3", level=1).predict(PAIRS)
     assert [it.sense for it in top] == [sense.partition(".")[0] for sense in SENSES.values()]
     served = _load_pyfunc(str(fifteen)).predict(pd.DataFrame({"arg1": ["we left"], "arg2": ["it rained"]}))
-    assert tuple(served.probabilities[0]) == ENGLISH.senses
+    assert tuple(served.probabilities[0]) == PDTB3.senses
 
 
 def test_a_bare_predict_is_valid_and_ends_by_counting_what_the_fifteen_lack(gtsense, fifteen):
@@ -126,21 +128,18 @@ def interrupt(job, monkeypatch):
 
 def test_workers_and_a_restart_keep_the_view_and_the_count(fifteen, monkeypatch):
     write_conll("in.json", 2400)
-    job = Job("in.json", "out.json", Predict(load(fifteen, level=1)))
+    job = predict_job("in.json", "out.json", fifteen, level=1)
     interrupt(job, monkeypatch)
     monkeypatch.setattr(local, "POOL_SECONDS", 0)
     outcome = local.run(job, 2)
     assert (outcome.resumed, outcome.tally.outside) == (2000, 1200)
-    assert set(outcome.tally.counts) <= set(job.task.classifier.senses)
+    assert set(outcome.tally.counts) <= set(outcome.model.senses)
 
 
-def test_another_view_starts_over_and_the_default_keeps_the_released_fingerprint(fifteen, monkeypatch):
+def test_another_view_starts_over(fifteen, monkeypatch):
     write_conll("in.json", 2001)
-    bare = Job("in.json", "out.json", Predict(load(fifteen)))
-    with bare.task.open("in.json") as source:
-        assert bare.task.fingerprint(source.input, False)["the flags"] == "('utf-8', 'conll', False, False)"
-    interrupt(bare, monkeypatch)
-    assert not local.run(bare._replace(task=Predict(load(fifteen, senses="pdtb3"))), 1).resumed
+    interrupt(predict_job("in.json", "out.json", fifteen), monkeypatch)
+    assert not local.run(predict_job("in.json", "out.json", fifteen, senses="pdtb3"), 1).resumed
 
 
 def test_a_table_of_top_classes_scores_a_bare_prediction(gtsense, fifteen):

@@ -9,10 +9,8 @@ import pytest
 from gtsense import load, read_relations
 from gtsense.core.senses import ENGLISH
 from gtsense.run import local
-from gtsense.run.job import Job
 from gtsense.run.journal import PartialOutput
-from gtsense.run.predict import Predict
-from tests.jobs import FAST, json_lines
+from tests.jobs import FAST, json_lines, predict_job
 
 HEADER, FIRST, MASKED, LAST = (
     (Path(__file__).parents[1] / "faults/partly-masked.rels").read_text().splitlines(True)
@@ -72,8 +70,8 @@ def test_a_wholly_masked_file_and_probabilities_for_a_pipe_are_refused(gtsense):
 @pytest.mark.parametrize(("lost", "resumed"), [(0, 4000), (9, 2000)])
 def test_the_probabilities_are_resumed_as_far_as_they_reached_the_disk(lost, resumed, monkeypatch):
     Path("in.rels").write_text(HEADER + (FIRST + MASKED + LAST) * 1500)
-    task, write = Predict(load("builtin:fast"), probabilities=True), PartialOutput.write
-    local.run(Job("in.rels", "unbroken", task), 1)
+    write = PartialOutput.write
+    local.run(predict_job("in.rels", "unbroken", probabilities=True), 1)
 
     def interrupted(partial, result):
         if partial.tally.read == 4000:
@@ -82,11 +80,11 @@ def test_the_probabilities_are_resumed_as_far_as_they_reached_the_disk(lost, res
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(PartialOutput, "write", interrupted)
-        local.run(Job("in.rels", str(OUT), task), 1)
+        local.run(predict_job("in.rels", str(OUT), probabilities=True), 1)
     assert not OUT.exists() and not BESIDE.exists()
     with Path(".out.rels.partial/probabilities").open("a") as part:
         part.truncate(part.tell() - lost)
-    outcome = local.run(Job("in.rels", str(OUT), task), 1)
+    outcome = local.run(predict_job("in.rels", str(OUT), probabilities=True), 1)
     assert (outcome.resumed, outcome.tally.masked, outcome.tally.done) == (resumed, 1500, 3000)
     assert OUT.read_bytes() == Path("unbroken").read_bytes()
     assert BESIDE.read_bytes() == Path("unbroken.probabilities.jsonl").read_bytes()

@@ -9,12 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from gtsense import GtsenseError, load
+from gtsense import GtsenseError
 from gtsense.run import local
-from gtsense.run.job import Job
-from gtsense.run.predict import Predict
 from tests.children import children_named
-from tests.jobs import FAST, altered_bundle, json_lines, started, until, write_conll
+from tests.jobs import EARLIER, FAST, altered_bundle, json_lines, predict_job, started, until, write_conll
 
 OUT, REJECTS, PARTIAL = Path("out.json"), Path("out.json.rejects.jsonl"), Path(".out.json.partial")
 SKIP = ("--on-error", "skip")
@@ -22,12 +20,12 @@ COMMAND = ("in.json", OUT, *FAST, *SKIP, "--workers", 2)
 
 
 def run(model, output=OUT, workers=None, **flags):
-    return local.run(Job("in.json", str(output), Predict(model, **flags), skip=True), workers)
+    return local.run(predict_job("in.json", output, model, skip=True, **flags), workers)
 
 
 @pytest.fixture(scope="module")
 def fast():
-    return load("builtin:fast")
+    return "builtin:fast"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,7 @@ def unbroken(tmp_path_factory, fast):
 def midway(unbroken):
     """A real job, paused after some chunks, and its workers."""
     shutil.copy(unbroken / "in.json", ".")
-    OUT.write_text("earlier")
+    OUT.write_text(EARLIER)
     journal = PARTIAL / "journal"
     with started(*COMMAND, start_new_session=True) as job:
         until(lambda: journal.exists() and journal.read_bytes().count(b"\n") > 2)
@@ -64,7 +62,7 @@ def test_a_killed_job_takes_its_workers_along_and_resumes_to_the_same_bytes(midw
     job, _ = midway
     job.kill()
     assert job.communicate(timeout=120)[1] == "Model: builtin:fast\n"  # ends when no worker holds the pipe
-    assert OUT.read_text() == "earlier"
+    assert OUT.read_text() == EARLIER
     assert "Resuming after" in gtsense("predict", *COMMAND).stderr
     assert_as_unbroken(unbroken)
 
@@ -75,7 +73,7 @@ def test_a_dead_worker_ends_the_job_with_a_message(midway):
     job.send_signal(signal.SIGCONT)
     notices = job.communicate(timeout=120)[1]
     assert job.returncode == 1 and "A worker died" in notices and "Traceback" not in notices
-    assert OUT.read_text() == "earlier" and PARTIAL.exists() and not workers[1].is_running()
+    assert OUT.read_text() == EARLIER and PARTIAL.exists() and not workers[1].is_running()
 
 
 def test_ctrl_c_says_what_is_kept(midway):
@@ -84,7 +82,7 @@ def test_ctrl_c_says_what_is_kept(midway):
     job.send_signal(signal.SIGCONT)
     notices = job.communicate(timeout=120)[1]
     assert job.returncode and "relations are safe" in notices and "Traceback" not in notices
-    assert OUT.read_text() == "earlier"
+    assert OUT.read_text() == EARLIER
 
 
 def test_a_second_job_on_one_output_is_turned_away(midway, unbroken, gtsense):
@@ -101,7 +99,7 @@ def full_disk(tmp_path_factory, gtsense):
     """A folder where a job ran out of room in its third chunk, and what the job said."""
     folder = tmp_path_factory.mktemp("full")
     write_conll(folder / "in.json", 6000, bad=[7])
-    (folder / OUT).write_text("earlier")
+    (folder / OUT).write_text(EARLIER)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (800_000, 800_000))
@@ -119,7 +117,7 @@ def stopped(full_disk, caplog, monkeypatch):
 def test_a_full_disk_spares_the_earlier_output(full_disk):
     folder, notices = full_disk
     assert "Can't write out.json" in notices and "4,000 relations are safe" in notices
-    assert (folder / OUT).read_text() == "earlier"
+    assert (folder / OUT).read_text() == EARLIER
 
 
 @pytest.mark.parametrize(
@@ -154,7 +152,7 @@ def test_a_changed_job_starts_over_and_says_why(stopped, fast, caplog, change):
         source, before = Path("in.json"), os.stat("in.json")
         source.write_text(source.read_text().replace('"ID": 5999', '"ID": 9999'))
         os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
-    model = load(altered_bundle("model", data="other")) if change == "the model" else fast
+    model = altered_bundle("model", data="other") if change == "the model" else fast
     outcome = run(model, probabilities=change == "the flags")
     assert f"Starting over: {change} changed" in caplog.text
     assert outcome.resumed == 0 and OUT.read_text().count("\n") == 5999
@@ -163,7 +161,10 @@ def test_a_changed_job_starts_over_and_says_why(stopped, fast, caplog, change):
 def test_the_journal_keeps_the_fields_of_format_1(stopped):
     heading, entry, _ = json_lines((PARTIAL / "journal").read_text())
     assert list(heading["job"]) == ["the input", "the parses", "the model", "the flags", "gtsense's version"]
-    assert (heading["format"], heading["job"]["the flags"]) == (1, "('utf-8', 'conll', False, True)")
+    assert (heading["format"], heading["job"]["the flags"]) == (
+        1,
+        "('utf-8', 'conll', False, True, 'conll-en', None)",
+    )
     assert list(entry) == ["output", "rejects", "checksum", "tally"]
     assert list(entry["tally"])[:2] == ["senses", "rejected"]  # further counts have defaults
 

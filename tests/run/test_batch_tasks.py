@@ -23,7 +23,7 @@ def stopped(rows, caplog, monkeypatch):
     """A job that failed in a worker, halfway."""
     monkeypatch.setattr(logging.getLogger("gtsense"), "propagate", True)
     caplog.set_level(logging.INFO, "gtsense")
-    job = Job("in", "out.csv", ListWords("model"), skip=True)
+    job = Job("in", "out.csv", ListWords(), skip=True)
     Path("fail at 12").touch()
     with pytest.raises(GtsenseError, match="Told to fail") as failure:
         local.run(job, workers=2)
@@ -54,5 +54,5 @@ def test_a_change_to_any_file_or_to_the_task_starts_over(stopped, caplog, file, 
 
 def test_documents_without_rows_are_done_and_not_rejected(rows):
     Path("model/stop").write_text("the tide")
-    outcome = local.run(Job("in", "out.csv", ListWords("model"), skip=True), workers=1)
+    outcome = local.run(Job("in", "out.csv", ListWords(), skip=True), workers=1)
     assert (outcome.tally.done, Path("out.csv").read_text()) == (19, "doc,word\n")

@@ -18,7 +18,7 @@ from gtsense.core.settings import load_preset
 from gtsense.corpora import load_corpus
 from gtsense.run import spark
 from gtsense.run.job import Job
-from gtsense.run.spark_files import Files
+from gtsense.run.spark_files import HadoopFiles
 from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 from tests.word_task import ListWords, write_documents
@@ -105,7 +105,7 @@ def test_another_task_runs_on_a_tree_of_documents(monkeypatch):
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     rows = write_documents()
-    outcome = spark.run(Job("in", "out", ListWords("model"), skip=True), "local[1]")
+    outcome = spark.run(Job("in", "out", ListWords(), skip=True), "local[1]")
     assert all(part.startswith(b"doc,word\n") for part in parts("out"))
     assert b"".join(parts("out")).replace(b"doc,word\n", b"").decode() == "".join(rows)
     assert "listed 19, rejected 1" in str(outcome) and outcome.tally.counts == {"tide": len(rows)}
@@ -118,7 +118,7 @@ def test_pysparks_private_parts_still_lead_to_hadoops_files(monkeypatch, tmp_pat
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     write_documents()
     with SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false")) as context:
-        assert Files(context).inputs("in/*/00.*", ListWords("model")) == [f"{tmp_path}/in/deep/00.txt"]
+        assert HadoopFiles(context).inputs("in/*/00.*", ListWords()) == [f"{tmp_path}/in/deep/00.txt"]
 
 
 UDF = """
@@ -127,7 +127,7 @@ from pyspark.sql import SparkSession, functions
 
 spark = SparkSession.builder.master(sys.argv[1]).config("spark.ui.enabled", "false").getOrCreate()
 frame = spark.read.csv(sys.argv[2], header=True, escape='"').repartition(2)
-uri, params = "models:/gtsense@champion", {"find_connectives": True}
+uri, params = "models:/gtsense@champion", {"given_connectives": True}
 label = mlflow.pyfunc.spark_udf(spark, uri, env_manager="local", params=params)
 rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
 print(json.dumps([row.label.asDict() for row in sorted(rows)]))

@@ -237,7 +237,7 @@ def test_an_own_table_serves_a_language_without_one():
 
 def test_an_own_table_names_the_language_and_never_lies_unused():
     Path("sv.toml").write_text('language = "sv"\n[connectives]')
-    assert load(connective_table="sv.toml").languages.choose() == "sv"
+    assert load(connective_table="sv.toml").language == "sv"
     with pytest.raises(GtsenseError, match="for the language sv, but --language is de"):
         load(language="deu", connective_table="sv.toml")
     with pytest.raises(GtsenseError, match="only a multilingual model reads a table"):

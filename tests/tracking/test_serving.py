@@ -150,8 +150,8 @@ def test_with_the_parameter_a_row_means_the_same_alone_as_in_any_batch(post):
     def confidences(*records, **params):
         return [prediction["confidence"] for prediction in post(*records, **params)[1]["predictions"]]
 
-    alone = [confidences(row, find_connectives=True)[0] for row in rows]
-    assert confidences(*rows, find_connectives=True) == pytest.approx(alone, abs=1e-4)
+    alone = [confidences(row, given_connectives=True)[0] for row in rows]
+    assert confidences(*rows, given_connectives=True) == pytest.approx(alone, abs=1e-4)
     assert alone[0] == alone[-2] == alone[-1] == confidences(rows[0])[0]
     assert confidences(*rows)[0] < alone[0] - 0.1  # as released, a null means none
 

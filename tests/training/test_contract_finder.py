@@ -63,7 +63,7 @@ def test_even_a_tiny_finder_learns_connectives(trained, texts):
 
 def test_the_graphs_agree_with_the_trained_keras_networks(trained, texts):
     bundle, training = trained
-    stored, (passage,) = load(bundle).parser.stored, passages(texts[0])
+    stored, (passage,) = load(bundle).parser().stored, passages(texts[0])
     encoded = stored.encoder.encode_words(stored.encoder.read_words(passage))
     anchors, cuts = np.array([0, 9, len(passage.forms) - 2]), np.ones(len(passage.forms), bool)
     outputs = []
@@ -142,14 +142,14 @@ def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, tex
 def test_a_finder_learns_from_a_teachers_reading_of_unlabelled_text(trained, documents, texts, tmp_path):
     corpus, teacher = load_corpus(str(documents)), load(trained[0])
     unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
-    stored = teacher.parser.stored
+    stored = teacher.parser().stored
     taught = Teacher(stored.folder, EncodedDocuments.encoded(unlabelled, stored.encoder, print))
     pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, teacher=taught))
     passage = next(passages("zyx"))
     assert (
-        pupil.parser.stored.finder.features(passage)[0, 0]
+        pupil.parser().stored.finder.features(passage)[0, 0]
         > 0
-        == teacher.parser.stored.finder.features(passage)[0, 0]
+        == teacher.parser().stored.finder.features(passage)[0, 0]
     )
 
 

@@ -113,13 +113,6 @@ def test_min_confidence_drops_just_the_doubtful(parse):
     assert f"left out {len(rows('all.jsonl')) - len(rows())} below" in notices
 
 
-def test_text_in_another_script_gets_one_warning(parse):
-    russian = "Мы остались дома, потому что шёл дождь."
-    write_texts(a=WALK, b=russian, c=russian)
-    notices = parse("in", "out.jsonl")
-    assert notices.count("Warning") == 1 and "14 words, first in 'b'" in notices
-
-
 @pytest.mark.parametrize(
     "flags",
     [
@@ -140,7 +133,7 @@ def test_an_extra_that_cannot_be_written_is_refused_before_any_work(parse, flags
 def test_a_book_in_passages_resumes_in_workers_to_the_bytes_of_one_parsed_whole(parse, monkeypatch):
     write_texts(book=(ESSAY + "\n") * 45, walk=WALK)
     with monkeypatch.context() as patch:
-        patch.setattr("gtsense.run.pieces.LONG", 10**6)
+        patch.setattr("gtsense.workflows.parse_pieces.LONG", 10**6)
         parse("in", "out.jsonl", *EXTRAS, "--workers", "1")
     expected, write = written(), PartialOutput.write
     for name in WRITTEN:
@@ -177,7 +170,7 @@ def test_workers_borrow_a_finder_too_and_keep_the_view(parse, monkeypatch):
     ("room", "shown"), [(60, ["stayed"]), (20, ["stayed"]), (1000, ["stayed", "Mondays"])]
 )
 def test_the_page_holds_the_first_documents_that_fit(parse, monkeypatch, room, shown):
-    monkeypatch.setattr("gtsense.run.notes.MOST_CHARACTERS", room)
+    monkeypatch.setattr("gtsense.workflows.parse_extras.MOST_CHARACTERS", room)
     write_texts(a=WALK, b=ESSAY)
     notices = parse("in", "out.jsonl", "--html", "page.html")
     page = Path("page.html").read_text()

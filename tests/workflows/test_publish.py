@@ -56,7 +56,7 @@ def test_a_registered_view_holds_wherever_the_model_is_loaded(run, tmp_path):
     assert (logged.info.status, logged.data.params["model"]) == ("FINISHED", "builtin:fast")
 
     uri, classes = "models:/gtsense@champion", load("builtin:fast", "conll-en", 1).senses
-    assert tuple(answer(uri, PAIR).probabilities) == load().senses == load().parser.senses == classes
+    assert tuple(answer(uri, PAIR).probabilities) == load().senses == load().parser().senses == classes
     assert answer(uri, TEXT).relations[0]["predicted_sense"] == "Contingency"
     assert load(senses="pdtb3").senses == load("builtin:fast", "pdtb3").senses
     assert load(level=2).senses == load("builtin:fast", "conll-en", 2).senses
@@ -107,7 +107,7 @@ def test_an_export_needs_no_store_takes_nothing_else_and_replaces_only_an_export
         Path(name).write_text("mine")
     run("export", "model", "my export")
     run("export", "my export", "my export", "--language", "deu")
-    assert load("my export").languages.choose() == "de"
+    assert load("my export").language == "de"
     assert sorted(map(str, Path().iterdir())) == ["model", "my export", "pyproject.toml", "uv.lock"]
     assert not [*Path("my export").rglob("notes.txt"), *Path("my export").rglob("uv.lock")]
     assert not Path("my export/data/bundle").is_symlink()

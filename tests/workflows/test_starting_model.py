@@ -90,7 +90,7 @@ def test_a_built_in_finder_goes_on_from_its_weights(tmp_path):
     documents, training = dataset.documents, build_trainer(dataset, "finder", settings)
     _, passage, _ = next(documents["dev"].passages())
     old, new = (
-        load("builtin:fast").parser.stored.finder,
+        load("builtin:fast").parser().stored.finder,
         training.finder(),
     )
     links = (
@@ -124,7 +124,7 @@ def test_it_keeps_what_it_knew_learns_a_new_sense_and_records_its_start():
         bundle_digest(BUILTIN / "fast"),
     )
     assert manifest.settings.preset == "fast" and manifest.language == "en"
-    assert result.model.parser.folder == result.model.folder
+    assert result.model.parser().folder == result.model.folder
     assert result.scores["dev"]["corpora"].keys() == {"jokes.csv", "turns.csv"}
     run = mlflow.get_run(result.run_id).data
     assert run.params["from"] == "builtin:fast" and "dev_f1_by_corpus/jokes_csv" in run.metrics

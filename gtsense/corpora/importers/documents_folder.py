@@ -6,13 +6,13 @@ from typing import Any
 from msgspec.json import encode, format
 
 from gtsense.corpora.importers.annotations import Annotation, Document
-from gtsense.io.documents import RELATIONS, TEXTS
-from gtsense.io.text import BOM
+from gtsense.io.files import BOM
+from gtsense.io.folders import CORPUS_FILES, TEXTS
 
 
 def write_folder(folder: Path, documents: list[Document]) -> None:
     (folder / TEXTS).mkdir(parents=True)
-    with (folder / RELATIONS).open("wb") as rows:
+    with (folder / CORPUS_FILES[0]).open("wb") as rows:
         for document in documents:
             (folder / TEXTS / f"{document.name}.txt").write_bytes(document.text.encode())
             for annotation in document.annotations:

@@ -2,7 +2,7 @@
 
 import re
 
-from gtsense.io.text import BOM
+from gtsense.io.files import BOM
 from gtsense.text.document import Extent
 
 SLIP = 20  # an annotator cuts a word in at most one span of so many

@@ -7,11 +7,11 @@ from operator import itemgetter
 from pathlib import Path
 
 from gtsense.core.errors import GtsenseError
+from gtsense.core.relation import PDTB_TYPES, pdtb_type
 from gtsense.corpora.converted import Conversion
 from gtsense.corpora.importers.annotations import Annotation
 from gtsense.corpora.importers.offsets import as_annotated, inside_word, past_end, tidy
 from gtsense.corpora.importers.pdtb_senses import NoSense, convert_sense
-from gtsense.io.conll import PDTB_TYPES
 from gtsense.text.document import Extent
 
 TYPE, CONNECTIVE, INSERTED, ARG1, ARG2, VERDICT = 0, 1, 7, 14, 20, 27
@@ -19,7 +19,7 @@ SENSES = (8, 9, 11, 12)
 PDTB_2_FIELDS = 48
 
 _EXTENT = re.compile(r"\s*([0-9]{1,12})\s*\.\.\s*([0-9]{1,12})\s*")
-_PIPE_LINE = re.compile(rf"^\W*({'|'.join(PDTB_TYPES)})\W*\|".encode(), re.IGNORECASE | re.MULTILINE)
+_PIPE_LINE = re.compile(rf"^\W*({'|'.join(PDTB_TYPES)}|AltLexC)\W*\|".encode(), re.IGNORECASE | re.MULTILINE)
 _MISFIT = "Give the text exactly as it was annotated, and name its encoding with --encoding."
 
 
@@ -119,11 +119,11 @@ def _annotation(place: str, fields: list[str], raw: Path, text: str) -> Annotati
                 )
         return tidy(extents, text)
 
-    kind = PDTB_TYPES.get(fields[TYPE].lower())
+    kind = pdtb_type(fields[TYPE])
     if kind is None:
         raise GtsenseError(
             f"{place}: the type (field 0) is {fields[TYPE][:40]!r}. "
-            f"Write one of {', '.join(dict.fromkeys(PDTB_TYPES.values()))} or AltLexC."
+            f"Write one of {', '.join(PDTB_TYPES)} or AltLexC."
         )
     labels = tuple(fields[index] for index in SENSES if fields[index])
     if kind in ("Hypophora", "NoRel") or (kind == "EntRel" and not labels):

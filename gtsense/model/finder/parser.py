@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gtsense.core.found import FoundRelation
 from gtsense.core.processes import threaded_map
-from gtsense.core.relation import Prediction, Relation
+from gtsense.core.relation import DECIMALS, Prediction, Relation
 from gtsense.core.senses import Scheme
 from gtsense.core.senses.view import View
 from gtsense.model.features.encoders.base import Encoder, Map
@@ -18,7 +19,6 @@ from gtsense.model.finder.finder import Finder, Link, Tagged
 from gtsense.model.finder.spans import Spans
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.passages import Passage
-from gtsense.text.scripts import letters_by_script
 from gtsense.text.words import Rules
 
 NO_RELATION = "NoRel"
@@ -51,6 +51,14 @@ class StoredFinder:
         )
 
 
+class Parsed(NamedTuple):
+    """What was found in a passage's own words."""
+
+    relations: list[FoundRelation]  # in order
+    outside_view: int  # left out, since the view lacks their best sense
+    below_min_confidence: int
+
+
 @dataclass
 class Parser:
     stored: StoredFinder
@@ -61,7 +69,6 @@ class Parser:
     prepare_senses: Callable[[], list[Path]]
     relation_cost: float
     threads: int | None
-    has_warned: bool = False  # of a script that it doesn't read
 
     @property
     def folder(self) -> Path:
@@ -85,13 +92,12 @@ class Parser:
     def prepare(self) -> list[Path]:
         return sorted({*self.prepare_senses(), *self.stored.encoder.prepare()})
 
-    def reads(self, passage: Passage) -> bool:
-        """Whether at least half of its letters are in a script that the finder has learnt from."""
-        letters, scripts = letters_by_script(passage.forms), self.stored.finder.card.scripts
-        return not scripts or 2 * sum(letters[script] for script in scripts) >= letters.total()
+    def parse(self, passage: Passage, min_confidence: float = 0.0, punctuation: bool = False) -> Parsed:
+        found, outside = self._relations(passage, punctuation)
+        kept = [it for it in found if round(it.confidence, DECIMALS) >= min_confidence]
+        return Parsed(kept, outside, len(found) - len(kept))
 
-    def parse_passage(self, passage: Passage, punctuation: bool = False) -> tuple[list[FoundRelation], int]:
-        """Its own relations in order, and how many more it has whose best sense the view lacks."""
+    def _relations(self, passage: Passage, punctuation: bool) -> tuple[list[FoundRelation], int]:
         finder, spans = self.stored.finder, Spans(passage)
         with threaded_map(self.threads) as parallel_map:
             tagged = self.stored.tag(passage, parallel_map)

@@ -1,23 +1,25 @@
 """The CoNLL-2016 shared task's relations.json and output.json."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from gtsense.core.relation import DECIMALS, Prediction, Relation, Span
+from gtsense.core.relation import PredictedRelation, Relation, Span, pdtb_type
 from gtsense.core.senses import CONLL_SCHEMES, Spelling
-from gtsense.io.json_records import STRING, json_records
-from gtsense.io.protocol import Record
-from gtsense.io.records import NOT_JSON, Fault, Origin, check_words
-from gtsense.io.text import InputText
+from gtsense.io.columns import ColumnNames, Fault
+from gtsense.io.files import InputFile
+from gtsense.io.formats.jsonl import NOT_JSON
+from gtsense.io.json_stream import json_records
+from gtsense.io.pairs import check_length
+from gtsense.io.records import Reader, Source
+from gtsense.io.writing import Layout, Row, Writer
 
-TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")
-_TYPES = {name.casefold(): name for name in TYPES} | {"altlexc": "AltLex"}
-PDTB_TYPES = _TYPES | {"hypophora": "Hypophora", "norel": "NoRel"}  # by their names in lower case
+TYPES = ("Explicit", "Implicit", "AltLex", "EntRel")  # that the official validator accepts
+
 _spell = Spelling(*CONLL_SCHEMES.values()).known
 _SPAN_KEY = re.compile(r'"Arg[12]"\s*:\s*\{')
 _SHAPE = (
@@ -34,13 +36,6 @@ class PlacedSpan(Span, frozen=True, gc=False):
 
     begin: int = 0
     end: int = 0
-
-
-class Answer(Relation, frozen=True, gc=False):
-    """A predicted relation whose file gives the model's confidence."""
-
-    confidence: float | None = None
-    given: str | None = None  # as in `Unmarked`
 
 
 class _Argument(Struct, gc=False):
@@ -78,8 +73,7 @@ class _Output(Struct, gc=False):
 # Not strict, since a data frame writes whole numbers as 12.0.
 _INPUT = msgspec.json.Decoder(_Input, strict=False)
 _OUTPUT = msgspec.json.Decoder(_Output, strict=False, float_hook=float)  # the hook takes 1e999
-_NOT_A_NUMBER = re.compile(rf'({STRING}|".*)|NaN|-?Infinity')
-_encode = msgspec.json.Encoder().encode
+_NOT_A_NUMBER = re.compile(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')
 
 
 def _decode(decoder: msgspec.json.Decoder[Any], text: str) -> _Input | _Output:
@@ -92,7 +86,7 @@ def _decode(decoder: msgspec.json.Decoder[Any], text: str) -> _Input | _Output:
 def _span(field: str, text: Any, tokens: Any) -> Span:
     if type(text) is not str:
         text = ""
-    check_words(field, text)
+    check_length(field, text)
     try:
         begins, ends, indices, sentences, positions = zip(*tokens)  # noqa: B905
     except (TypeError, ValueError):  # plain indices, or no tokens
@@ -117,12 +111,18 @@ def _output_type(relation: Relation, sense: str) -> str:
 
 
 @dataclass(frozen=True)
-class Conll(Origin):
-    format = "conll"
+class ConllReader(Reader):
+    format, is_table, gives_connectives = "conll", False, True
 
-    def relation(self, text: str, predicted: bool) -> Relation:
+    def row(self, content: str) -> Mapping[str, Any]:
+        return {}  # the output names a relation by its tokens, and copies nothing else
+
+    def writer(self, layout: Layout) -> Writer:
+        return ConllWriter(layout)
+
+    def relation(self, content: str, predicted: bool = False) -> Relation:
         try:
-            line = _decode(_OUTPUT if predicted else _INPUT, text)
+            line = _decode(_OUTPUT if predicted else _INPUT, content)
         except msgspec.ValidationError as error:
             shape = "`gtsense validate` lists all that an output lacks." if predicted else _SHAPE
             raise Fault(f"{str(error).replace('`$.', '`')}. {shape}") from None
@@ -140,35 +140,43 @@ class Conll(Origin):
             _span("Connective", words, tokens) if tokens else _NO_SPAN,
             line.DocID,
             line.ID,
-            _TYPES.get(kind.casefold(), kind),
+            kind if kind in TYPES else pdtb_type(kind) or kind,
             _senses(line.Sense),
             words if not tokens and type(words) is str else "",
         )
         if type(line) is _Output and type(line.Confidence) in (int, float) and 0 <= line.Confidence <= 1:
-            return Answer(**msgspec.structs.asdict(relation), confidence=line.Confidence)
+            return PredictedRelation(**msgspec.structs.asdict(relation), confidence=line.Confidence)
         return relation
 
-    def encode(
-        self, record: Record, relation: Relation, prediction: Prediction, probabilities: bool
-    ) -> bytes:
-        line: dict[str, Any] = {
-            "DocID": relation.doc,
-            "ID": relation.id,
-            "Type": _output_type(relation, prediction.sense),
-            "Sense": (prediction.sense,),
-            "Arg1": {"TokenList": relation.arg1.tokens},
-            "Arg2": {"TokenList": relation.arg2.tokens},
-            "Connective": {"TokenList": relation.connective.tokens},
-        }
-        if probabilities:
-            line["Confidence"] = round(prediction.confidence, DECIMALS)
-            line["Probabilities"] = prediction.written()
-        return _encode(line) + b"\n"
+
+@dataclass(frozen=True)
+class ConllWriter(Writer):
+    """A row's values are its sense and, with `probabilities` among the fields, its confidence and those."""
+
+    needs_columns, is_for_conll_scorer = False, True
+
+    def chunk(self, rows: Sequence[Row]) -> bytes:
+        lines, probabilities = [], "probabilities" in self.layout.fields
+        for values, _, relation, _ in rows:
+            assert relation
+            line: dict[str, Any] = {
+                "DocID": relation.doc,
+                "ID": relation.id,
+                "Type": _output_type(relation, values[0]),
+                "Sense": values[:1] if values[0] else (),
+                "Arg1": {"TokenList": relation.arg1.tokens},
+                "Arg2": {"TokenList": relation.arg2.tokens},
+                "Connective": {"TokenList": relation.connective.tokens},
+            }
+            if probabilities:
+                line["Confidence"], line["Probabilities"] = values[1:3]
+            lines.append(line)
+        return msgspec.json.Encoder().encode_lines(lines)
 
 
 def recognises(line: str) -> bool:
     return bool(_SPAN_KEY.search(line))
 
 
-def read(text: InputText) -> tuple[Conll, Iterator[Record]]:
-    return Conll(text.name, text.encoding), json_records(text)
+def read(file: InputFile, names: ColumnNames) -> Source:
+    return Source(ConllReader(file.name, file.encoding, names), json_records(file), file.position)

@@ -1,0 +1,163 @@
+"""A documents corpus: rows of any table whose spans point into text/DOC.txt."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+from msgspec.structs import replace
+
+from gtsense.core.relation import Relation, pdtb_type
+from gtsense.io.columns import ARGUMENTS, Fault, field_of, latest_predictions
+from gtsense.io.files import BOM
+from gtsense.io.folders import TEXTS
+from gtsense.io.pairs import check_length, label_of, senses_of
+from gtsense.io.records import Reader, undecodable
+from gtsense.io.spans import SPAN_FIELDS, extents_of, misfit
+from gtsense.io.writing import Layout, Writer, unguarded
+from gtsense.text.document import Document, DocumentSpan
+
+TEXTS_KEPT = 8
+_ANNOTATED = (
+    "Spans count characters from 0, with each CR and without a byte-order mark. "
+    "Give the text exactly as it was annotated, or mend the row."
+)
+_CORRECTED = "Keep the texts as they were parsed, and change a cell's words only together with its spans."
+
+
+def read_text(path: Path, encoding: str) -> str:
+    try:
+        return path.read_bytes().decode(encoding).removeprefix(BOM)
+    except UnicodeError:
+        raise Fault(undecodable(encoding, str(path))) from None
+    except OSError as error:
+        raise Fault(
+            f"its text {path} can't be read: {error.strerror}. Put it there, or mend `doc`."
+        ) from None
+
+
+@dataclass(frozen=True)
+class TextFolder:
+    """A corpus's texts. Each process keeps the last few that it has split into sentences."""
+
+    folder: Path
+    encoding: str
+    language: str | None  # None has each text's detected
+    suffix: str = ".txt"
+    opening: bytes = b""  # differs each time that the corpus is opened, as a text may have changed since
+
+    @classmethod
+    def open(cls, folder: Path, encoding: str, language: str | None, suffix: str = ".txt") -> "TextFolder":
+        return cls(folder, encoding, language, suffix, os.urandom(8))
+
+    def path(self, doc: str) -> Path:
+        name = Path(doc + self.suffix)
+        if not doc or "\0" in doc or name.anchor or ".." in name.parts:
+            without = f", without its {self.suffix}" if self.suffix else ""
+            raise Fault(f"the document's name is {doc!r}. Name a file in {self.folder}{without}.")
+        return self.folder / name
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def find(self, name: str) -> str:
+        """The document that a row means. Parsing the corpus's own folder puts text/ before a name, and a
+        spreadsheet takes 007 for 7."""
+        spellings = name, unguarded(name), name.strip(), name.removeprefix(f"{TEXTS}/")
+        for doc in (*spellings, normalize("NFC", name), normalize("NFD", name)):
+            if self.path(doc).is_file():
+                return doc
+        if name.isascii() and name.isdigit():
+            padded = [
+                it.stem for it in self.folder.glob(f"0*{name}.txt") if it.stem.lstrip("0") == name.lstrip("0")
+            ]
+            if len(padded) == 1:
+                return padded[0]
+        raise Fault(
+            f"the document is {name!r}, and there is no {self.path(name)}. Put the text there, or mend the name. "
+            "If a spreadsheet has changed it, import that column as text and save as CSV in UTF-8."
+        )
+
+    @lru_cache(maxsize=TEXTS_KEPT)  # noqa: B019
+    def text(self, doc: str) -> str:
+        return read_text(self.path(doc), self.encoding)
+
+    @lru_cache(maxsize=TEXTS_KEPT)  # noqa: B019
+    def document(self, doc: str) -> Document:
+        return Document(self.text(doc), self.language)
+
+
+@dataclass(frozen=True)
+class CorpusReader(Reader):
+    """Reads rows as their table's reader does, and places each relation in its text, if `texts` is given."""
+
+    table: Reader
+    texts: TextFolder | None
+
+    format, gives_connectives = "documents", True
+
+    def row(self, content: Any) -> Mapping[str, Any]:
+        return self.table.row(content)
+
+    def size(self, content: Any) -> int:
+        return self.table.size(content)
+
+    def as_text(self, content: Any) -> str:
+        return self.table.as_text(content)
+
+    def writer(self, layout: Layout) -> Writer:
+        return self.table.writer(layout)
+
+    def pair(self, row: Mapping[str, Any], predicted: bool = False) -> Relation:
+        pair, fields = (
+            self.table.pair(row, predicted).as_given(),
+            {field_of(name): it for name, it in row.items()},
+        )
+        if not predicted and "sense" not in self.names.find(tuple(row)):  # corrected output of `parse`
+            pair = replace(
+                pair, senses=senses_of(unguarded(label_of(latest_predictions(row).get("predicted_sense"))))
+            )
+        kind = label_of(fields.get("type"))
+        pair = replace(pair, type=pdtb_type(kind) or kind, inserted=label_of(fields.get("inserted")))
+        if not self.texts:
+            return pair
+        doc = self.texts.find(pair.doc)
+        document, path = self.texts.document(doc), self.texts.path(doc)
+        spans = {
+            field: self._span(field, getattr(pair, field).text, fields, document, path)
+            for field in SPAN_FIELDS
+        }
+        return replace(pair, doc=doc, language=document.language, **spans)
+
+    def _span(
+        self, field: str, words: str, fields: dict[str, Any], document: Document, path: Path
+    ) -> DocumentSpan:
+        """In a table with a header the spans say what is meant, since a spreadsheet may spoil a cell's text."""
+        corrected = self.table.columns is not None
+        if words and not fields.get(f"{field}spans") and not corrected:
+            remedy = (
+                "A connective that isn't in the text goes in `inserted`."
+                if field == "connective"
+                else _ANNOTATED
+            )
+            raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
+        span = document.span(
+            extents_of(field, fields, document.text, path, _CORRECTED if corrected else _ANNOTATED)
+        )
+        check_length(field, span.text)
+        if not corrected:
+            if normalize("NFC", span.text) != normalize("NFC", words := " ".join(words.split())):
+                raise misfit(field, words, span.text, path, _ANNOTATED)
+        elif field in ARGUMENTS and not (span.extents and words):
+            raise Fault(f"`{field}` is empty. Give its words and `{field}_spans`, or delete the row.")
+        elif span.extents and not words:
+            raise Fault("`connective` is empty, but `connective_spans` is not. Empty both, or neither.")
+        return span
+
+
+def corpus_reader(table: Reader, folder: Path | None, encoding: str, language: str | None) -> CorpusReader:
+    texts = TextFolder.open(folder, encoding, language) if folder else None
+    return CorpusReader(
+        table.name, encoding, table.names, table, texts, columns=table.columns, types=table.types
+    )

@@ -1,0 +1,56 @@
+"""Plain text and Markdown, as one document a file."""
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gtsense.core.errors import GtsenseError
+from gtsense.io.columns import Fault
+from gtsense.io.files import InputFile
+from gtsense.io.records import undecodable
+
+_BINARY = "this is no plain text, but {}. Save it as text (.txt) in UTF-8."
+_SIGNATURES = {"%PDF-": "a PDF", "{\\rtf": "an RTF file", "PK\x03\x04": "a Word file or another archive"}
+# A byte-order mark that is not this encoding's, or a zero beside each letter.
+_WIDE = re.compile(r"[\udcfe\udcffþÿ]{2}|\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}")
+_CONTROL = re.compile(r"[\x01-\x06\x0e-\x19]")
+_ROWS = re.compile(r'\{.{0,999}?"text"\s*:|(?:[\w"]+[,;\t])*"?text"?(?:[,;\t][\w"]+)*\r?\n')
+_START = re.compile(r"\A\.START(?=[ \t]*[\r\n])")
+
+log = logging.getLogger(__name__)
+
+
+class Content(NamedTuple):
+    """A document as its format's reader gives it."""
+
+    text: str
+    markdown: bool = False
+
+
+def check_plain(text: str, encoding: str) -> None:
+    """Raise Fault for what isn't text at all, or is text in two bytes a letter."""
+    for signature, kind in _SIGNATURES.items():
+        if text.startswith(signature):
+            raise Fault(_BINARY.format(kind))
+    if "\0" in text:
+        raise Fault(undecodable(encoding) if _WIDE.match(text) else _BINARY.format("binary data"))
+
+
+def read(file: InputFile, markdown: bool = False) -> Iterator[Content]:
+    text = file.whole()
+    if len(text) > file.limit:
+        raise Fault(f"{file.too_large()}. Split it into several files.")
+    check_plain(text, file.encoding)
+    if not text.isascii() and (bad := re.search("[\ud800-\udfff]", text)):  # the stream kept each bad byte so
+        if _CONTROL.search(text) and not _WIDE.match(text):
+            raise GtsenseError(f"{file.name}: {_BINARY.format('binary data')}")
+        byte = f"byte 0x{ord(bad[0]) & 0xFF:02X}"
+        raise file.error(text.count("\n", 0, bad.start()) + 1, undecodable(file.encoding, byte))
+    if file.name == "standard input" and _ROWS.match(text):
+        log.info(
+            "Standard input is read as one document. For a table's rows, add --format jsonl, csv or tsv."
+        )
+    yield Content(
+        _START.sub(" " * len(".START"), text), markdown
+    )  # PDTB's texts open so. Spaces keep the offsets.
