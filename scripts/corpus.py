@@ -4,8 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 import click
-from labelling.batches import labelled_passage, read_sheets, write_batch
-from labelling.corpora import write_corpora
+from labelling.batches import labelled_passage, read_batch, read_sheets, write_batch
+from labelling.corpora import SECOND_LABELLING, parts_of, write_corpora
+from labelling.figures import agreement, drift, size_tables
 from labelling.sheets import write_sheets
 
 from gtsense.core.storage import whole_folder
@@ -78,6 +79,17 @@ def build(out: Path, labels: Path, texts: Path) -> None:
 
     with whole_folder(out, check) as draft:
         write_corpora(labels, texts, draft)
+
+
+@main.command()
+@labels_option
+def figures(labels: Path) -> None:
+    """Print the tables of corpus/README.md, and then each batch's drift."""
+    parts = parts_of(labels)
+    second = [passage for batch in sorted(labels.glob(f"{SECOND_LABELLING}/*.jsonl")) for passage in read_batch(batch)]
+    click.echo(size_tables(parts, by_genre=("open-text", "everyday")) + "\n")
+    click.echo(agreement(parts["open-text"], second) + "\n")
+    click.echo("\n".join(drift(labels / "open-text")))
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ from click import ClickException
 from labelling.batches import Passage, open_text, read_batch
 
 DEV_EVERY = 10  # documents
+SECOND_LABELLING = "second-labelling"  # of some batches of open text; it is in no corpus
 
 
 def parts_of(labels: Path) -> dict[str, list[Passage]]:
     """The passages of each folder of batches: open-text, everyday, hard-cases, and one for each language."""
-    folders = sorted(path for path in labels.iterdir() if path.is_dir())
+    folders = sorted(path for path in labels.iterdir() if path.is_dir() and path.name != SECOND_LABELLING)
     return {
         folder.name: [passage for batch in sorted(folder.glob("*.jsonl")) for passage in read_batch(batch)]
         for folder in folders
