@@ -86,7 +86,11 @@ def build(out: Path, labels: Path, texts: Path) -> None:
 def figures(labels: Path) -> None:
     """Print the tables of corpus/README.md, and then each batch's drift."""
     parts = parts_of(labels)
-    second = [passage for batch in sorted(labels.glob(f"{SECOND_LABELLING}/*.jsonl")) for passage in read_batch(batch)]
+    second = [
+        passage
+        for batch in sorted(labels.glob(f"{SECOND_LABELLING}/*.jsonl"))
+        for passage in read_batch(batch)
+    ]
     click.echo(size_tables(parts, by_genre=("open-text", "everyday")) + "\n")
     click.echo(agreement(parts["open-text"], second) + "\n")
     click.echo("\n".join(drift(labels / "open-text")))

@@ -51,9 +51,8 @@ def _read(
     if hasattr(rows, "itertuples"):
         header, rows = tuple(map(str, rows.columns)), rows.itertuples(index=False, name=None)
     elif isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
-        raise GtsenseError(
-            f"Got one {(kind if isinstance(rows, kind) else type(rows)).__name__}. Give a DataFrame, or a list with each row {wanted}."
-        )
+        given = kind if isinstance(rows, kind) else type(rows)
+        raise GtsenseError(f"Got one {given.__name__}. Give a DataFrame, or a list with each row {wanted}.")
     for number, row in enumerate(rows, 1):
         try:
             if isinstance(row, kind):

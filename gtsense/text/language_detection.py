@@ -14,8 +14,8 @@ SURE = 1000  # times as likely as the expected language
 # Common in English, and words of no other widely written language.
 _ENGLISH_WORDS = frozenset(
     """the and that with this they were have you it its it's she his him from which would been what not there their
-    when because but could should about than these those who your our into some had does don't I'm only other very after if
-    The And That This They You It It's She What There When But These""".split()  # noqa: SIM905
+    when because but could should about than these those who your our into some had does don't I'm only other
+    very after if The And That This They You It It's She What There When But These""".split()  # noqa: SIM905
 )
 
 

@@ -89,22 +89,46 @@ def _matches(first: list[Relation], second: list[Relation]) -> Iterator[tuple[Re
 def agreement(first: list[Passage], second: list[Passage]) -> str:
     """In Markdown, over the passages that both have labelled."""
     others = {(it.doc, it.span): it for it in second}
-    both = [(relations_of([it]), relations_of([others[it.doc, it.span]])) for it in first if (it.doc, it.span) in others]
+    both = [
+        (relations_of([it]), relations_of([others[it.doc, it.span]]))
+        for it in first
+        if (it.doc, it.span) in others
+    ]
     counts = [sum(len(pair[side]) for pair in both) for side in (0, 1)]
     connectives = [
-        {(number, *it.connective) for number, pair in enumerate(both) for it in pair[side] if it.type == "Explicit"}
+        {
+            (number, *it.connective)
+            for number, pair in enumerate(both)
+            for it in pair[side]
+            if it.type == "Explicit"
+        }
         for side in (0, 1)
     ]
     matches = [match for pair in both for match in _matches(*pair)]
     exact = sum((a.arg1, a.arg2) == (b.arg1, b.arg2) for a, b in matches)
     rows = [
         ["relations in the two labellings", f"{counts[0]:,} and {counts[1]:,}"],
-        ["explicit connectives, F1", f"{2 * len(connectives[0] & connectives[1]) / sum(map(len, connectives)):.2f}"],
+        [
+            "explicit connectives, F1",
+            f"{2 * len(connectives[0] & connectives[1]) / sum(map(len, connectives)):.2f}",
+        ],
         ["both arguments exactly, F1", f"{2 * exact / sum(counts):.2f}"],
         ["both arguments by overlap, F1", f"{2 * len(matches) / sum(counts):.2f}"],
     ]
     for kind, explicit in (("Explicit", True), ("other", False)):
-        senses = [[at_level(it.sense[0], 2) for it in match] for match in matches if (match[0].type == "Explicit") == explicit]
-        same, kappa = sum(a == b for a, b in senses) / len(senses), cohen_kappa_score(*zip(*senses, strict=True))
-        rows.append([f"first sense at level 2, of {len(senses)} matched {kind} relations", f"{same:.2f} (kappa {kappa:.2f})"])
+        senses = [
+            [at_level(it.sense[0], 2) for it in match]
+            for match in matches
+            if (match[0].type == "Explicit") == explicit
+        ]
+        same, kappa = (
+            sum(a == b for a, b in senses) / len(senses),
+            cohen_kappa_score(*zip(*senses, strict=True)),
+        )
+        rows.append(
+            [
+                f"first sense at level 2, of {len(senses)} matched {kind} relations",
+                f"{same:.2f} (kappa {kappa:.2f})",
+            ]
+        )
     return _table(["agreement on", ""], rows)

@@ -93,7 +93,7 @@ def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"doc": "01-Mar"}, "`doc` is '01-Mar', and there is no .* spreadsheet"),
+        ({"doc": "01-Mar"}, "the document is '01-Mar', and there is no .* spreadsheet"),
         ({"arg2": "it snowed"}, "`arg2` has 'it snowed' where its spans find"),
         ({"connective": ""}, "`connective` is empty, but `connective_spans` is not"),
         ({"arg1_spans": ""}, "`arg1` has .* where its spans find ''"),
@@ -128,7 +128,7 @@ def test_the_corrected_table_scores_the_first_parse_and_new_predictions(here, ro
 
 def test_a_table_that_has_lost_a_column_is_told_so(rows):
     save([{key: it for key, it in row.items() if key != "arg1"} for row in rows])
-    with pytest.raises(GtsenseError, match="the columns that `parse` wrote"):
+    with pytest.raises(GtsenseError, match="line 1: `arg1` is missing"):
         load_corpus("study")
 
 
