@@ -17,7 +17,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
-    from gtsense.api import train, tune
+    from gtsense.api import ablate, train, tune
     from gtsense.core.errors import GtsenseError
     from gtsense.core.relation import Prediction, Relation
     from gtsense.io.frames import to_frame
@@ -29,6 +29,7 @@ __all__ = [
     "GtsenseError",
     "Prediction",
     "Relation",
+    "ablate",
     "load",
     "read_relations",
     "score",
@@ -41,6 +42,7 @@ _HOMES = {
     "GtsenseError": "core.errors",
     "Prediction": "core.relation",
     "Relation": "core.relation",
+    "ablate": "api",
     "load": "workflows.loading",
     "read_relations": "io.relations",
     "score": "scoring",

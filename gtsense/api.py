@@ -1,4 +1,8 @@
-"""Training from Python. Each argument is named after a flag of the command, and None stands for its default."""
+"""Training from Python. Each argument is named after a flag of the command, and None stands for its default.
+
+With `reuse=True`, each function returns the result of a finished run with the same data, settings and code of
+gtsense, and goes on with an interrupted sweep or ablation. So a script that was killed can simply be run again.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,58 +11,75 @@ from typing import Any
 
 from gtsense.core.settings import parse_changes
 from gtsense.model.model import Model
+from gtsense.workflows import ablate as ablation
+from gtsense.workflows import train as training
+from gtsense.workflows import tune as tuning
 from gtsense.workflows.loading import load
 from gtsense.workflows.options import Options
-from gtsense.workflows.release import Release, Released
-from gtsense.workflows.train import train as train_workflow
-from gtsense.workflows.tune import tune_as_told
+from gtsense.workflows.release import Registration
 
 Place = str | PathLike[str]
+Data = Place | Sequence[Place]
+
+_SEARCH = ("trials", "objective", "folds", "workers", "spark")
 
 
 @dataclass(frozen=True)
-class Result:
-    model: Model
+class TrainingResult:
+    model: Model = field(compare=False)
     uri: str  # of the registered version
     run_id: str
+    promoted: bool  # whether it became the champion
     scores: dict[str, dict[str, Any]] = field(repr=False)  # by part, each as `gtsense score --json` prints it
-    verdicts: dict[str, str] = field(default_factory=dict, repr=False)  # of a sweep, by network
+    tables: dict[str, str] = field(repr=False)  # by part, as the command prints them
+    searches: dict[str, tuning.Search] = field(repr=False)  # of a sweep, by network
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {network: search.verdict for network, search in self.searches.items()}
 
 
-def train(data: Place | Sequence[Place], preset: Place | None = None, **options: Any) -> Result:
+def train(data: Data, preset: Place | None = None, *, reuse: bool = False, **options: Any) -> TrainingResult:
     """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file, or a list of those.
 
     Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `seeds`,
-    `senses`, `columns`, `encoding`, `name`, `promote`, `output`, `no_test` and `predictions`.
+    `senses`, `columns`, `encoding`, `name`, `promote`, `output`, `no_test`, `predictions` and `force`.
     """
-    chosen = Options.of(
-        _given(data, preset, options, ("trials", "network", "objective", "folds", "workers", "spark"))
-    )
-    return _result(
-        train_workflow(
-            *chosen.experiment(), Release.of(chosen), starting_point=chosen.starting_point, seeds=chosen.seeds
-        )
-    )
+    flags = _flags(data, preset, options, refused=("network", *_SEARCH))
+    return _result(training.train(Options.of(flags), reuse=reuse), {})
 
 
 def tune(
-    data: Place | Sequence[Place] | None = None,
+    data: Data | None = None,
     preset: Place | None = None,
     *,
     resume: str | None = None,
+    reuse: bool = False,
     **options: Any,
-) -> Result:
+) -> TrainingResult:
     """Search for the best settings, and register the winner. A sweep to `resume` remembers its other options.
 
     Options: `trials`, `network`, `objective`, `folds`, `workers`, `spark`, and those of `train` but `seeds` and
     `predictions`.
     """
-    swept = tune_as_told(_given(data, preset, options, ("predictions", "seeds")), resume)
-    return _result(swept.released, {network: found.verdict for network, found in swept.searches.items()})
+    sweep = tuning.tune(_flags(data, preset, options, refused=("predictions", "seeds")), resume, reuse=reuse)
+    return _result(sweep.released, sweep.searches)
 
 
-def _given(data: Any, preset: Any, options: dict[str, Any], foreign: tuple[str, ...]) -> dict[str, Any]:
-    if unknown := options.keys() & foreign or options.keys() - Options.__struct_fields__:
+def ablate(
+    data: Data, preset: Place | None = None, *, reuse: bool = False, **options: Any
+) -> ablation.Ablation:
+    """Add the feature groups one at a time, and score each step on dev. The result has `rows` and `table()`.
+
+    Options: `network`, `output`, `force`, `language`, `connective_table`, `set`, `vectors`, `seed`, `senses`,
+    `columns` and `encoding`.
+    """
+    refused = ("from_", "seeds", "name", "promote", "no_test", "predictions", *_SEARCH)
+    return ablation.ablate(Options.of(_flags(data, preset, options, refused)), reuse=reuse)
+
+
+def _flags(data: Any, preset: Any, options: dict[str, Any], refused: tuple[str, ...]) -> dict[str, Any]:
+    if unknown := options.keys() & refused or options.keys() - Options.__struct_fields__:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     changes = options.get("set") or {}
     if not isinstance(changes, Mapping):  # as typed after --set
@@ -66,5 +87,7 @@ def _given(data: Any, preset: Any, options: dict[str, Any], foreign: tuple[str, 
     return options | {"data": data, "preset": preset, "set": dict(changes)}
 
 
-def _result(released: Released, verdicts: dict[str, str] | None = None) -> Result:
-    return Result(load(released.model), released.model, released.run_id, released.scores, verdicts or {})
+def _result(done: Registration, searches: dict[str, tuning.Search]) -> TrainingResult:
+    return TrainingResult(
+        load(done.model), done.model, done.run_id, done.promoted, done.scores, done.tables, searches
+    )

@@ -11,18 +11,15 @@ from pathlib import Path
 
 from evaluate import SUBSETS, table
 
-from gtsense import GtsenseError
+from gtsense import GtsenseError, ablate, train, tune
+from gtsense.api import TrainingResult
 from gtsense.core.settings import NETWORKS, Settings, load_preset, parse_changes
 from gtsense.corpora import load_corpus
 from gtsense.corpora.corpus import Corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.tracking.plots import convergence_plot
-from gtsense.workflows.ablate import ablate
-from gtsense.workflows.plan import Plan
-from gtsense.workflows.release import Release, Released
-from gtsense.workflows.train import train
-from gtsense.workflows.tune import Search, tune
+from gtsense.workflows.tune import Search
 
 
 def table_1(settings: Settings, network: str, search: Search) -> str:
@@ -39,7 +36,7 @@ def table_1(settings: Settings, network: str, search: Search) -> str:
     return table([f"{network} network", "range", "the preset's", best], rows)
 
 
-def table_3(corpus: Corpus, systems: dict[str, Released]) -> str:
+def table_3(corpus: Corpus, systems: dict[str, TrainingResult]) -> str:
     parts = list(next(iter(systems.values())).scores)
     lookup = {}
     for part in parts:
@@ -47,7 +44,7 @@ def table_3(corpus: Corpus, systems: dict[str, Released]) -> str:
         lookup[part] = score_labels(
             gold, connective_lookup(corpus.parts["train"], gold), corpus.scheme
         ).as_dict()
-    scores = {"connective lookup": lookup} | {name: released.scores for name, released in systems.items()}
+    scores = {"connective lookup": lookup} | {name: result.scores for name, result in systems.items()}
     rows = (
         [name, *(by_part[part][subset.replace("-", "_")]["f1"] for part in parts for subset in SUBSETS)]
         for name, by_part in scores.items()
@@ -73,31 +70,30 @@ def main() -> None:
     logging.getLogger("gtsense").addHandler(logging.StreamHandler())
     logging.getLogger("gtsense").setLevel(logging.INFO)
 
-    corpus = load_corpus(options.data)
-    settings = load_preset(options.preset).changed(parse_changes(options.set) | {"vectors": options.vectors})
-    reduced = settings.changed(parse_changes(options.ablation_set))
-    plan = Plan(options.trials, NETWORKS if options.network == "both" else (options.network,))
+    data, preset = options.data, options.preset
+    changes = parse_changes(options.set) | {"vectors": options.vectors}
+    corpus, settings = load_corpus(data), load_preset(preset).changed(changes)
     options.output.mkdir(parents=True, exist_ok=True)
 
-    trained = train(corpus, settings, Release(), reuse=True)
-    swept = tune(corpus, settings, plan, Release(), reuse=True)
-    ablation = ablate(corpus, reduced, reuse=True)
+    trained = train(data, preset, set=changes, reuse=True)
+    tuned = tune(data, preset, set=changes, trials=options.trials, network=options.network, reuse=True)
+    ablation = ablate(data, preset, set=changes | parse_changes(options.ablation_set), reuse=True)
 
     sections = []
-    for network, search in swept.searches.items():
+    for network, search in tuned.searches.items():
         figure = f"convergence-{network}.png"
-        convergence_plot(search.trials, swept.objective, f"{network} network").savefig(
+        convergence_plot(search.trials, "cross-entropy on dev", f"{network} network").savefig(
             options.output / figure
         )
         sections += ["## Table 1: the search", table_1(settings, network, search)]
         sections += ["## Figure 2: its progress", f"![The best objective so far, by trial]({figure})"]
-    changes = f" (with {', '.join(options.ablation_set)})" if options.ablation_set else ""
-    sections += [f"## Table 2: feature groups added in turn{changes}", ablation.table()]
+    reduced = f" (with {', '.join(options.ablation_set)})" if options.ablation_set else ""
+    sections += [f"## Table 2: feature groups added in turn{reduced}", ablation.table()]
     sections += [
         "## Table 3: scores",
-        table_3(corpus, {"the preset's values": trained, "tuned": swept.released}),
+        table_3(corpus, {"the preset's values": trained, "tuned": tuned}),
     ]
-    sections += ["## Table 4: the tuned model on dev, by sense", f"```\n{swept.released.tables['dev']}\n```"]
+    sections += ["## Table 4: the tuned model on dev, by sense", f"```\n{tuned.tables['dev']}\n```"]
     (options.output / "tables.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
     print(f"Wrote {options.output / 'tables.md'}")
 

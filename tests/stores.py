@@ -20,12 +20,22 @@ import pytest
 from mlflow import MlflowClient
 
 from gtsense.core.settings import load_preset
+from gtsense.workflows.options import Options
 
 QUICK = ("--preset", "fast", "--set", "epochs=2")
 
 
 def quick_settings(**changes):
     return load_preset("fast").changed({"epochs": 2} | changes)
+
+
+def quick_flags(changes=(), **flags):
+    """For the settings of `quick_settings`, on the sample."""
+    return {"preset": "fast", "set": {"epochs": 2} | dict(changes)} | flags
+
+
+def quick_options(changes=(), **flags):
+    return Options.of(quick_flags(changes, **flags))
 
 
 @cache

@@ -11,9 +11,6 @@ from gtsense.workflows.options import Options
 @from_option
 def featurize(**flags: Any) -> None:
     """Describe a corpus, and compute the features that `train` reuses."""
-    options = Options.of(flags)
-    corpus, settings = options.experiment()
-
     from gtsense.workflows.featurize import featurize
 
-    click.echo(featurize(corpus, settings, options.starting_point).text())
+    click.echo(featurize(Options.of(flags)).text())

@@ -93,6 +93,7 @@ registration_options = together(
     option("promote", "Whether the new version becomes the champion.", type=click.Choice(get_args(Promote))),
     option("output", "Also write the bundle to this folder.", type=click.Path()),
     option("no_test", "Leave the test and blind parts unscored.", is_flag=True),
+    force_option,
 )
 
 

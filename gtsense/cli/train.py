@@ -14,14 +14,7 @@ from gtsense.workflows.options import Options
 @option("predictions", "Write the labels of the test part, or else of dev, as CoNLL output.", metavar="FILE")
 def train(**flags: Any) -> None:
     """Train a model, score it and register it."""
-    options = Options.of(flags)
-    corpus, settings = options.experiment()
-
-    from gtsense.workflows.train import Release, train
+    from gtsense.workflows.train import train
 
     expect_a_kill()
-    click.echo(
-        train(
-            corpus, settings, Release.of(options), starting_point=options.starting_point, seeds=options.seeds
-        ).text()
-    )
+    click.echo(train(Options.of(flags)).text())

@@ -28,12 +28,12 @@ from gtsense.workflows.options import Networks, Objective
 @click.option(
     "--resume",
     metavar="RUN_ID",
-    help="Go on with a sweep, which remembers all options but --workers and --spark.",
+    help="Go on with a sweep, which remembers all options but --workers, --spark and --force.",
 )
 @registration_options
 def tune(resume: str | None, **flags: Any) -> None:
     """Search for the best settings, and register the winner."""
-    from gtsense.workflows.tune import tune_as_told
+    from gtsense.workflows.tune import tune
 
     expect_a_kill()
-    click.echo(tune_as_told(flags, resume).text())
+    click.echo(tune(flags, resume).text())

@@ -48,7 +48,8 @@ def _record_file(path: Path) -> Path:
 def _digest(path: Path) -> str:
     if not path.is_dir():
         return fast_digest(path)
-    files = sorted(it for it in path.rglob("*") if it.is_file())
+    # Loading an exported model leaves Python's bytecode in it, which is no edit.
+    files = sorted(it for it in path.rglob("*") if it.is_file() and it.parent.name != "__pycache__")
     return digest_of([(os.fsencode(it.relative_to(path)), fast_digest(it)) for it in files])
 
 

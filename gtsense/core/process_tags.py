@@ -10,7 +10,7 @@ from gtsense.core.storage import digest_of
 
 
 def this_machine() -> str:
-    """Containers that share a host's name still number their processes apart."""
+    """An id of this machine, which also tells apart containers that share a host name."""
     numbering = Path("/proc/self/ns/pid")
     return digest_of(platform.node(), numbering.exists() and os.readlink(numbering))[:12]
 
@@ -20,7 +20,7 @@ def this_process() -> str:
 
 
 def has_died(owner: str) -> bool:
-    """Of a process of this machine: no other can be judged from here."""
+    """Whether the process with that tag has ended. It must be one of this machine."""
     _, pid, start = owner.split("-")
     try:
         process = psutil.Process(int(pid))

@@ -54,8 +54,8 @@ class Child:
         with pipe, lifeline, _STARTING:
             _start(self._process)
 
-    def take_up(self, function: Callable[..., Any]) -> None:
-        """Run this one from the next call on."""
+    def set_function(self, function: Callable[..., Any]) -> None:
+        """Run this function from the next call on."""
         self._unsent = function
 
     def call(self, *arguments: object, callback: Callable[..., object] | None = None) -> Any:
@@ -78,9 +78,8 @@ class Child:
 
     def kill(self) -> None:
         """End the process, and so any call that waits for it. Its pipes close when it is forgotten."""
-        if self._process.is_alive():
-            with suppress(ProcessLookupError):
-                os.kill(self._process.pid, signal.SIGKILL)  # loky's own kill() is not implemented
+        self._lifeline.close()  # which ends even one that was started with SIGTERM ignored
+        self._process.terminate()
         self._process.join()
 
 
@@ -132,19 +131,19 @@ def map_in_workers(function: Callable[[Any], Any], items: Iterable[Any], count: 
     idle: SimpleQueue[Child] = SimpleQueue()
     pending: deque[Future[Any]] = deque()
 
-    def deliver(item: object) -> Any:
+    def call_a_worker(item: object) -> Any:
         worker = idle.get()
         try:
             return worker.call(item)
         finally:
             idle.put(worker)
 
-    with ThreadPoolExecutor(count) as couriers, ExitStack() as workers:
+    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
         for number, item in enumerate(items):
             if number < count:
                 idle.put(worker := Child("gtsense-worker", function, ONE_THREAD))
                 workers.callback(worker.kill)
-            pending.append(couriers.submit(deliver, item))
+            pending.append(threads.submit(call_a_worker, item))
             while pending and (pending[0].done() or len(pending) > count * ITEMS_A_WORKER):
                 yield pending.popleft().result()
         while pending:

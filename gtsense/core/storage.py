@@ -20,26 +20,33 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def without_folder(model: str) -> str:
+    """A model's name as it is logged: of a local path only the last part, as the rest may be private."""
+    return Path(model).name if Path(model).expanduser().is_dir() else model
+
+
 def digest_of(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:32]
 
 
 @cache
 def code_digest(*patterns: str) -> str:
-    """Over the package's source files that match the globs, or else all."""
+    """A digest of the package's source files that match the globs, or else all."""
     package, patterns = Path(__file__).parents[1], patterns or ("**/*.py",)
     return digest_of([file_digest(path) for pattern in patterns for path in sorted(package.glob(pattern))])
 
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """A folder for the block, by default among the temporary files. Those of killed processes go first."""
+    """A temporary folder for the block. Any that killed processes left in the same place are removed first."""
     from filelock import FileLock
 
     parent = parent or Path(tempfile.gettempdir())
     # `work` is made only under the lock, and the system drops a lock when its process dies.
     for work in glob.glob(".gtsense-*.scratch/work", root_dir=parent):
-        with suppress(OSError), FileLock((parent / work).with_name("lock"), blocking=False):
+        with suppress(OSError):
+            with FileLock((parent / work).with_name("lock"), blocking=False):
+                pass  # Windows can't delete the lock while it is held
             shutil.rmtree((parent / work).parent)
     folder = Path(tempfile.mkdtemp(".scratch", ".gtsense-", parent))
     try:
@@ -51,12 +58,12 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 
 
 def outside_scratch(path: Path) -> Path:
-    """The nearest folder above this path, on its disk, that no scratch folder's removal takes along."""
+    """The folder that holds the outermost scratch folder around this path."""
     return next(folder for folder in reversed(path.parents) if folder.suffix == ".scratch").parent
 
 
 def check_file(path: Path, flag: str) -> None:
-    """Refuse now a file that is to be written after long work."""
+    """Check before long work that its output file can be written."""
     if not path.absolute().parent.is_dir():
         raise UsageError(f"{flag}: the folder {path.parent} doesn't exist. Create it first.")
     if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
@@ -64,8 +71,16 @@ def check_file(path: Path, flag: str) -> None:
     check_writable(path)
 
 
+def check_folder(path: Path, check_contents: Callable[[Path], None]) -> None:
+    """Check before long work that its output folder can be written or replaced."""
+    if os.path.ismount(path) or Path.cwd().is_relative_to(path.resolve()):
+        raise UsageError(f"{path} is in use, and can't be replaced. Name a folder inside it.")
+    check_contents(path)
+    check_writable(path)
+
+
 def check_writable(path: Path) -> None:
-    """Try it, in the nearest folder that exists: rights say nothing of a read-only or full disk."""
+    """Write a test file in the nearest folder that exists: rights say nothing of a read-only or full disk."""
     with doing(f"write {path}"):
         nearest = next(folder for folder in path.resolve().parents if folder.exists())
         with scratch_folder(nearest) as scratch:

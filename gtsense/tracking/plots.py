@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from skopt.space import Dimension
 
 from gtsense.scoring.scores import commonest_labels
-from gtsense.tracking.lettering import lettering
+from gtsense.tracking.fonts import text_properties
 from gtsense.training.search import Trial, counted, surrogate, winner
 
 PANE = (7, 5)  # inches: MLflow shrinks a picture to about 700 by 500 pixels
@@ -49,13 +49,15 @@ def confusion_plot(confusion: Counter[tuple[str, str]], title: str) -> Figure:
     axes.tick_params(which="both", length=0)
     beside, in_scores = axes.get_yaxis_transform(), sorted(labels)
     for row, sense in enumerate(senses):
-        name = lettering(sense, 32 if size == 9 else 26, f"sense {in_scores.index(sense) + 1} of the scores")
+        name = text_properties(
+            sense, 32 if size == 9 else 26, f"sense {in_scores.index(sense) + 1} of the scores"
+        )
         axes.annotate(xy=(0, row), xycoords=beside, **name, **BESIDE, size=size)
     shown = f", the {len(senses)} commonest of {len(labels):,}" if len(labels) > len(senses) else ""
     axes.set_xlabel(
         f"gold (rows) by predicted sense{shown}: {'% of the row' if in_percent else 'counts'}", size=9
     )
-    axes.title.set(**lettering(title, 44, "Confusion matrix"))
+    axes.title.set(**text_properties(title, 44, "Confusion matrix"))
     return figure
 
 
@@ -74,7 +76,7 @@ def convergence_plot(trials: Sequence[Trial], objective: str, title: str) -> Fig
         top = axes.get_xaxis_transform()
         axes.plot(failed, [0.97] * len(failed), "kx", transform=top, label="diverged or failed")
     axes.set(xlabel="trial (the first has the preset's values)", ylabel=objective)
-    axes.title.set(**lettering(title, 60, "The search"))
+    axes.title.set(**text_properties(title, 60, "The search"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     return figure

@@ -1,4 +1,4 @@
-"""A finished prediction as a run."""
+"""Log a finished `predict` or `parse` as a run."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ def log_prediction(command: str, params: Mapping[str, object], metrics: Mapping[
     """Return the run's id. A store that hangs is given up on."""
 
     def log() -> str:
-        with command_run(command) as run_id:
+        with command_run(command, create=False) as run_id:
             log_params(params)
             log_metrics(metrics)
         return run_id

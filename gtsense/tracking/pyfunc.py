@@ -63,13 +63,13 @@ _MODEL_FILES = {
 
 def log_model(bundle: Path) -> str:
     """Log the model in the active run, and return its URI."""
-    with _parts(bundle) as parts:
-        return mlflow.pyfunc.log_model(name="model", **parts).model_uri
+    with _model_arguments(bundle) as arguments:
+        return mlflow.pyfunc.log_model(name="model", **arguments).model_uri
 
 
 def save_model(bundle: Path, empty_folder: Path) -> None:
-    with _parts(bundle) as parts:
-        mlflow.pyfunc.save_model(str(empty_folder), **parts)
+    with _model_arguments(bundle) as arguments:
+        mlflow.pyfunc.save_model(str(empty_folder), **arguments)
 
 
 def check_model_target(target: Path) -> None:
@@ -85,13 +85,13 @@ def check_model_target(target: Path) -> None:
 
 
 @contextmanager
-def _parts(bundle: Path) -> Iterator[dict[str, Any]]:
+def _model_arguments(bundle: Path) -> Iterator[dict[str, Any]]:
     manifest = read_manifest(bundle)
     parses = manifest.has_finder
     with scratch_folder() as draft, warnings.catch_warnings():
         # An example would be run through the model, which may download an encoder.
         warnings.filterwarnings("ignore", ".*input example")
-        (draft / "bundle").symlink_to(bundle.absolute())  # MLflow copies it under this name
+        shutil.copytree(bundle, draft / "bundle")  # MLflow keeps the name, by which the bundle is found
         # The code goes along because no package index has it, and a stranger could take the name there.
         shutil.copytree(
             PACKAGE, draft / PACKAGE.name, ignore=shutil.ignore_patterns("builtin", "__pycache__")
@@ -114,7 +114,7 @@ def _signature(parses: bool) -> ModelSignature:
 
 
 def _libraries(manifest: Manifest) -> list[str]:
-    """Those that this model's predictions import."""
+    """The libraries that this model's predictions import."""
     networks = map(manifest.settings.encoding, manifest.components)
     groups = {group for network in networks for group in groups_on(network)}
     return [

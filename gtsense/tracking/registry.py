@@ -19,7 +19,7 @@ with naming_missing_libraries():  # `gtsense.load`, `train` and `tune` first mee
     from mlflow.exceptions import MlflowException
 
     from gtsense.tracking.sqlite import database_file, lock
-    from gtsense.tracking.store import cause, check_store, shown, store
+    from gtsense.tracking.store import cause, check_store, store, without_password
 
 CHAMPION = "champion"
 CLAIM_TAG, CLAIM_SECONDS = "gtsense.claim", 3600
@@ -34,7 +34,7 @@ def check_registry(name: str) -> None:
     remedy = "Use a SQLite file, a database or an MLflow 3 server."
     for uri in (mlflow.get_tracking_uri(), mlflow.get_registry_uri()):
         if kind := UNSUPPORTED.get(uri.partition(":")[0]):
-            raise GtsenseError(f"{shown(uri)}: gtsense can't register models in {kind}. {remedy}")
+            raise GtsenseError(f"{without_password(uri)}: gtsense can't register models in {kind}. {remedy}")
     check_store(create=True)
     if database_file(mlflow.get_tracking_uri()) and database_file(mlflow.get_registry_uri()):
         return  # MLflow's own code serves such a file, which need not exist yet
@@ -46,13 +46,13 @@ def check_registry(name: str) -> None:
             client.search_registered_models(max_results=1)
         except MlflowException as error:
             raise GtsenseError(
-                f"The store {shown(mlflow.get_tracking_uri())} can't keep models as MLflow 3 does, or refuses "
-                f"us ({cause(error)[:200]}). {remedy}"
+                f"The store {without_password(mlflow.get_tracking_uri())} can't keep models as MLflow 3 does, "
+                f"or refuses us ({cause(error)[:200]}). {remedy}"
             ) from error
 
 
 def register(model_uri: str, name: str, corpus: str) -> str:
-    """Return the new version's URI."""
+    """Register a logged model, and return the new version's URI."""
     with redirect_stderr(io.StringIO()):  # MLflow prints what our own notice says again
         return f"models:/{name}/{mlflow.register_model(model_uri, name, tags={'data': corpus}).version}"
 
@@ -63,8 +63,8 @@ def set_champion(uri: str) -> None:
 
 
 @contextmanager
-def promoting() -> Iterator[bool]:
-    """Lets one process at a time into the block where the registry is a local file, and yields whether it is."""
+def promotion_lock() -> Iterator[bool]:
+    """Lock the registry if it is a local file, and yield whether it is."""
     file = database_file(mlflow.get_registry_uri())
     with lock(file) if file else nullcontext():
         yield bool(file)
@@ -77,7 +77,7 @@ def set_claim(uri: str, state: str) -> None:
 
 
 def claims(name: str) -> dict[str, str]:
-    """A claim that a kill left open lapses."""
+    """The state of each recent claim, by version. Older ones are left out, as a kill may have left them open."""
     versions = MlflowClient().search_model_versions(f"tags.`{CLAIM_TAG}` LIKE '%'")
     recent = (
         it

@@ -34,13 +34,8 @@ def log_inputs(dataset: Dataset, summary: str, seconds: float) -> None:
     mlflow.log_text(summary + "\n", "data.txt")
 
 
-def describe(*paragraphs: str) -> None:
-    """Markdown for the top of the run's page."""
-    mlflow.set_tag("mlflow.note.content", "\n\n".join(paragraphs)[:5000])
-
-
-def name_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
-    """A network's relations are those with a connective, AltLex too. The scorer's explicit ones go by type."""
+def with_network_f1(network: str, metrics: Mapping[str, float]) -> dict[str, float]:
+    """Rename `dev_f1` after the relations that the network labels, which are not the scorer's subsets."""
     if network not in NETWORKS:
         return dict(metrics)
     name = f"dev_f1_{'with' if network == 'explicit' else 'without'}_connective"
@@ -52,7 +47,7 @@ def values_in_use(settings: Settings, component: str) -> dict[str, object]:
 
 
 def log_settings(settings: Settings, components: Sequence[str] = NETWORKS) -> None:
-    """Under the keys that `--set` takes."""
+    """Log the components' settings, under the keys that `--set` takes."""
     if QUICK.keys() & components:
         log_params(
             {f"{SHORTCUTS}.{key}": it for key, it in msgspec.structs.asdict(settings.shortcuts).items()}
@@ -73,31 +68,38 @@ def log_fits(fits: Sequence[Fit], run_id: str | None = None) -> None:
     )
 
 
-def log_scores(corpus: str, part: str, scores: Scores, lookup: Scores) -> None:
-    metrics = {f"{part}_f1_connective_lookup": lookup.all.f1}
+def f1_metrics(scores: Scores, parsed: ParseScores | None) -> dict[str, float]:
+    """The main scores of a part, under the names of a run's metrics."""
+    metrics: dict[str, float] = {}
     for name, subset in scores.subsets().items():
         if subset.gold:  # the official scorer gives a perfect score to an empty subset
             suffix = "" if name == "all" else f"_{name}"
-            metrics |= {f"{part}_f1{suffix}": subset.f1, f"{part}_macro_f1{suffix}": subset.macro_f1}
+            metrics |= {f"f1{suffix}": subset.f1, f"macro_f1{suffix}": subset.macro_f1}
+    return metrics | {f"parse_f1/{name}": it.f1 for name, it in (parsed.measures if parsed else {}).items()}
+
+
+def log_scores(
+    corpus: str,
+    part: str,
+    scores: Scores,
+    lookup: Scores,
+    by_corpus: Mapping[str, Scores],
+    parsed: ParseScores | None,
+) -> None:
+    """Log a part's scores as metrics and files. `lookup` has those of the baseline."""
+    metrics = f1_metrics(scores, parsed) | {"f1_connective_lookup": lookup.all.f1}
     for sense, counts in scores.all.senses.items():
         if counts.gold or counts.predicted:
-            metrics[f"{part}_f1_by_sense/{sense}"] = counts.f1
-    log_metrics(metrics)
+            metrics[f"f1_by_sense/{sense}"] = counts.f1
+    for member, own in by_corpus.items():
+        name = re.sub(r"[^\w-]+", "_", member)
+        metrics[f"f1_by_corpus/{name}"] = own.all.f1
+        mlflow.log_dict(own.as_dict(), f"scores/{part}-{name}.json")
+    if parsed:
+        mlflow.log_dict(parsed.as_dict(), f"scores/{part}-parse.json")
+        if parsed.calibration_error is not None:
+            metrics["parse_calibration_error"] = parsed.calibration_error
+    log_metrics({f"{part}_{name}": value for name, value in metrics.items()})
     mlflow.log_dict(scores.as_dict(), f"scores/{part}.json")
     mlflow.log_text(scores.table() + "\n", f"scores/{part}.txt")
     mlflow.log_figure(confusion_plot(scores.all.confusion, f"{corpus}, {part}"), f"confusion/{part}.png")
-
-
-def log_member_scores(corpus: str, part: str, scores: Scores) -> None:
-    """Of one of several corpora."""
-    name = re.sub(r"[^\w-]+", "_", corpus)
-    log_metrics({f"{part}_f1_by_corpus/{name}": scores.all.f1})
-    mlflow.log_dict(scores.as_dict(), f"scores/{part}-{name}.json")
-
-
-def log_parse_scores(part: str, scores: ParseScores) -> None:
-    metrics = {f"{part}_parse_f1/{measure}": counts.f1 for measure, counts in scores.measures.items()}
-    if scores.calibration_error is not None:
-        metrics[f"{part}_parse_calibration_error"] = scores.calibration_error
-    log_metrics(metrics)
-    mlflow.log_dict(scores.as_dict(), f"scores/{part}-parse.json")

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,14 +28,14 @@ Record = TypeVar("Record")
 
 RESULT = "result.json"
 COMMAND_TAG, FINGERPRINT_TAG, PARENT_TAG = "gtsense.command", "gtsense.fingerprint", "mlflow.parentRunId"
-PROCESS_TAG = "gtsense.process"
+PROCESS_TAG, DESCRIPTION_TAG = "gtsense.process", "mlflow.note.content"
 
 
 @contextmanager
 def command_run(
-    command: str, name: str | None = None, *, create: bool = False, run_id: str | None = None
+    command: str, name: str | None = None, *, create: bool = True, run_id: str | None = None
 ) -> Iterator[str]:
-    """Join the run that `mlflow run` made, or start one, and yield its id. Only `create` makes a store."""
+    """Reopen `run_id`, or join the run that `mlflow run` made, or start one. Yield its id."""
     with store(create=create) as client:
         _close_abandoned(client)
         joined = run_id or os.environ.get("MLFLOW_RUN_ID")
@@ -43,44 +43,33 @@ def command_run(
         named = joined and not re.fullmatch(r"[a-z]+-[a-z]+-\d+", client.get_run(joined).info.run_name)
         label, tags = None if named else name or command, {COMMAND_TAG: command}
         inside = mlflow.active_run() and not joined  # a caller's own run, as in a notebook
-        with (
-            nested_run(label, tags) if inside else _active(run_id=run_id, run_name=label, tags=tags) as active
-        ):
+        with nested_run(label, tags) if inside else active_run(run_id, label, tags) as active:
             yield active
 
 
-@contextmanager
-def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> Iterator[str]:
-    """A run under the active one. MLflow would put it in the default experiment, so both ids are given."""
+def nested_run(name: str | None, tags: Mapping[str, str] | None = None) -> AbstractContextManager[str]:
+    """A run under the active one, which is itself active for the block."""
+    return active_run(begin_nested(name, tags or {}))
+
+
+def begin_nested(name: str | None, tags: Mapping[str, str]) -> str:
+    """Start a run under the active one, and in its experiment. It doesn't become active, so several can be open."""
     parent = mlflow.active_run()
     assert parent is not None
-    ids = {"experiment_id": parent.info.experiment_id, "parent_run_id": parent.info.run_id}
-    with _active(_handed_down(parent) | dict(tags or {}), run_name=name, **ids) as active:
-        yield active
-
-
-def reopened(run_id: str) -> AbstractContextManager[str]:
-    return _active({}, run_id=run_id)
-
-
-def begin_nested(name: str, tags: Mapping[str, str]) -> str:
-    """A run under the active one that does not become active, so that several can be open."""
-    parent = mlflow.active_run()
-    assert parent is not None
-    tags = {**_handed_down(parent), PARENT_TAG: parent.info.run_id, PROCESS_TAG: this_process(), **tags}
+    inherited = {
+        key: it for key, it in parent.data.tags.items() if key.startswith(("mlflow.source.", "mlflow.user"))
+    }
+    tags = {**inherited, PARENT_TAG: parent.info.run_id, PROCESS_TAG: this_process(), **tags}
     return MlflowClient().create_run(parent.info.experiment_id, tags=tags, run_name=name).info.run_id
 
 
-def _handed_down(parent: Run) -> dict[str, str]:
-    return {
-        key: it for key, it in parent.data.tags.items() if key.startswith(("mlflow.source.", "mlflow.user"))
-    }
-
-
 @contextmanager
-def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
-    tags = tags | {PROCESS_TAG: this_process()}
-    run_id = mlflow.start_run(nested=bool(mlflow.active_run()), tags=tags, **arguments).info.run_id
+def active_run(
+    run_id: str | None, name: str | None = None, tags: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    """Make a run active for the block, and then close it. Without an id, it is that of `mlflow run` or a new one."""
+    tags = {**(tags or {}), PROCESS_TAG: this_process()}
+    run_id = mlflow.start_run(run_id, run_name=name, nested=bool(mlflow.active_run()), tags=tags).info.run_id
     try:
         yield run_id
     except BaseException as error:
@@ -90,7 +79,7 @@ def _active(tags: dict[str, str], **arguments: Any) -> Iterator[str]:
     mlflow.end_run()
 
 
-def abandon(run_id: str, error: BaseException) -> None:
+def close_after_error(run_id: str, error: BaseException) -> None:
     with suppress(*STORE_FAULTS):
         MlflowClient().set_terminated(run_id, _status(error))
 
@@ -100,7 +89,7 @@ def _status(error: BaseException) -> str:
 
 
 def _close_abandoned(client: MlflowClient) -> None:
-    """SIGKILL leaves runs open."""
+    """Close the runs that killed processes of this machine left open."""
     for run in _search(
         client, f"attributes.status = 'RUNNING' and tags.`{PROCESS_TAG}` LIKE '{this_machine()}-%'"
     ):
@@ -119,9 +108,7 @@ def log_params(params: Mapping[str, Any]) -> None:
 def log_metrics(metrics: Mapping[str, float], step: int | None = None, run_id: str | None = None) -> None:
     """By default to the active run. Names may come from a corpus's labels, so what MLflow refuses is replaced."""
     named, now = {_metric_name(name): value for name, value in metrics.items()}, time.time_ns() // 10**6
-    if (
-        run_id
-    ):  # as `mlflow.log_metrics` would look up the run and its models first, at each epoch of each trial
+    if run_id:  # `mlflow.log_metrics` would look up the run and its models at each epoch of each trial
         MlflowClient().log_batch(
             run_id, [Metric(name, value, now, step or 0) for name, value in named.items()]
         )
@@ -139,7 +126,7 @@ def log_report(path: Path) -> str:
     """Log an HTML page to a run of an existing store, and return the run's id."""
     if not store_exists():
         raise GtsenseError("No tracking store to log to. Set MLFLOW_TRACKING_URI, or run `gtsense train`.")
-    with command_run("report") as run_id:
+    with command_run("report", create=False) as run_id:
         mlflow.log_artifact(str(path))
     return run_id
 
@@ -163,17 +150,21 @@ def fingerprint(*inputs: object) -> str:
     return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:20]
 
 
-def log_result(result: object, inputs: str) -> None:
+def _result_key(inputs: str, outputs: Sequence[Path]) -> str:
+    return fingerprint(inputs, code_digest(), [os.fsencode(path.absolute()) for path in outputs])
+
+
+def log_result(result: object, inputs: str, outputs: Sequence[Path] = ()) -> None:
     """Keep the active run's result where `finished_result` finds it."""
     log_record(result, RESULT)
-    mlflow.set_tag(FINGERPRINT_TAG, fingerprint(inputs, code_digest()))
+    mlflow.set_tag(FINGERPRINT_TAG, _result_key(inputs, outputs))
 
 
-def finished_result(inputs: str, kind: type[Record]) -> Record | None:
-    """The result of the newest finished run that this very code made of inputs with that fingerprint."""
-    key = fingerprint(inputs, code_digest())
+def finished_result(inputs: str, kind: type[Record], outputs: Sequence[Path] = ()) -> Record | None:
+    """The result of the newest finished run with the same inputs and code, if the files that it wrote exist."""
+    key = _result_key(inputs, outputs)
     run = newest_run(f"tags.`{FINGERPRINT_TAG}` = '{key}' and attributes.status = 'FINISHED'")
-    if run is None:
+    if run is None or not all(path.exists() for path in outputs):
         return None
     log.info("Reusing the finished run %s (%s).", run.info.run_id, run.info.run_name)
     return read_record(run, RESULT, kind)

@@ -35,20 +35,23 @@ Answer = TypeVar("Answer")
 
 @contextmanager
 def store(*, create: bool = False) -> Iterator[MlflowClient]:
-    """A client of a store that answers. MLflow's faults inside the block become one message."""
+    """A client of a store that answers. With `create`, it must take writes, and a missing file is made."""
     check_store(create=create)
-    with one_message():
+    with store_errors():
         if create and (file := sqlite.database_file(mlflow.get_tracking_uri())):
             sqlite.create(file)
         yield MlflowClient()
 
 
 @contextmanager
-def one_message() -> Iterator[None]:
+def store_errors() -> Iterator[None]:
+    """Turn MLflow's and the database's exceptions into a message that names the store."""
     try:
         yield
     except STORE_FAULTS as error:
-        raise GtsenseError(f"Tracking store {shown(mlflow.get_tracking_uri())}: {cause(error)}") from error
+        raise GtsenseError(
+            f"Tracking store {without_password(mlflow.get_tracking_uri())}: {cause(error)}"
+        ) from error
 
 
 def check_store(*, create: bool = False) -> None:
@@ -59,8 +62,8 @@ def check_store(*, create: bool = False) -> None:
             _probe(uri, create)
         except (*STORE_FAULTS, GtsenseError, OSError, ImportError, ValueError) as error:
             raise GtsenseError(
-                f"Cannot {'write to' if create else 'reach'} the tracking store {shown(uri)}: {cause(error)}\n"
-                "Start or mend it, or set MLFLOW_TRACKING_URI to another."
+                f"Cannot {'write to' if create else 'reach'} the tracking store {without_password(uri)}: "
+                f"{cause(error)}\nStart or mend it, or set MLFLOW_TRACKING_URI to another."
             ) from error
 
 
@@ -71,20 +74,14 @@ def _probe(uri: str, write: bool) -> None:
             raise GtsenseError("its URI makes it read-only.")
         sqlite.check(file, write, uri == mlflow.get_tracking_uri())
     elif scheme in ("http", "https"):
-        within(PROBE_SECONDS, lambda: internals.ask_server(uri, "/health", PROBE_SECONDS))
+        within(PROBE_SECONDS, lambda: MlflowClient(uri, uri).search_experiments(max_results=1))
     elif scheme in DATABASES:
         engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
-        within(PROBE_SECONDS, lambda: _probe_database(engine, write))
-
-
-def _probe_database(engine: sqlalchemy.Engine, write: bool) -> None:
-    with engine.connect() as connection:
-        if sqlalchemy.inspect(connection).has_table("experiments") and write:
-            connection.exec_driver_sql("UPDATE experiments SET name = name WHERE 1 = 0")
+        within(PROBE_SECONDS, lambda: internals.try_database(engine, write))
 
 
 def within(seconds: float, ask: Callable[[], Answer]) -> Answer:
-    """Drivers have no common time limit, so one that hangs is left behind in its thread."""
+    """Call `ask` with a time limit. Drivers have no common one, so a call that hangs is left in its thread."""
     answer: Future[Answer] = Future()
 
     def run() -> None:
@@ -100,11 +97,10 @@ def within(seconds: float, ask: Callable[[], Answer]) -> Answer:
         raise GtsenseError(f"The store gave no answer in {seconds} seconds.") from None
 
 
-def shown(text: str) -> str:
-    """Without the password of any URI in it."""
+def without_password(text: str) -> str:
     return re.sub(r"//[^/\s]*@", "//", text)
 
 
 def cause(error: BaseException) -> str:
-    """The first line: the rest is SQL, with its values."""
-    return shown(str(error).strip().partition("\n")[0])
+    """An error's first line. The rest would be SQL, with its values."""
+    return without_password(str(error).strip().partition("\n")[0])

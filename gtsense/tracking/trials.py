@@ -43,7 +43,7 @@ def network_run(name: str, network: str, settings: Settings) -> Iterator[str]:
 
 
 def begin_trial(network: str, settings: Settings, trial: Trial) -> Trial:
-    """Give it a run. It starts as interrupted, which is what a kill leaves it as."""
+    """Start a trial's run. Its outcome is stored as interrupted until it ends, in case of a kill."""
     name = f"{network} {trial.number:02}" + " (defaults)" * (trial.number == 1)
     run_id = runs.begin_nested(name, {"network": network, TRIAL_TAG: _encoded(trial)})
     params = {"network": network, **values_in_use(settings, network), "trial": trial.number}
@@ -59,7 +59,7 @@ def log_answers(trial: Trial, answers: Sequence[Answer]) -> None:
 
 @doing("fetch a trial's answers from the store")
 def read_answers(trial: Trial) -> list[Answer]:
-    """None are kept of a trial that never led, or that release 8d4bb0b ran."""
+    """Which relations a trial got right. Empty if it never led, or if release 8d4bb0b ran it."""
     client = MlflowClient()
     if ANSWERS not in (file.path for file in client.list_artifacts(trial.run_id)):
         return []
@@ -73,7 +73,7 @@ def log_trial(trial: Trial, seconds: float, weights: Path | None) -> None:
     if weights:
         client.log_artifacts(run_id, str(weights), WEIGHTS)
     if trial.reason:
-        client.set_tag(run_id, "mlflow.note.content", trial.reason)
+        client.set_tag(run_id, runs.DESCRIPTION_TAG, trial.reason)
     runs.log_metrics({"objective": trial.objective}, len(trial.curve) + 1, run_id)
     runs.log_metrics({"seconds": round(seconds, 1)}, run_id=run_id)
     # The trial counts from this moment, so everything that a resumed sweep needs comes before it.
@@ -164,8 +164,8 @@ def unfinished(inputs: str) -> str | None:
     return run.info.run_id if run else None
 
 
-def stand_aside(sweep: str) -> None:
-    """`mlflow run -P resume=` makes a run of its own, but the trials belong under the sweep's."""
+def close_launcher_run(sweep: str) -> None:
+    """Close the run that `mlflow run -P resume=` made, since the trials belong under the sweep's own."""
     launcher = os.environ.pop("MLFLOW_RUN_ID", sweep)
     if launcher != sweep:
         client = MlflowClient()
@@ -189,7 +189,7 @@ def _decoded(run: Run, value_of: Callable[[float, float], float]) -> Trial:
         for name in ("dev_loss", "dev_f1")
     )
     curve = tuple(value_of(losses[epoch], f1s[epoch]) for epoch in sorted(losses.keys() & f1s))
-    reason, number = tags.get("mlflow.note.content", ""), int(run.data.params.get("trial", 0))
+    reason, number = tags.get(runs.DESCRIPTION_TAG, ""), int(run.data.params.get("trial", 0))
     return replace(trial, curve=curve, reason=reason, run_id=run_id, number=number)
 
 

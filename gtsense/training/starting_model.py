@@ -13,6 +13,7 @@ from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.relation import Relation, Unmarked
 from gtsense.core.senses import OWN, SCHEMES, Scheme, Spelling, fold
 from gtsense.core.settings import FINDER, NETWORKS, Settings
+from gtsense.core.storage import without_folder
 from gtsense.corpora.corpus import Corpus
 from gtsense.model.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest, verify
 from gtsense.model.classifier import Classifier
@@ -40,10 +41,7 @@ class StartingModel:
 
     @property
     def record(self) -> StartedFrom:
-        """What the new manifest says of it. A folder's path is left out, as it may be private."""
-        return StartedFrom(
-            Path(self.name).name if Path(self.name).is_dir() else self.name, bundle_digest(self.folder)
-        )
+        return StartedFrom(without_folder(self.name), bundle_digest(self.folder))
 
     @property
     def language(self) -> str | None:

@@ -52,7 +52,7 @@ class Worker(AbstractContextManager["Worker"]):
         """Switch to another dataset without loading TensorFlow again."""
         self._work = partial(_work, dataset)
         if self._child:
-            self._child.take_up(self._work)
+            self._child.set_function(self._work)
 
     def fit(
         self,

@@ -1,25 +1,28 @@
 """Add the feature groups one at a time, as in Table 2 of the paper."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec import Struct
 
-from gtsense.core.settings import FINDER, NETWORKS, Settings
-from gtsense.corpora.corpus import Corpus
+from gtsense.core.outputs import Kind, check_replaceable, record_output
+from gtsense.core.settings import FINDER, Settings
+from gtsense.core.storage import check_file, whole_file
 from gtsense.model.features.groups import groups_on
 from gtsense.tracking import runs
-from gtsense.tracking.results import log_epoch, log_fits, log_settings, name_f1
+from gtsense.tracking.results import log_epoch, log_fits, log_settings, with_network_f1
 from gtsense.tracking.trials import network_run
-from gtsense.training.starting_model import StartingPoint
 from gtsense.training.worker import Worker
 from gtsense.workflows.featurize import prepare
+from gtsense.workflows.options import Options
 
 log = logging.getLogger(__name__)
 
+TABLE = Kind("table of an ablation", rb"\A\| network \| features \|")
 
-class Row(Struct, frozen=True):
+
+class AblationRow(Struct, frozen=True):
     """One network's scores on dev with this row's group and all those above it."""
 
     network: str
@@ -31,7 +34,7 @@ class Row(Struct, frozen=True):
 
 class Ablation(Struct, frozen=True):
     run_id: str
-    rows: list[Row]
+    rows: list[AblationRow]
 
     def table(self) -> str:
         """In Markdown."""
@@ -43,39 +46,34 @@ class Ablation(Struct, frozen=True):
         return "\n".join(lines)
 
 
-def ablate(
-    corpus: Corpus,
-    settings: Settings,
-    networks: Sequence[str] = NETWORKS,
-    *,
-    reuse: bool = False,
-    starting_point: StartingPoint | None = None,
-) -> Ablation:
-    """Train a nested run for each row. With `reuse`, finished runs of the same inputs stand in."""
-    prepared = prepare(
-        corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}), starting_point=starting_point
-    )
-    settings = prepared.dataset.settings
-    inputs = runs.fingerprint("ablate", prepared.identity(), list(networks))
-    if reuse and (ablation := runs.finished_result(inputs, Ablation)):
+def ablate(options: Options, *, reuse: bool = False) -> Ablation:
+    """Train a nested run for each row. With `reuse`, take rows from finished runs of the same inputs."""
+    if output := options.path("output"):
+        check_file(output, "--output")
+        check_replaceable(output, TABLE, options.force)
+    corpus, settings = options.experiment()
+    data = prepare(corpus, settings.changed({FINDER: False, "shortcuts.settled": 0}), options)
+    inputs = runs.fingerprint("ablate", data.identity(), options.networks)
+    if reuse and (ablation := runs.finished_result(inputs, Ablation, options.outputs)):
         return ablation
 
     rows = []
-    with (
-        runs.command_run("ablate", prepared.run_name("ablate"), create=True) as run_id,
-        Worker(prepared.dataset) as worker,
-    ):
-        prepared.log()
-        log_settings(settings)
-        for network in prepared.learnable(networks):
-            for step, (label, reduced) in enumerate(_steps(settings, network)):
-                row_inputs = runs.fingerprint("ablation row", prepared.identity(), network, step)
-                row = runs.finished_result(row_inputs, Row) if reuse else None
+    with runs.command_run("ablate", data.run_name("ablate")) as run_id, Worker(data.dataset) as worker:
+        data.log()
+        log_settings(data.dataset.settings)
+        for network in data.with_examples(options.networks):
+            for step, (label, reduced) in enumerate(_steps(data.dataset.settings, network)):
+                row_inputs = runs.fingerprint("ablation row", data.identity(), network, step)
+                row = runs.finished_result(row_inputs, AblationRow) if reuse else None
                 rows.append(row or _train_row(worker, network, step, label, reduced, row_inputs))
-                log_epoch(f"{network}/", step, name_f1(network, {"dev_f1": rows[-1].dev_f1}))
+                log_epoch(f"{network}/", step, with_network_f1(network, {"dev_f1": rows[-1].dev_f1}))
         ablation = Ablation(run_id, rows)
         runs.log_text(ablation.table() + "\n", "ablation.md")
-        runs.log_result(ablation, inputs)
+        if output:
+            with whole_file(output) as draft:
+                draft.write_bytes(f"{ablation.table()}\n".encode())
+            record_output(output, TABLE)
+        runs.log_result(ablation, inputs, options.outputs)
     return ablation
 
 
@@ -86,12 +84,14 @@ def _steps(settings: Settings, network: str) -> Iterator[tuple[str, Settings]]:
         yield label, settings.changed({f"{network}.features.{group}": False for group in groups[step:]})
 
 
-def _train_row(worker: Worker, network: str, step: int, label: str, settings: Settings, inputs: str) -> Row:
+def _train_row(
+    worker: Worker, network: str, step: int, label: str, settings: Settings, inputs: str
+) -> AblationRow:
     name = f"{network} {step}: {label}"
     log.info("%s", name)
     with network_run(name, network, settings) as run_id:
         fit = worker.fit(network, settings, None, partial(log_epoch, ""))
         log_fits([fit])
-        row = Row(network, label, fit.dev_f1, fit.dev_loss, run_id)
+        row = AblationRow(network, label, fit.dev_f1, fit.dev_loss, run_id)
         runs.log_result(row, inputs)
     return row

@@ -13,13 +13,13 @@ from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store
 from gtsense.training import dataset as datasets
-from gtsense.training.starting_model import StartingPoint
+from gtsense.workflows.options import Options
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedData:
     dataset: datasets.Dataset
     summary: Summary
     seconds: float
@@ -43,7 +43,7 @@ class Prepared:
     def run_name(self, command: str) -> str:
         return f"{command} {self.dataset.settings.preset} on {self.dataset.corpus.name}"
 
-    def learnable(self, networks: Sequence[str]) -> list[str]:
+    def with_examples(self, networks: Sequence[str]) -> list[str]:
         """Those of the networks that have relations to train on and to be judged by."""
         found = [network for network in networks if self.dataset.has_examples(network)]
         for network in set(networks) - set(found):
@@ -57,21 +57,16 @@ class Prepared:
 
 
 def prepare(
-    corpus: Corpus,
-    settings: Settings,
-    *,
-    brief: bool = False,
-    text: int | None = None,
-    starting_point: StartingPoint | None = None,
-) -> Prepared:
-    """A wrong store or corpus shows here, before any long work."""
+    corpus: Corpus, settings: Settings, options: Options, *, brief: bool = False, text: int | None = None
+) -> PreparedData:
+    """Check the store, summarise the corpus and compute its features. With `brief`, the summary is not shown."""
     check_store(create=True)
     summary = summarise(corpus)
     if not brief:
         log.info("%s\n", summary.text())
     start = time.monotonic()
-    dataset = datasets.featurize(corpus, settings, text, starting_point=starting_point)
-    prepared = Prepared(dataset, summary, time.monotonic() - start)
+    dataset = datasets.featurize(corpus, settings, text, starting_point=options.starting_point)
+    prepared = PreparedData(dataset, summary, time.monotonic() - start)
     if dataset.coverage and not brief:
         log.info("%s", prepared.coverage())
     done = "Reused the cached features" if dataset.reused else "Computed and cached the features"
@@ -79,9 +74,9 @@ def prepare(
     return prepared
 
 
-def featurize(corpus: Corpus, settings: Settings, starting_point: StartingPoint | None = None) -> Prepared:
-    prepared = prepare(corpus, settings, brief=True, starting_point=starting_point)
-    with runs.command_run("featurize", prepared.run_name("featurize"), create=True):
+def featurize(options: Options) -> PreparedData:
+    prepared = prepare(*options.experiment(), options, brief=True)
+    with runs.command_run("featurize", prepared.run_name("featurize")):
         prepared.log()
         # Only here: in a training run they would bury its scores.
         coverage = {f"coverage/{name}": share for name, share in prepared.dataset.coverage.items()}

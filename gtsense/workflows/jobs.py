@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Thread
 
 from gtsense.core.errors import UsageError
-from gtsense.core.storage import file_digest
+from gtsense.core.storage import file_digest, without_folder
 from gtsense.io.files import InputPath
 from gtsense.model.bundle import bundle_digest
 from gtsense.model.model import Model, tell_of_languages
@@ -132,7 +132,7 @@ def _log_run(options: JobOptions, outcome: Outcome, own_params: dict[str, object
     """The output is already in place, so no failure here may cost it."""
     model, name = outcome.model, outcome.model.options.name
     params = {  # a folder may say more than its owner wants to share
-        "model": Path(name).name if Path(name).expanduser().is_dir() else name,
+        "model": without_folder(name),
         "model_digest": bundle_digest(model.folder),
         "senses": model.view.scheme.name,
         **{key: value for key in ("level", "language") if (value := getattr(options, key))},

@@ -26,7 +26,7 @@ Networks = Literal["explicit", "non_explicit", "both", "finder"]
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
-    """A field a flag, with its default. Sweeps store them, so they are plain values."""
+    """One field for each flag, with its default. Sweeps store them, so they are plain values."""
 
     data: str | tuple[str, ...] = SAMPLE
     preset: str = DEFAULT_PRESET  # empty for that of the starting model
@@ -51,6 +51,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     seeds: Annotated[int, Meta(ge=1)] = 1
     workers: Annotated[int, Meta(ge=1)] | None = None
     spark: str | None = None
+    force: bool = False
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
@@ -69,8 +70,19 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def sources(self) -> tuple[str, ...]:
         return (self.data,) if isinstance(self.data, str) else self.data
 
+    def path(self, option: str) -> Path | None:
+        return Path(name).expanduser() if (name := getattr(self, option)) else None
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [path for option in ("output", "predictions") if (path := self.path(option))]
+
+    def identity(self, corpus: Corpus) -> tuple[object, ...]:
+        """What a run's fingerprint takes from here: the model's name, and the parts that are scored."""
+        return self.name, None if self.no_test else corpus.digests
+
     def experiment(self, preset: Settings | None = None) -> tuple[Corpus, Settings]:
-        """`preset` stands in for the one that is named."""
+        """Load the corpus and the settings. A `preset` takes the place of the one that is named."""
         from gtsense.text.connective_tables import NO_ENGLISH_TABLE, language_for
 
         flags = {key: value for key in ("vectors", "seed") if (value := getattr(self, key)) is not None}
@@ -108,14 +120,14 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
 
     @cached_property
     def starting_point(self) -> "StartingPoint":
-        """`gtsense --help` imports this file, so the models wait until they are needed."""
+        # Imported late, because `gtsense --help` imports this file.
         from gtsense.training.starting_model import StartingModel, StartingPoint
         from gtsense.workflows.loading import choose
 
-        table = Path(self.connective_table).expanduser() if self.connective_table else None
-        return StartingPoint.of(None if self.from_ is None else StartingModel(*choose(self.from_)[:2]), table)
+        model = None if self.from_ is None else StartingModel(*choose(self.from_)[:2])
+        return StartingPoint.of(model, self.path("connective_table"))
 
-    def anchored(self, settings: Settings) -> dict[str, Any]:
+    def with_absolute_paths(self, settings: Settings) -> dict[str, Any]:
         """The options in a form that means the same from another working folder, and when an alias has moved."""
 
         def place(path: str | None, *names: str) -> str | None:

@@ -11,26 +11,31 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gtsense.core.errors import UsageError, doing
-from gtsense.core.storage import check_writable, scratch_folder, whole_folder
+from gtsense.core.outputs import Kind, check_replaceable, record_output
+from gtsense.core.storage import check_folder, scratch_folder, whole_folder, without_folder
 from gtsense.model.bundle import MANIFEST, ChosenView, Manifest, bundle_digest, hold_encoder, write_manifest
-from gtsense.text.language_codes import MANY
+from gtsense.model.features.resources import CONNECTIVES
+from gtsense.text.connective_tables import ConnectiveTables, language_for
 from gtsense.tracking import registry, runs
 from gtsense.tracking.pyfunc import check_model_target, log_model, save_model
 from gtsense.workflows.loading import MULTILINGUAL_MODEL, Choice, choose
 from gtsense.workflows.options import Promote
-from gtsense.workflows.promotion import contend_unscored
+from gtsense.workflows.promotion import promote_unscored
 
 log = logging.getLogger(__name__)
 
+EXPORT = Kind("exported model", b"")
+
 
 @dataclass(frozen=True)
-class Edition:
-    """A model as it is to be served. A field a flag."""
+class ServedModel:
+    """The options of `register` and `export`: a model, and how it is to answer."""
 
     model: str
     senses: str | None = None
     level: int | None = None
     language: str | None = None
+    connective_table: str | None = None
     with_encoder: bool = False
 
     @cached_property
@@ -39,19 +44,19 @@ class Edition:
 
     @contextmanager
     def bundle(self) -> Iterator[tuple[Path, Manifest]]:
-        """A copy whose manifest holds the view and the language, so that every way to load it agrees."""
-        # Loading refuses a damaged file, which would get a new checksum, and a view that the model lacks.
-        model = self.source.load(senses=self.senses, level=self.level)
+        """A copy that holds the view, the language and the table, so that every way to load it agrees."""
+        language = language_for(self.language, self.connective_table)
+        # Loading refuses a damaged file, which would get a new checksum, and a view or a table that won't do.
+        model = self.source.load(
+            senses=self.senses, level=self.level, language=language, connective_table=self.connective_table
+        )
         manifest = model.manifest
-        if self.language and not manifest.reads(self.language):
+        if language and not manifest.reads(language):
             raise UsageError(
-                f"{self.model} reads only the language {manifest.language}. "
-                f"For --language {self.language}, take {MULTILINGUAL_MODEL}."
+                f"{self.model} reads only the language {manifest.language}. For {language}, take {MULTILINGUAL_MODEL}."
             )
         manifest = replace(
-            manifest,
-            chosen=ChosenView(*manifest.chosen.unless(self.senses, self.level)),
-            language=manifest.language if self.language is None else self.language or MANY,
+            manifest, chosen=ChosenView(*manifest.chosen.unless(self.senses, self.level), model.language)
         )
         with scratch_folder() as folder:
             with doing("copy the model among the temporary files (TMPDIR names their folder)"):
@@ -60,7 +65,9 @@ class Edition:
                     shutil.copyfile(self.source.folder / name, folder / name)
                 if self.with_encoder:
                     manifest = hold_encoder(folder, manifest)
-                if manifest != model.manifest:
+                if table := model.options.connective_table:
+                    ConnectiveTables().with_table(table).save(folder / CONNECTIVES)
+                if table or manifest != model.manifest:
                     write_manifest(folder, manifest)
             self._describe(manifest, model.view.scheme.name, len(model.senses))
             yield folder, manifest
@@ -77,31 +84,28 @@ class Edition:
             log.info("It has no pretrained encoder, so --with-encoder adds nothing.")
 
     def params(self) -> dict[str, object]:
-        """A folder's place may say more than its owner wants to share."""
-        folder, name, _ = self.source
+        folder, name = self.source.folder, self.source.name
         flags = {
             key: it for key in ("senses", "level", "language", "with_encoder") if (it := getattr(self, key))
         }
-        shown = Path(name).name if Path(name).expanduser().is_dir() else name
-        return {"model": shown, "model_digest": bundle_digest(folder), **flags}
+        return {"model": without_folder(name), "model_digest": bundle_digest(folder), **flags}
 
 
-def register(edition: Edition, name: str, promote: Promote) -> str:
+def register(served: ServedModel, name: str, promote: Promote) -> str:
     """Return what was decided."""
-    with edition.bundle() as (bundle, manifest):
+    with served.bundle() as (bundle, manifest):
         registry.check_registry(name)
-        with runs.command_run("register", create=True), doing("store the model"):
-            runs.log_params(edition.params())
+        with runs.command_run("register"), doing("store the model"):
+            runs.log_params(served.params())
             model = registry.register(log_model(bundle), name, manifest.data)
-            decision = contend_unscored(model, promote, manifest.data).notice(model)
+            decision = promote_unscored(model, promote, manifest.data).notice(model)
             runs.set_tags({"model": model, "promotion": decision})
     return decision
 
 
-def export(edition: Edition, target: Path) -> None:
-    if target.is_mount() or Path.cwd().is_relative_to(target.resolve()):
-        raise UsageError(f"{target} is in use, and can't be replaced. Name a folder inside it.")
-    check_model_target(target)
-    check_writable(target)
-    with edition.bundle() as (bundle, _), whole_folder(target, check_model_target) as draft:
+def export(served: ServedModel, target: Path, force: bool = False) -> None:
+    check_folder(target, check_model_target)
+    check_replaceable(target, EXPORT, force)
+    with served.bundle() as (bundle, _), whole_folder(target, check_model_target) as draft:
         save_model(bundle, draft)
+    record_output(target, EXPORT)

@@ -29,9 +29,9 @@ OBJECTIVES = {"loss": "cross-entropy", "f1": "1 - F1"}
 
 
 @dataclass
-class _Begun:
+class _StartedTrial:
     trial: Trial  # interrupted, until it ends
-    least: float = float("inf")  # of its curve
+    least: float = float("inf")  # the lowest objective of its epochs so far
 
     @property
     def ended(self) -> bool:
@@ -40,8 +40,11 @@ class _Begun:
 
 @dataclass
 class Trials:
-    """One network's. With N workers a trial knows those that began at least N before it, and no later one
-    even if it has ended: so a sweep's course does not hang on which worker was the quicker."""
+    """One network's trials.
+
+    With N workers, a trial is chosen by the results of those that began at least N before it, and never by a
+    later one that happens to have ended. So a sweep's course does not depend on which worker is quicker.
+    """
 
     network: str
     settings: Settings
@@ -50,8 +53,8 @@ class Trials:
     objective: Objective
     folds: int | None
     past: list[Trial]
-    _window: deque[_Begun] = field(default_factory=deque)
-    _used_up: bool = False
+    _window: deque[_StartedTrial] = field(default_factory=deque)
+    _space_exhausted: bool = False
 
     @property
     def ended(self) -> list[Trial]:
@@ -68,7 +71,7 @@ class Trials:
 
     @property
     def wanted(self) -> bool:
-        return not self._used_up and (len(self.numbers) < self.total or 1 not in self.numbers)
+        return not self._space_exhausted and (len(self.numbers) < self.total or 1 not in self.numbers)
 
     def ready(self, workers: int) -> bool:
         return self.wanted and (len(self._window) < workers or self._window[0].ended)
@@ -88,31 +91,33 @@ class Trials:
             log.info(
                 "%s: the space has no untried point left after %d trials.", self.network, len(self.numbers)
             )
-            self._used_up = True
+            self._space_exhausted = True
             return
         number = next(number for number in count(1) if number not in self.numbers)
         shown = " ".join(f"{key}={value}" for key, value in point.items()) or "the preset's values"
         log.info("%s: trial %d of %d, %s", self.network, number, self.total, shown)
         settings = search.at_point(self.settings, self.network, point)
-        begun = _Begun(
+        started = _StartedTrial(
             records.begin_trial(self.network, settings, Trial(point, "interrupted", number=number))
         )
-        self._window.append(begun)
+        self._window.append(started)
         past = counted(self.past) if number > 1 else ()
         job = TrialJob(self.network, settings, self.objective, self.folds, past, bool(self.space))
-        folder = scratch / begun.trial.run_id
-        pool.start(job, folder, partial(self._epoch, begun), partial(self._end, begun, folder))
+        folder = scratch / started.trial.run_id
+        pool.start(job, folder, partial(self._epoch, started), partial(self._end, started, folder))
 
-    def _epoch(self, begun: _Begun, fold: int, number: int, metrics: Mapping[str, float]) -> None:
+    def _epoch(self, started: _StartedTrial, fold: int, number: int, metrics: Mapping[str, float]) -> None:
         if not fold:
-            begun.least = min(begun.least, value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"]))
+            started.least = min(
+                started.least, value_of(self.objective, metrics["dev_loss"], metrics["dev_f1"])
+            )
             # The UI's Compare page starts with the metric that was logged first.
-            metrics = {"objective": begun.least, **metrics}
-        log_epoch(f"fold_{fold + 1}/" if fold else "", number, metrics, begun.trial.run_id)
+            metrics = {"objective": started.least, **metrics}
+        log_epoch(f"fold_{fold + 1}/" if fold else "", number, metrics, started.trial.run_id)
 
-    def _end(self, begun: _Begun, folder: Path, report: Report) -> None:
+    def _end(self, started: _StartedTrial, folder: Path, report: Report) -> None:
         told = {"outcome": report.outcome, "objective": report.objective, "reason": report.reason}
-        trial, best = replace(begun.trial, curve=tuple(report.curve), **told), winner(self.ended)
+        trial, best = replace(started.trial, curve=tuple(report.curve), **told), winner(self.ended)
         leader = winner([*self.ended, trial])
         leads = leader is trial
         if report.fits:
@@ -120,7 +125,7 @@ class Trials:
         if report.relation_scores and (leads or trial.number == 1):
             records.log_answers(trial, report.relation_scores)
         records.log_trial(trial, report.seconds, folder if leads and not self.folds else None)
-        begun.trial = trial
+        started.trial = trial
         records.close_trial(trial, trial.run_id)
         shutil.rmtree(folder, ignore_errors=True)
         if leads and best and not self.folds:
@@ -156,5 +161,5 @@ def run_trials(networks: Sequence[Trials], pool: Pool, conclude: Callable[[Trial
                     pool.wait()
         except BaseException as error:
             for trial in (trial for it in left for trial in it.running):
-                runs.abandon(trial.run_id, error)
+                runs.close_after_error(trial.run_id, error)
             raise

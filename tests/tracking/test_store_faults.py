@@ -22,9 +22,9 @@ from gtsense.tracking import registry, runs, store
 from gtsense.tracking.pyfunc import log_model
 from gtsense.workflows import promotion
 from gtsense.workflows.loading import BUILTIN
-from gtsense.workflows.release import Release
+from gtsense.workflows.release import check_destinations
 from tests.jobs import register_fast
-from tests.stores import QUICK, inside, mock_server, new_store, wait_for
+from tests.stores import QUICK, inside, mock_server, new_store, quick_options, wait_for
 from tests.test_released import unpack
 
 FEATURIZE = [sys.executable, "-m", "gtsense", "featurize", *QUICK]
@@ -43,7 +43,7 @@ def test_a_store_appears_whole_or_not_at_all_whatever_befalls_its_first_runs(gts
         and not Path("mlflow.db").exists()
     )
     with subprocess.Popen(FEATURIZE) as killed:
-        wait_for(lambda: list(Path().glob(".gtsense-*/work/mlflow.db")), killed)
+        wait_for(lambda: list(Path().glob(".gtsense-*/work/mlflow.open")), killed)
         killed.kill()
     assert not Path("mlflow.db").exists()
     with ThreadPoolExecutor() as pool:
@@ -96,7 +96,7 @@ def test_a_full_or_read_only_store_is_refused_before_any_work(gtsense, tmp_path,
     assert full.startswith("Error: Cannot write to the tracking store") and len(full.splitlines()) == 2
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///file:{tmp_path}/mlflow.db?mode=ro&uri=true")
     with pytest.raises(GtsenseError, match=r"Cannot write to .*read-only"):
-        Release().check()
+        check_destinations(quick_options())
 
 
 @pytest.mark.parametrize("scheme", ["http", "postgresql+pg8000"])
@@ -117,14 +117,14 @@ def test_a_store_that_cannot_register_is_refused_before_the_training(monkeypatch
     with mock_server(as_mlflow_2) as address:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         with pytest.raises(GtsenseError, match="MLflow 3"):
-            Release().check()
+            check_destinations(quick_options())
         for variable, scheme, kind in (
             ("REGISTRY", "uc:http", "Unity Catalog"),
             ("TRACKING", "azureml", "Azure ML"),
         ):
             monkeypatch.setenv(f"MLFLOW_{variable}_URI", address.replace("http", scheme))
             with pytest.raises(GtsenseError, match=kind):
-                Release().check()
+                check_destinations(quick_options())
 
 
 def test_the_next_run_clears_up_after_a_killed_one_but_not_after_a_live_one(tmp_path, monkeypatch):
@@ -171,7 +171,9 @@ def test_no_run_promotes_while_another_compares_in_a_local_store(contenders, mon
         return decide(*arguments)
 
     monkeypatch.setattr(promotion, "decide", watched)
-    assert promotion.contend(worse, "auto", corpus, 0.0).promoted and b"Timeout" in refusals[0]
+    assert (
+        promotion.promote_if_better(worse, "auto", corpus, (0.0, -1.0)).promoted and b"Timeout" in refusals[0]
+    )
 
 
 @pytest.mark.parametrize("last_f1", [0.0, 1.0])
@@ -184,12 +186,12 @@ def test_without_a_lock_the_better_of_two_runs_that_finish_together_is_the_champ
     def overtaken(*arguments):
         monkeypatch.setattr(promotion, "decide", decide)
         verdict = decide(*arguments)
-        assert verdict.promoted and promotion.contend(first, "auto", corpus, 0.5).promoted
+        assert verdict.promoted and promotion.promote_if_better(first, "auto", corpus, (0.5, -1.0)).promoted
         return verdict
 
     monkeypatch.setattr(registry, "database_file", lambda uri: None)  # as for a server
     monkeypatch.setattr(promotion, "decide", overtaken)
-    assert promotion.contend(last, "auto", corpus, last_f1).promoted == bool(last_f1)
+    assert promotion.promote_if_better(last, "auto", corpus, (last_f1, -1.0)).promoted == bool(last_f1)
     assert registry.champion_uri("it's mine") == (last if last_f1 else first)
 
 
@@ -198,7 +200,7 @@ def test_a_registry_in_a_file_of_its_own_is_no_half_made_store(tmp_path, monkeyp
     with closing(sqlite3.connect(shutil.copy("mlflow.db", "registry.db"))) as database, database:
         database.execute("DELETE FROM experiments")
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{tmp_path}/registry.db")
-    Release().check()
+    check_destinations(quick_options())
     assert registry.champion_uri() is None
 
 
@@ -216,7 +218,7 @@ def test_a_claim_that_a_kill_left_open_does_not_outlive_a_later_promotion(conten
     corpus, killed, later = contenders
     monkeypatch.setattr(registry, "database_file", lambda uri: None)
     registry.set_claim(killed, "open")
-    assert promotion.contend(later, "always", corpus, 0.0).promoted
+    assert promotion.promote_if_better(later, "always", corpus, (0.0, -1.0)).promoted
     assert set(registry.claims("it's mine").values()) == {"settled"}
     monkeypatch.setattr(registry, "CLAIM_SECONDS", 0)
     assert not registry.claims("it's mine")
@@ -224,4 +226,4 @@ def test_a_claim_that_a_kill_left_open_does_not_outlive_a_later_promotion(conten
 
 def test_the_working_folder_is_refused_as_the_output():
     with pytest.raises(GtsenseError, match="Name a folder inside it"):
-        Release(output=Path()).check()
+        check_destinations(quick_options(output=Path()))

@@ -9,11 +9,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from gtsense.corpora import load_corpus
-from gtsense.workflows.plan import Plan
-from gtsense.workflows.release import Release
 from gtsense.workflows.tune import tune
-from tests.stores import children, new_store, quick_settings, server
+from tests.stores import children, new_store, quick_flags, quick_settings, server
 
 PATIENCE_MS = 120_000
 TRIAL = re.compile(r"^non_explicit \d")
@@ -54,9 +51,9 @@ def compare(page, trials):
 
 @pytest.mark.slow
 def test_a_sweeps_page_leads_with_its_result_and_links_to_its_own_trials_alone(chromium, tmp_path):
-    client, corpus = new_store(tmp_path), load_corpus("sample")
-    tune(corpus, quick_settings(seed=1), Plan(2, ("non_explicit",)), Release())
-    swept = tune(corpus, quick_settings(), Plan(4, ("non_explicit",)), Release())
+    client = new_store(tmp_path)
+    tune(quick_flags(seed=1, trials=2, network="non_explicit"))
+    swept = tune(quick_flags(trials=4))
     runs = [run for run in children(client, swept.released.run_id) if TRIAL.match(run.info.run_name)]
     ranked = sorted(runs, key=lambda run: run.data.metrics["objective"])
 
@@ -68,6 +65,7 @@ def test_a_sweeps_page_leads_with_its_result_and_links_to_its_own_trials_alone(c
             page.get_by_text(f"dev F1 {swept.released.scores['dev']['all']['f1']:.4f}").first
         ).to_be_in_viewport()
         link = page.get_by_role("link", name="non_explicit trials, best first").first
+        expect(link).to_be_in_viewport(ratio=1)  # and so not behind "Show more"
         page.goto(link.evaluate("link => link.href"))
         expect(trials).to_have_count(4)
         # The grid moves its rows without moving their elements.
@@ -76,6 +74,12 @@ def test_a_sweeps_page_leads_with_its_result_and_links_to_its_own_trials_alone(c
 
         axes = compare(page, [run.info.run_name for run in ranked])
         expect(axes).to_have_text([*sorted(quick_settings().non_explicit.search)[:3], "objective"])
+
+        page.goto(page.url.partition("#")[0] + "#/experiments/0/runs")
+        search = page.get_by_test_id("search-box")
+        search.fill(f"tags.mlflow.parentRunId = '{swept.released.run_id}' and params.network = 'explicit'")
+        search.press("Enter")
+        expect(page.get_by_role("link", name=re.compile(r"^explicit \d"))).to_have_count(4)
 
 
 def save_screenshot(folder, picture):

@@ -19,13 +19,12 @@ from gtsense.corpora import load_corpus
 from gtsense.model.features.transformer.weights import read_weights
 from gtsense.training.dataset import featurize
 from gtsense.training.fitting import fit_component
-from gtsense.workflows.plan import Plan
-from gtsense.workflows.release import Release
+from gtsense.workflows.options import Options
 from gtsense.workflows.train import train
 from gtsense.workflows.tune import tune
 from tests.conftest import ROOT
 from tests.stores import new_store
-from tests.tiny import tiny_settings, train_bundle, write_encoder
+from tests.tiny import tiny_changes, tiny_settings, train_bundle, write_encoder
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +53,7 @@ def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
         "from gtsense.corpora import load_corpus\n"
         "from gtsense.training.dataset import featurize\n"
         "from gtsense.training.fitting import fit_component\n"
-        "from tests.tiny import tiny_settings\n"
+        "from tests.tiny import tiny_changes, tiny_settings\n"
         "settings = tiny_settings('finetuned', sys.argv[1], epochs=3)\n"
         "dataset = featurize(load_corpus('sample'), settings)\n"
         "fit_component(dataset, 'non_explicit', settings, None, lambda epoch: os.kill(os.getpid(), 9))"
@@ -72,20 +71,24 @@ def test_it_goes_on_after_a_kill_as_if_unbroken(corpus, encoder, caplog):
 @pytest.mark.slow
 def test_a_late_failure_costs_neither_network_an_epoch(corpus, encoder, tmp_path, caplog):
     new_store(tmp_path)
-    settings = tiny_settings("finetuned", encoder, trained_layers=1, epochs=1)
+    options = Options(preset="finetuned", set=tiny_changes(encoder) | {"trained_layers": 1, "epochs": 1})
     with pytest.MonkeyPatch.context() as patch, pytest.raises(GtsenseError, match="store the model"):
         patch.setattr(mlflow, "register_model", lambda *_, **__: Path("nowhere/file").touch())
-        train(corpus, settings, Release())
+        train(options)
     with caplog.at_level(logging.INFO):
-        train(corpus, settings, Release())
+        train(options)
     assert caplog.text.count("checkpoint after epoch 1") == 2
     assert not list((cache_root() / "checkpoints").iterdir())
 
 
-def test_a_sweep_registers_its_trained_weights_for_mlflow_to_load(corpus, encoder, tmp_path, monkeypatch):
+def test_a_sweep_registers_its_trained_weights_for_mlflow_to_load(encoder, tmp_path, monkeypatch):
     new_store(tmp_path)
-    settings = tiny_settings("finetuned", encoder, epochs=1)
-    swept = tune(corpus, settings, Plan(2, ("non_explicit",)), Release(output=tmp_path / "bundle"))
+    flags = {
+        "preset": "finetuned",
+        "set": tiny_changes(encoder) | {"epochs": 1},
+        "output": tmp_path / "bundle",
+    }
+    swept = tune(flags | {"trials": 2, "network": "non_explicit"})
     trials = swept.searches["non_explicit"].trials
     assert len({trial.point["encoder_rate"] for trial in trials if trial.trained}) == 2
 

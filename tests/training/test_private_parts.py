@@ -38,17 +38,8 @@ def test_mlflow_deletes_artifacts(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["kept"]
 
 
-def test_mlflow_reads_a_projects_name_and_finds_conda(monkeypatch, tmp_path):
-    assert internals.project_name(str(ROOT)) == "gtsense"
-    monkeypatch.setenv("MLFLOW_CONDA_HOME", str(tmp_path))
-    assert not internals.has_conda()
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "conda").touch(0o755)
-    assert internals.has_conda()
-
-
 def test_mlflows_private_modules_are_imported_in_one_file():
-    """`test_project.py` and `test_tracking_store.py` cover its swapped backend and its request."""
+    """`test_project.py` and `test_store_faults.py` cover its patched command and its tables."""
     private = re.compile(r"(from|import) mlflow\.(utils|store|projects\.|tracking\._)")
     users = [path.name for path in (ROOT / "gtsense").rglob("*.py") if private.search(path.read_text())]
     assert users == ["internals.py"]

@@ -16,7 +16,7 @@ from tests.stores import children, new_store
 
 
 def test_dir_lists_the_public_names():
-    names = "GtsenseError Prediction Relation load read_relations score to_frame train tune".split()  # noqa: SIM905
+    names = "GtsenseError Prediction Relation ablate load read_relations score to_frame train tune".split()  # noqa: SIM905
     assert dir(gtsense) == names and all(getattr(gtsense, name) for name in names)
 
 

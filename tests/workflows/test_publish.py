@@ -1,5 +1,6 @@
 """`gtsense register` and `gtsense export`."""
 
+import compileall
 import logging
 import shutil
 import sys
@@ -21,7 +22,7 @@ from gtsense.workflows.promotion import decide
 from tests.jobs import altered_bundle
 from tests.served import served_alone
 from tests.stores import new_store
-from tests.test_released import released_labels, unpack
+from tests.test_released import LATER, released_labels, unpack
 
 PAIR = {"arg1": "We stayed in", "connective": "because", "arg2": "it rained"}
 TEXT = {"text": "We stayed in because it rained."}
@@ -61,7 +62,7 @@ def test_a_registered_view_holds_wherever_the_model_is_loaded(run, tmp_path):
     assert load(senses="pdtb3").senses == load("builtin:fast", "pdtb3").senses
     assert load(level=2).senses == load("builtin:fast", "conll-en", 2).senses
     corpus = replace(load_corpus("sample"), name="real")
-    assert "other senses" in decide(champion_uri(), "auto", corpus, 1.0).reason
+    assert "other senses" in decide(champion_uri(), "auto", corpus, (1.0, -1.0)).reason
 
 
 def test_without_a_dev_set_only_a_sample_champion_is_displaced_unasked(run, tmp_path):
@@ -119,6 +120,33 @@ def test_an_export_needs_no_store_takes_nothing_else_and_replaces_only_an_export
         assert "holds something other" in run("export", "builtin:fast", "my export", status=1)
         Path("my export", name).unlink()
     assert "is in use" in run("export", "builtin:fast", ".", status=2)
+
+
+def test_an_export_is_replaced_after_it_was_loaded_but_only_by_force_after_an_edit(run):
+    run("export", "builtin:fast", "out")
+    compileall.compile_file("out/code/gtsense/__init__.py", quiet=1)  # as loading it does
+    run("export", "builtin:fast", "out")
+    Path("out/requirements.txt").write_text("mine")
+    assert "has changed" in run("export", "builtin:fast", "out", status=2)
+    run("export", "builtin:fast", "out", "--force")
+    assert "onnxruntime" in Path("out/requirements.txt").read_text()
+
+
+def test_an_export_holds_a_users_table_and_takes_every_text_to_be_in_its_language(run, tmp_path):
+    unpack("files.tar.xz", tmp_path, LATER)
+    table = Path("sv.toml").read_text(encoding="utf-8").replace("eftersom, ", "eftersom, emedan, ")
+    Path("mine.toml").write_text(table, encoding="utf-8")
+    pair = {"arg1": "Jag är trött", "arg2": "emedan det regnade"}
+    (before,), (expected,) = (
+        load("bundles/swedish", connective_table=it).predict([pair]) for it in (None, "mine.toml")
+    )
+    run("export", "bundles/swedish", "out", "--connective-table", "mine.toml")
+    Path("mine.toml").unlink()
+    assert answer("out", pair).probabilities == expected.probabilities != before.probabilities
+    assert load("out").manifest.chosen.language == "sv"
+    assert "Name the same one" in run(
+        "export", "out", "other", "--connective-table", "sv.toml", "--language", "de", status=2
+    )
 
 
 @pytest.fixture

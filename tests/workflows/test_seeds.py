@@ -8,7 +8,7 @@ import pytest
 import gtsense
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.settings import load_preset
-from gtsense.workflows import release
+from gtsense.workflows import trained
 from tests.stores import children, new_store
 
 NOISY = {"epochs": 1, "dense1": 8, "learning_rate": 0.05, "prior": 0, "batch_size": 16}
@@ -64,8 +64,8 @@ def test_a_later_seed_that_fails_does_not_cost_the_earlier_ones(tmp_path, monkey
         )
 
     new_store(tmp_path)
-    real = release.build_bundle
-    monkeypatch.setattr(release, "build_bundle", build_once)
+    real = trained.build_bundle
+    monkeypatch.setattr(trained, "build_bundle", build_once)
     with pytest.raises(GtsenseError, match="The trained model is safe") as failure:
         gtsense.train("sample", "fast", set=NOISY, seeds=2)
     assert gtsense.load(str(failure.value).split()[-1]).manifest.settings.seed == 0

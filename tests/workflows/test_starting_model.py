@@ -159,7 +159,7 @@ def test_a_sweep_from_a_model_searches_no_size_and_remembers_its_start():
     options = Options.of({"from_": BUILTIN / "fast", "data": ["sample", "more.csv"]})
     base = options.starting_point.base
     assert not {"lstm1", "dense1"} & base.settings(tiny_settings("paper")).explicit.search.keys()
-    again = Options.of(options.anchored(base.settings()))
+    again = Options.of(options.with_absolute_paths(base.settings()))
     assert (again.from_, again.preset, again.data) == (
         str(base.folder),
         "",

@@ -10,19 +10,19 @@ from types import SimpleNamespace
 import mlflow
 import pytest
 
-from gtsense import load
+from gtsense import ablate, load
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.senses import own_scheme
 from gtsense.corpora import load_corpus
 from gtsense.model.bundle import bundle_digest
 from gtsense.tracking.registry import champion_uri, download_bundle
-from gtsense.workflows.ablate import ablate
 from gtsense.workflows.featurize import featurize
 from gtsense.workflows.promotion import decide
-from gtsense.workflows.release import Release
+from gtsense.workflows.release import check_destinations
 from gtsense.workflows.train import train
 from tests.conftest import ROOT
-from tests.stores import artifacts, children, inside, new_store, quick_settings, server
+from tests.stores import artifacts, children, inside, new_store, quick_options, server
+from tests.tiny import write_documents
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +30,8 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a store")
     client, corpus = new_store(folder), load_corpus("sample")
     with inside(folder):
-        featurize(corpus, quick_settings())
-        released = train(corpus, quick_settings(), Release(output=folder / "bundle"))
+        featurize(quick_options())
+        released = train(quick_options(output=folder / "bundle"))
     return SimpleNamespace(folder=folder, client=client, corpus=corpus, released=released)
 
 
@@ -89,33 +89,58 @@ def test_no_sentence_of_the_corpus_is_in_the_store(trained):
 
 
 def test_a_finished_run_of_the_same_inputs_is_reused(trained):
-    assert train(trained.corpus, quick_settings(), Release(), reuse=True) == trained.released
+    assert train(quick_options(output=trained.folder / "bundle"), reuse=True) == trained.released
+
+
+def test_only_force_replaces_a_users_file_or_an_edited_bundle(trained, tmp_path):
+    (mine := tmp_path / "notes.json").write_text("mine")
+    with pytest.raises(UsageError, match=r"notes\.json.*--force"):
+        train(quick_options(predictions=mine))
+    flags = {"predictions": mine, "output": tmp_path / "bundle", "name": "forced"}
+    train(quick_options(**flags, force=True))
+    assert "Sense" in mine.read_text()
+    check_destinations(quick_options(**flags))
+    for edited in (tmp_path / "bundle/manifest.json", mine):
+        before = edited.read_bytes()
+        edited.write_bytes(before + b"\n")
+        with pytest.raises(UsageError, match="has changed"):
+            check_destinations(quick_options(**flags))
+        check_destinations(quick_options(**flags, force=True))
+        edited.write_bytes(before)
 
 
 def test_promotion_needs_the_same_senses_and_a_higher_f1_on_this_dev_set(trained):
     corpus = trained.corpus
     f1 = trained.client.get_run(trained.released.run_id).data.metrics["dev_f1"]
-    assert decide(champion_uri(), "auto", corpus, f1 + 0.01)[0]
-    assert not decide(champion_uri(), "auto", corpus, f1)[0]
-    assert decide(champion_uri(), "always", corpus, 0.0)[0]
-    assert not decide(champion_uri(), "never", corpus, 1.0)[0]
+    assert decide(champion_uri(), "auto", corpus, (f1 + 0.01, -1.0))[0]
+    assert not decide(champion_uri(), "auto", corpus, (f1, -1.0))[0]
+    assert decide(champion_uri(), "always", corpus, (0.0, -1.0))[0]
+    assert not decide(champion_uri(), "never", corpus, (1.0, -1.0))[0]
     other_senses = dataclasses.replace(corpus, scheme=own_scheme(["a", "b"]))
-    promoted, reason, _ = decide(champion_uri(), "auto", other_senses, 1.0)
+    promoted, reason, _ = decide(champion_uri(), "auto", other_senses, (1.0, -1.0))
     assert not promoted and "senses" in reason
     # The champion knows its training data better than its stored dev score says.
     easier = dataclasses.replace(corpus, parts=corpus.parts | {"dev": corpus.parts["train"]})
-    assert not decide(champion_uri(), "auto", easier, f1 + 0.01)[0]
+    assert not decide(champion_uri(), "auto", easier, (f1 + 0.01, -1.0))[0]
 
 
-def test_real_data_displaces_the_sample_and_never_the_reverse(trained):
+def test_real_data_displaces_the_sample_and_never_the_reverse(trained, tmp_path):
     real = dataclasses.replace(trained.corpus, name="real")
-    assert decide(champion_uri(), "auto", real, 0.0)[0]
-    released = train(real, quick_settings(), Release("other", test=False))
+    assert decide(champion_uri(), "auto", real, (0.0, -1.0))[0]
+    released = train(
+        quick_options(
+            data=write_documents(tmp_path),
+            senses="conll-en",
+            changes={"finder": False},
+            name="other",
+            no_test=True,
+        )
+    )
     assert list(released.scores) == ["dev"]
     assert not [
         name for name in trained.client.get_run(released.run_id).data.metrics if name.startswith("test")
     ]
-    promoted, reason, _ = decide(champion_uri("other"), "auto", trained.corpus, 1.0)
+    promoted, reason, _ = decide(champion_uri("other"), "auto", trained.corpus, (1.0, -1.0))
     assert not promoted and "never displaces" in reason
 
 
@@ -123,14 +148,14 @@ def test_a_bad_name_or_output_is_refused_before_any_run(trained, tmp_path):
     before = len(trained.client.search_runs(["0"]))
     for name in ("a/b", "..", "a?b", "a%20b", "a\tb", "n" * 257):
         with pytest.raises(UsageError, match="--name"):
-            train(trained.corpus, quick_settings(), Release(name))
+            train(quick_options(name=name))
     with pytest.raises(GtsenseError, match=r"Can't write .*mlflow\.db/bundle: Not a directory"):
-        train(trained.corpus, quick_settings(), Release(output=trained.folder / "mlflow.db" / "bundle"))
+        train(quick_options(output=trained.folder / "mlflow.db" / "bundle"))
     (tmp_path / "notes.txt").touch()
     with pytest.raises(GtsenseError, match="other than a bundle"):
-        train(trained.corpus, quick_settings(), Release(output=tmp_path))
+        train(quick_options(output=tmp_path))
     with pytest.raises(UsageError, match="is in use"):
-        train(trained.corpus, quick_settings(), Release(output=Path.cwd()))
+        train(quick_options(output=Path.cwd()))
     assert len(trained.client.search_runs(["0"])) == before
 
 
@@ -143,22 +168,29 @@ def test_a_store_that_fails_after_the_training_does_not_cost_the_model(trained, 
                 f"CREATE TRIGGER no_{table} BEFORE INSERT ON {table} {when} BEGIN SELECT RAISE(FAIL, 'full'); END"
             )
     with pytest.raises(GtsenseError, match=r"(?s)Tracking store.*The trained model is safe") as caught:
-        train(trained.corpus, quick_settings(), Release())
+        train(quick_options())
     assert load(str(caught.value).split("--model ")[1]).senses == trained.corpus.scheme.senses
     assert [run.info.status for run in client.search_runs(["0"])] == ["FAILED"]
 
 
 def test_ablation_adds_the_groups_in_order_with_a_nested_run_each(trained):
     features = {"connective": True, "words": False, "arg2_trigram": True}
-    settings = quick_settings(**{"explicit.features": features, "epochs": 5})
-    ablation = ablate(trained.corpus, settings, ["explicit"])
+    flags = {"set": {"explicit.features": features, "epochs": 5}, "network": "explicit", "output": "table.md"}
+    ablation = ablate("sample", "fast", **flags)
     assert [row.label for row in ablation.rows] == ["no features", "+ connective", "+ arg2_trigram"]
     nested = children(trained.client, ablation.run_id)
     assert [run.data.params["features"] for run in nested] == ["", "connective", "connective arg2_trigram"]
     assert ablation.rows[1].dev_loss < ablation.rows[0].dev_loss
     assert f"| + connective | {ablation.rows[1].dev_f1:.4f} |" in ablation.table()
     assert "ablation.md" in artifacts(trained.client, ablation.run_id)
-    assert ablate(trained.corpus, settings, ["explicit"], reuse=True) == ablation
+    assert ablate("sample", "fast", **flags, reuse=True) == ablation
+    assert Path("table.md").read_text() == ablation.table() + "\n"
+
+    Path("table.md").write_text(ablation.table() + "\nMy remarks.")
+    with pytest.raises(UsageError, match="--force"):
+        ablate("sample", "fast", **flags, reuse=True)
+    Path("table.md").unlink()
+    assert ablate("sample", "fast", **flags, reuse=True).rows == ablation.rows and Path("table.md").exists()
 
 
 @pytest.mark.slow
@@ -171,7 +203,7 @@ def test_training_and_predicting_through_a_server(trained, gtsense, tmp_path, mo
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         client = mlflow.MlflowClient()
         monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", client.create_experiment("remote"))
-        released = train(trained.corpus, quick_settings(), Release())
+        released = train(quick_options())
         assert client.get_run(released.run_id).info.artifact_uri.startswith("mlflow-artifacts:")
         result = gtsense("predict", ROOT / "examples/relations.json", "-")
     assert "models:/gtsense/1" in result.stderr

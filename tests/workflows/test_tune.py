@@ -1,6 +1,5 @@
 """Sweeps with real training and a real store."""
 
-import dataclasses
 import math
 import os
 import signal
@@ -28,14 +27,12 @@ from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
 from gtsense.training.dataset import featurize, for_scheme
 from gtsense.training.search import Trial
-from gtsense.workflows.plan import Plan
-from gtsense.workflows.release import Release
-from gtsense.workflows.tune import tune, tune_as_told
+from gtsense.workflows.tune import tune
 from tests.children import children_named
-from tests.stores import QUICK, artifacts, children, inside, new_store, quick_settings, wait_for
+from tests.stores import QUICK, artifacts, children, inside, new_store, quick_flags, quick_settings, wait_for
 
 SPACE = {"learning_rate": {"low": 0.001, "high": 0.5, "log": True}, "batch_size": {"low": 8, "high": 64}}
-PLAN = Plan(3, ("non_explicit",))
+FLAGS = quick_flags({"search": SPACE}, trials=3, network="non_explicit")
 EXPLOSIVE = {"optimizer": "sgd", "learning_rate": 1e38, "dense1": 8}
 
 
@@ -49,11 +46,11 @@ def corpus():
 
 
 @pytest.fixture(scope="module")
-def sweep(corpus, tmp_path_factory):
+def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
     client = new_store(folder)
     with inside(folder):
-        swept = tune(corpus, settings(), PLAN, Release())
+        swept = tune(FLAGS)
     run_id = swept.released.run_id
     return SimpleNamespace(
         folder=folder, client=client, swept=swept, id=run_id, runs=children(client, run_id)
@@ -103,31 +100,31 @@ def test_the_winners_weights_alone_are_kept_and_become_the_champion(sweep, monke
     assert file_digest(kept) in read_manifest(download_bundle(champion_uri())[0]).checksums.values()
 
 
-def test_a_finished_sweep_is_neither_run_nor_registered_again(sweep, corpus, monkeypatch):
+def test_a_finished_sweep_is_neither_run_nor_registered_again(sweep, monkeypatch):
     monkeypatch.chdir(sweep.folder)
-    assert tune(corpus, settings(), PLAN, Release(), resume=sweep.id) == sweep.swept
-    assert tune(corpus, settings(), PLAN, Release(), reuse=True) == sweep.swept
+    assert tune(FLAGS, resume=sweep.id) == sweep.swept
+    assert tune(FLAGS, reuse=True) == sweep.swept
     assert len(sweep.client.search_model_versions()) == 1
 
 
-def test_resuming_refuses_changed_data_space_or_objective(sweep, corpus, monkeypatch):
+def test_resuming_refuses_changed_data_space_or_objective(sweep, monkeypatch):
     monkeypatch.chdir(sweep.folder)
-    wider = settings(**{"search.batch_size": {"low": 8, "high": 128}})
-    for message, inputs in {
-        "data has changed": (dataclasses.replace(corpus, digest="another"), settings(), PLAN),
-        "search space has changed.*batch_size": (corpus, wider, PLAN),
-        "objective was loss, is f1": (corpus, settings(), Plan(3, PLAN.networks, "f1")),
+    for message, flags in {
+        "data has changed": {"senses": "own"},
+        "search space has changed.*batch_size": {"set": {"search.batch_size": {"low": 8, "high": 128}}},
+        "objective was loss, is f1": {"objective": "f1"},
     }.items():
         with pytest.raises(GtsenseError, match=message):
-            tune(*inputs, Release(), resume=sweep.id)
+            tune(flags, resume=sweep.id)
     with pytest.raises(GtsenseError, match="no run 'abc'"):
-        tune(corpus, settings(), PLAN, Release(), resume="abc")
+        tune(FLAGS, resume="abc")
     assert sweep.client.get_run(sweep.id).info.status == "FINISHED"
 
 
-def test_the_sweeps_page_leads_with_its_result_and_its_winners_settings(sweep):
+def test_the_sweeps_page_leads_with_its_links_and_result_and_has_its_winners_settings(sweep):
     data, best = sweep.client.get_run(sweep.id).data, sweep.swept.searches["non_explicit"].best
-    assert data.tags["mlflow.note.content"].startswith(f"**dev F1 {data.metrics['dev_f1']:.4f}")
+    first = data.tags["mlflow.note.content"].splitlines()[0]
+    assert first.startswith("[non_explicit trials") and f"**dev F1 {data.metrics['dev_f1']:.4f}" in first
     assert float(data.tags["non_explicit.learning_rate"]) == best.point["learning_rate"]
 
 
@@ -167,17 +164,17 @@ def test_a_sweep_with_relative_paths_resumes_from_another_folder_even_after_a_mo
         Path("gi.csv").write_text("Entry,Positiv\nGOOD,Positiv\n")
         Path("mine.yaml").write_text("extends: fast\nepochs: 1\nfeatures: {inquirer_pairs: on}\n")
         flags = {"preset": "mine.yaml", "set": {"inquirer": "gi.csv"}, "output": "kept", "trials": 1}
-        first = tune_as_told(flags, None)
+        first = tune(flags, None)
     Path("project").rename("moved")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/moved/mlflow.db")
-    assert tune_as_told({}, first.released.run_id) == first
+    assert tune({}, first.released.run_id) == first
     assert sorted(os.listdir()) == ["moved"]
 
 
 def test_a_cross_validated_sweep_survives_a_diverged_trial_and_refits_its_winner(corpus, tmp_path):
     client = new_store(tmp_path)
-    explosive = settings(**{f"explicit.{key}": value for key, value in EXPLOSIVE.items()})
-    swept = tune(corpus, explosive, Plan(2, ("explicit",), "f1", folds=2), Release())
+    changes = {"search": SPACE} | {f"explicit.{key}": value for key, value in EXPLOSIVE.items()}
+    swept = tune(quick_flags(changes, trials=2, network="explicit", objective="f1", folds=2))
     diverged, trial, _, refit = children(client, swept.released.run_id)
     assert (diverged.info.status, diverged.data.tags["outcome"]) == ("FAILED", "diverged")
     assert math.isfinite(diverged.data.metrics["objective"])
@@ -186,16 +183,18 @@ def test_a_cross_validated_sweep_survives_a_diverged_trial_and_refits_its_winner
     found = swept.searches["explicit"]
     assert "diverged, so the winner has nothing to be tested against" in found.verdict
     held_out = [answer.document for answer in records.read_answers(found.best)]
-    assert sorted(held_out) == list(range(featurize(corpus, explosive).splits["explicit"].train_size))
+    assert sorted(held_out) == list(
+        range(featurize(corpus, settings(**changes)).splits["explicit"].train_size)
+    )
     assert refit.info.run_name == "explicit refit"
     assert refit.data.params["learning_rate"] == trial.data.params["learning_rate"]
 
 
-def test_if_every_trial_fails_nothing_is_registered(corpus, tmp_path):
+def test_if_every_trial_fails_nothing_is_registered(tmp_path):
     client = new_store(tmp_path)
-    doomed = settings(**EXPLOSIVE, search={"learning_rate": {"low": 1e37, "high": 1e38}})
+    doomed = EXPLOSIVE | {"search": {"learning_rate": {"low": 1e37, "high": 1e38}}}
     with pytest.raises(GtsenseError, match=r"(?s)Every trial of the explicit network failed.*diverged"):
-        tune(corpus, doomed, Plan(2), Release())
+        tune(quick_flags(doomed, trials=2))
     assert not client.search_registered_models()
     assert {run.info.status for run in client.search_runs(["0"])} == {"FAILED"}
 

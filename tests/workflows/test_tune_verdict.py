@@ -10,7 +10,7 @@ from gtsense.scoring.pairing import pair_by_order
 from gtsense.scoring.significance import Answer, answer_bootstrap, paired_bootstrap
 from gtsense.training.dataset import featurize
 from gtsense.training.evaluation import score_relations
-from gtsense.workflows.verdict import verdict
+from gtsense.workflows.winner_test import verdict
 from tests.tiny import tiny_settings, write_documents, write_encoder
 
 

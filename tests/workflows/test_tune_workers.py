@@ -23,13 +23,12 @@ from gtsense.training.pool import Pool
 from gtsense.training.search import search_space
 from gtsense.training.spark import pack, unpack
 from gtsense.training.starting_model import StartingModel, StartingPoint
-from gtsense.workflows.plan import Plan, Start
-from gtsense.workflows.release import Release
+from gtsense.workflows.sweep_record import SearchPlan, SweepRecord
 from gtsense.workflows.trials import Trials, run_trials
 from gtsense.workflows.tune import tune
 from tests.children import children_named
 from tests.run.test_spark import needs_spark
-from tests.stores import QUICK, children, new_store, quick_settings, wait_for
+from tests.stores import QUICK, children, new_store, quick_flags, quick_settings, wait_for
 from tests.tiny import train_bundle
 
 SETTINGS = quick_settings(search={"learning_rate": {"low": 0.001, "high": 0.5, "log": True}})
@@ -85,8 +84,10 @@ def test_the_defaults_run_again_as_the_first_trial_if_only_later_ones_had_ended(
 
 
 def test_a_resumed_sweep_takes_its_workers_from_the_new_command():
-    start = Start(Plan(), "", "", SETTINGS, {"workers": 8, "spark": "yarn"})
-    assert [start.remembered({"workers": 2})[name] for name in ("workers", "spark")] == [2, None]
+    plan = SearchPlan(6, ("explicit",), "loss", None)
+    record = SweepRecord(plan, "", "", SETTINGS, {"workers": 8, "spark": "yarn", "force": True})
+    options, _, _ = record.inputs({"workers": 2})
+    assert (options.workers, options.spark, options.force) == (2, None, False)
 
 
 def test_a_packed_dataset_needs_neither_the_cache_nor_the_starting_model_nor_the_tables(
@@ -150,7 +151,7 @@ def test_a_dead_worker_fails_one_trial_and_a_killed_sweep_resumes_with_fewer(gts
 @needs_spark
 def test_executors_give_the_trials_and_the_model_of_as_many_workers(gtsense, tmp_path):
     client = new_store(tmp_path)
-    local = tune(load_corpus("sample"), quick_settings(), Plan(3), Release(), workers=2)
+    local = tune(quick_flags(trials=3, workers=2))
     printed = gtsense("tune", *QUICK, "--trials", 3, "--spark", "local[2]").stdout
     expected, trials = trials_of(client, local.released.run_id), trials_of(client, printed.split()[-1])
     assert len(trials) == 6 and all(len(curve) == 2 for _, curve in trials.values())

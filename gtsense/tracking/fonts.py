@@ -8,14 +8,14 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 DEFAULT_FONT = "DejaVu Sans"  # comes with Matplotlib
 
 
-def lettering(text: str, width: int, stand_in: str) -> dict[str, Any]:
-    """The properties of a Text at most `width` letters wide. It says `stand_in` if no font can draw `text`."""
+def text_properties(text: str, width: int, fallback: str) -> dict[str, Any]:
+    """Matplotlib's arguments to draw `text` at most `width` letters wide, or `fallback` if no font can."""
     text = _shortened(" ".join(text.split()), width)
-    lacking = "".join(letter for letter in text if not _draws(DEFAULT_FONT, letter))
+    lacking = "".join(letter for letter in text if not _has_glyphs(DEFAULT_FONT, letter))
     font = _font_with(lacking) if lacking else DEFAULT_FONT
     # A label such as `$a_b$` is text, not a formula.
     return {
-        "text": text if font else stand_in,
+        "text": text if font else fallback,
         "family": [DEFAULT_FONT, font or DEFAULT_FONT],
         "parse_math": False,
     }
@@ -36,16 +36,12 @@ def _font_with(letters: str) -> str | None:
     names = sorted(
         (name for name in regular if "Last Resort" not in name), key=lambda name: ("Sans" not in name, name)
     )
-    return next((name for name in names if _draws(name, letters)), None)
+    return next((name for name in names if _has_glyphs(name, letters)), None)
 
 
-def _draws(name: str, letters: str) -> bool:
+def _has_glyphs(name: str, letters: str) -> bool:
     try:
         font = get_font(findfont(FontProperties(family=[name]), fallback_to_default=False))
-    except (
-        OSError,
-        RuntimeError,
-        ValueError,
-    ):  # Matplotlib's list outlives a font that is removed or damaged
+    except (OSError, RuntimeError, ValueError):  # Matplotlib still lists a removed or damaged font
         return False
     return all(font.get_char_index(ord(letter)) for letter in letters)

@@ -1,4 +1,4 @@
-"""Whether a search's winner beats the preset's values by more than noise."""
+"""Test whether a search's winner beats the preset's values by more than noise."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ UNSEEN = 3  # two systems that agree on n relations may still differ on 3 in n o
 def verdict(
     network: str, default: Sequence[Answer], best: Sequence[Answer], rivals: int, folds: int | None
 ) -> str:
-    """The relations that test the winner also chose it among its `rivals`, so each of those counts as a test."""
+    """Say it in words. The same relations chose the winner, so p is multiplied by `rivals`, the other trials."""
     result = answer_bootstrap(default, best)
     p_value, (low, high) = min(1, max(result.p_value, 0.0001) * rivals), result.interval
     measure = kind_of(network).measure
