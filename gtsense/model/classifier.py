@@ -15,6 +15,7 @@ from gtsense.core.senses import OWN
 from gtsense.core.senses.view import View
 from gtsense.core.settings import FINDER, GATE, NETWORKS, PASSES
 from gtsense.model.bundle import BUILTIN, pretrained_of, read_manifest, verify
+from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.encoders.base import Encoder, Map
 from gtsense.model.features.groups import groups_on, needs
@@ -50,14 +51,14 @@ class Classifier:
             raise UsageError(NO_ENGLISH_TABLE)
         self._normalise = normaliser(manifest.text, tables)
         self._encoders: dict[str, Encoder] = {}
-        self._networks = {
-            name: Network(folder / name, manifest.settings.network(name), self._encoder(name))
-            for name, component in manifest.components.items()
-            if component.kind == "senses"
+        loaded = {
+            name: kind_of(name).load(
+                folder / name, manifest.settings.encoding(name), self._encoder(name), tables
+            )
+            for name in manifest.components
         }
-        self._finder = (
-            StoredFinder(folder / FINDER, self._encoder(FINDER), tables) if manifest.has_finder else None
-        )
+        self._networks = {name: it for name, it in loaded.items() if isinstance(it, Network)}
+        self._finder: StoredFinder | None = loaded.get(FINDER)
         self._finders: dict[Path, StoredFinder] = {}  # borrowed ones, by their bundles
 
     def _encoder(self, component: str) -> Encoder:

@@ -11,7 +11,7 @@ import pytest
 
 import gtsense
 from gtsense import Relation, read_relations
-from gtsense.model.finder.spans import Spans
+from gtsense.model.finder.spans import PassageSpans
 from gtsense.run import local
 from gtsense.text.passages import passages
 from tests.conftest import ROOT
@@ -147,7 +147,7 @@ def test_a_released_model_borrows_a_finder_and_keeps_its_senses(released, caplog
     ],
 )
 def test_an_argument_keeps_the_marks_that_belong_to_it(text, words, bare, punctuated):
-    spans = Spans(next(passages(text)))
+    spans = PassageSpans(next(passages(text)))
     assert [spans.text(spans.extents(spans.argument(words, it))) for it in (False, True)] == [
         bare,
         punctuated,

@@ -34,7 +34,6 @@ class Card(msgspec.Struct, frozen=True):
 
     features: list[int]  # sorted hashes; the first stands for any other
     connectives: list[str]
-    scripts: list[str]  # that its corpus is written in; none if it reads any
     punctuation: bool  # whether its corpus's arguments include their edge punctuation
     presence: list[float] = []  # weights that take a link's `evidence` to the log odds that it is there
     choice: dict[int, float] = {}  # weights of the features in `candidates.py`
@@ -160,7 +159,7 @@ class Finder:
             return float(np.exp(link.evidence[-1]))
         return float(1 / (1 + np.exp(-link.evidence @ self.card.presence)))
 
-    def believes(self, link: Link) -> bool:
+    def accepts(self, link: Link) -> bool:
         """Whether to output a link: always if it has a connective, and otherwise if it is likely enough."""
         return bool(link.connective) or self.presence(link) >= LIKELY_LINK
 

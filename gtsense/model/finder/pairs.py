@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gtsense.core.relation import Relation, Span, Unmarked
 from gtsense.model.finder.candidates import candidates
 from gtsense.model.finder.parser import StoredFinder
-from gtsense.model.finder.spans import Spans
+from gtsense.model.finder.spans import PassageSpans
 from gtsense.text.language_codes import ENGLISH
 from gtsense.text.passages import Passage
 from gtsense.text.sentences import sentences
@@ -46,7 +46,7 @@ def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Read
     scores = np.array(
         [sum(weights.get(name, 0) * value for name, value in it.features.items()) for it in found]
     )
-    odds, spans = np.exp(scores - scores.max()), Spans(tagged.passage)
+    odds, spans = np.exp(scores - scores.max()), PassageSpans(tagged.passage)
     kept = [at for at in np.argsort(-odds, kind="stable") if odds[at] >= NEARLY]
     plain = Relation(
         pair.arg1, Span(pair.given), doc=pair.doc, direction=pair.direction, language=pair.language

@@ -16,7 +16,7 @@ from gtsense.core.senses.view import View
 from gtsense.model.features.encoders.base import Encoder, Map
 from gtsense.model.features.encoders.one_pass import pooled
 from gtsense.model.finder.finder import Finder, Link, Tagged
-from gtsense.model.finder.spans import Spans
+from gtsense.model.finder.spans import PassageSpans
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.passages import Passage
 from gtsense.text.words import Rules
@@ -98,10 +98,10 @@ class Parser:
         return Parsed(kept, outside, len(found) - len(kept))
 
     def _relations(self, passage: Passage, punctuation: bool) -> tuple[list[FoundRelation], int]:
-        finder, spans = self.stored.finder, Spans(passage)
+        finder, spans = self.stored.finder, PassageSpans(passage)
         with threaded_map(self.threads) as parallel_map:
             tagged = self.stored.tag(passage, parallel_map)
-        if not (links := list(filter(finder.believes, finder.links(tagged)))):
+        if not (links := list(filter(finder.accepts, finder.links(tagged)))):
             return [], 0
         raw, marked = self._probabilities(tagged, links), np.array([bool(link.connective) for link in links])
         # Whether there is a relation is the finder's to say. With a connective, it is no EntRel.
@@ -118,7 +118,7 @@ class Parser:
 
     def _probabilities(self, tagged: Tagged, links: Sequence[Link]) -> np.ndarray:
         """Of the learnt senses."""
-        relations = [*map(Spans(tagged.passage).relation, links)]
+        relations = [*map(PassageSpans(tagged.passage).relation, links)]
         if not self.one_pass or tagged.encoded is None:
             return self.label(relations)
         lettered = (
@@ -127,7 +127,9 @@ class Parser:
         rows = [pooled(tagged.encoded, it.anchor, *words) for it, words in zip(links, lettered, strict=True)]
         return self.one_pass(relations, np.stack(rows))
 
-    def _found(self, link: Link, chances: list[float], spans: Spans, punctuation: bool) -> FoundRelation:
+    def _found(
+        self, link: Link, chances: list[float], spans: PassageSpans, punctuation: bool
+    ) -> FoundRelation:
         probabilities = dict(zip(self.senses, chances, strict=True))
         sense = max(probabilities, key=probabilities.__getitem__)
         arg1, arg2 = (spans.argument(words, punctuation) for words in (link.arg1, link.arg2))

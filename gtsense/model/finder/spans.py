@@ -13,7 +13,7 @@ _OPENERS = {")": "(", "]": "[", "}": "{"}
 _SIGNS = frozenset("$€£¥#%°+")  # they belong to the word that they touch
 
 
-class Spans:
+class PassageSpans:
     def __init__(self, passage: Passage) -> None:
         self._passage = passage
         self._sentences = list(accumulate(int(gap >= SENTENCE) for gap in passage.gaps))

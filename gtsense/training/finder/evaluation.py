@@ -37,7 +37,7 @@ def calibrate_and_score(finder: Finder, dev: Sequence[EncodedPassage]) -> tuple[
 
     hits, totals = Counter[str](), Counter[str]()
     for _, gold, found in documents:
-        kept = [placed for link, placed in found if finder.believes(link)]
+        kept = [placed for link, placed in found if finder.accepts(link)]
         for measure in MEASURES:
             hits[measure] += len(match(gold, kept, measure))
             totals[measure] += sum(bool(it.connective) or measure != "connectives" for it in (*gold, *kept))
@@ -52,7 +52,7 @@ def score_arguments(
     numbers = {document.doc: number for number, document in enumerate(part.annotated)}
     finder = Finder.load(folder, part.connective_tables)
     for doc, gold, found in _gold_and_found(finder, split_passages(dataset.documents, fold)[1]):
-        kept = [placed for link, placed in found if finder.believes(link)]
+        kept = [placed for link, placed in found if finder.accepts(link)]
         matched = match(gold, kept, "arguments_partial")
         hits = set(matched.values())
         yield from (

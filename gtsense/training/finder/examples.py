@@ -91,7 +91,7 @@ def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
 def teacher_example(teacher: Finder, source: EncodedPassage, features: np.ndarray) -> Example:
     """A model-labelled example: the teacher's tag probabilities, and the arguments that it picks."""
     tagged, rows = teacher.tag(source.passage, source.states), []
-    for link in filter(teacher.believes, teacher.links(tagged)):
+    for link in filter(teacher.accepts, teacher.links(tagged)):
         rows.append(
             [link.anchor, bool(link.connective), *(at for run in link.runs for at in (run[0], run[-1]))]
         )

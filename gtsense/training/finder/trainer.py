@@ -158,10 +158,10 @@ class FinderTrainer(Trainer):
 
 def _blank_card(train: EncodedDocuments, settings: Settings) -> Card:
     if settings.multilingual and train.states:
-        return Card([0], [], [], False, reads="tables")
+        return Card([0], [], False, reads="tables")
     if settings.multilingual or any(document.language != ENGLISH for document in train.annotated):
-        return Card([0], [], [], False, reads="tables and letters")
-    return Card([0], sorted(usual_senses()), [], False)
+        return Card([0], [], False, reads="tables and letters")
+    return Card([0], sorted(usual_senses()), False)
 
 
 def _standard(passages: Sequence[EncodedPassage]) -> tuple[np.ndarray | None, np.ndarray | None]:
