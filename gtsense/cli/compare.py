@@ -27,10 +27,10 @@ def compare(gold: Path, a: Path, b: Path, seed: int, resamples: int, as_json: bo
 
     A and B are their predictions for GOLD, or their parses of its texts. A positive difference means that B is better.
     """
-    from gtsense.scoring.files import evaluate_outputs
+    from gtsense.scoring.files import evaluate_files
     from gtsense.scoring.significance import compare_systems
 
-    comparison = compare_systems(*evaluate_outputs(gold, [a, b], **reading), resamples=resamples, seed=seed)
+    comparison = compare_systems(*evaluate_files(gold, [a, b], **reading), resamples=resamples, seed=seed)
     click.echo(
         json.dumps(comparison.as_dict(), indent=1) if as_json else f"A: {a}\nB: {b}\n\n{comparison.table()}"
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gtsense.cli.options import encoding_option
+from gtsense.cli.options import encoding_option, force_option
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.corpora.wsj import SPLITS
 from gtsense.text.language_codes import code_of
@@ -30,9 +30,10 @@ from gtsense.text.language_codes import code_of
     "every label that SOURCE has.  [default: conll-en; pdtb3 for documents]",
 )
 @click.option(
-    "--language", default="en", show_default=True, metavar="CODE", help="pdtb: whose rules split the texts."
+    "--language", metavar="CODE", help="pdtb: whose rules split the texts.  [default: each text's own]"
 )
 @encoding_option
+@force_option
 def convert(
     source: Path,
     out_dir: Path,
@@ -41,16 +42,17 @@ def convert(
     raw: Path | None,
     split: str | None,
     senses: str | None,
-    language: str,
+    language: str | None,
     encoding: str,
+    force: bool,
 ) -> None:
     """Turn PDTB-3 pipe files, or the GUM repository, into CoNLL folders or a documents corpus."""
     try:
         "".encode(encoding)
     except LookupError:
         raise UsageError(f"--encoding {encoding} is unknown. Try utf-8, cp1252 or latin-1.") from None
-    language = code_of(language)
-    if origin == "gum" and (raw or split or language != "en" or encoding != "utf-8"):
+    language = None if language is None else code_of(language)
+    if origin == "gum" and (raw or split or language not in (None, "en") or encoding != "utf-8"):
         raise UsageError(
             "--raw, --split, --language and --encoding are for --from pdtb. GUM has its own texts and split."
         )
@@ -64,7 +66,15 @@ def convert(
     from gtsense.corpora.converted import RECORD
 
     conversion = importers.convert(
-        source, out_dir, raw, to=to, senses=senses, split=split, encoding=encoding, language=language
+        source,
+        out_dir,
+        raw,
+        to=to,
+        senses=senses,
+        split=split,
+        encoding=encoding,
+        language=language,
+        force=force,
     )
     click.echo(f"Wrote {out_dir}. Its {RECORD} has the place of each line that was left out.", err=True)
     click.echo(conversion.text())

@@ -12,7 +12,7 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Relation, Unmarked
 from gtsense.core.senses import PDTB3, choose_scheme
 from gtsense.corpora.corpus import SAMPLE, Corpus
-from gtsense.text.language_codes import ENGLISH
+from gtsense.text.language_codes import ENGLISH, code_of
 
 if TYPE_CHECKING:
     from gtsense.io.columns import ColumnSpec
@@ -36,16 +36,17 @@ def load_corpus(
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 
-    Its language is the `assumed` one where neither `language` nor the data name it.
+    Without `language`, it has the one that the data name or are surely in, and else the `assumed` one.
     """
     # `gtsense --help` imports this package, so the readers wait until they are needed.
-    from gtsense.corpora.language import in_one_language
+    from gtsense.corpora.language import with_language
     from gtsense.corpora.parts import Part, read_parts, within_scheme
     from gtsense.corpora.splitting import hold_out
+    from gtsense.text.connective_tables import ConnectiveTables
 
     if data in (SAMPLE, GDTB) and Path(data).exists():
         log.info("--data %s is the corpus of that name. For your own, write --data ./%s.", data, data)
-    name = data
+    name, named = data, ENGLISH if data in (SAMPLE, GDTB) else language and code_of(language)
     if data == SAMPLE:
         from gtsense.corpora.sample import sample_parts
 
@@ -57,12 +58,12 @@ def load_corpus(
         from gtsense.corpora.gdtb import gdtb_folder
 
         encoding = "utf-8"
-        found = read_parts(gdtb_folder("documents" if senses == PDTB3.name else "conll"), encoding)
+        found = read_parts(gdtb_folder("documents" if senses == PDTB3.name else "conll"), encoding, named)
     else:
         path = Path(data).expanduser()
         if not data or not path.exists():
             raise GtsenseError(f"{data!r} doesn't exist. --data takes {SAMPLE}, {GDTB}, a folder or a file.")
-        found = read_parts(path, encoding, columns)
+        found = read_parts(path, encoding, named, columns)
         name = path.resolve().name
         if name in (SAMPLE, GDTB):
             name = f"own-{name}"
@@ -70,8 +71,8 @@ def load_corpus(
     first = found["train"]
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
-    named = ENGLISH if data in (SAMPLE, GDTB) else language
-    language, found = in_one_language(within_scheme(found, scheme), scheme, named, assumed, connective_tables)
+    tables = connective_tables or ConnectiveTables.load()
+    language, found = with_language(within_scheme(found, scheme), scheme, named, assumed, tables)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)

@@ -7,16 +7,18 @@ import msgspec
 from msgspec import Struct, field
 
 from gtsense.core.errors import GtsenseError
+from gtsense.core.outputs import Kind, check_replaceable
 
 RECORD = "conversion.json"
 VERSION = 1
+CONVERSION = Kind("conversion", rb"(?!)")  # a folder, which its record marks
 
 
-class _Versioned(Struct):
+class _RecordVersion(Struct):
     version: int
 
 
-class Conversion(_Versioned):
+class Conversion(_RecordVersion):
     """What a conversion keeps and leaves out. The importers fill it in as they read."""
 
     scheme: str = ""
@@ -48,7 +50,7 @@ class Conversion(_Versioned):
 def read_record(folder: Path) -> Conversion | None:
     path = folder / RECORD
     try:
-        version = msgspec.json.decode(path.read_bytes(), type=_Versioned).version
+        version = msgspec.json.decode(path.read_bytes(), type=_RecordVersion).version
         if version > VERSION:
             raise GtsenseError(f"{path} has version {version}, and this gtsense reads {VERSION}. Upgrade it.")
         return msgspec.json.decode(path.read_bytes(), type=Conversion)
@@ -70,7 +72,8 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
 
 
-def check_replaceable(target: Path) -> None:
+def check_conversion_folder(target: Path, force: bool = False) -> None:
+    """Refuse a folder with files of the user's own and, without `force`, a conversion that has been edited."""
     if not target.exists():
         return
     if not target.is_dir():
@@ -84,3 +87,4 @@ def check_replaceable(target: Path) -> None:
             f"{target} holds files that no conversion wrote, such as {others[0]}. "
             "Name a new or empty folder as OUT_DIR."
         )
+    check_replaceable(target, CONVERSION, force)

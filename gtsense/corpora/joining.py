@@ -1,4 +1,4 @@
-"""Several corpora as one."""
+"""Join the corpora of several `--data` into one."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ PARTS = ("train", "dev", "test", "blind")
 
 
 def within(member: str, doc: str) -> str:
-    """A document's name in the whole, since two corpora may use the same."""
+    """A document's name in the joined corpus, since two corpora may use the same."""
     return doc and f"{member}/{doc}"
 
 

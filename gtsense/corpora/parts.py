@@ -40,11 +40,12 @@ class Part:
     relations: list[Relation]
     lines: Sequence[int]
     scheme: str | None = None  # where the folder declares one
+    language: str = ""  # where the file's name does
 
-    def within(self, scheme: Scheme, lacked: Counter[str]) -> "Part":
-        """Without the senses that the scheme lacks, which are counted, or the relations left with none.
+    def restricted_to(self, scheme: Scheme, lacked: Counter[str]) -> "Part":
+        """Drop the senses that the scheme lacks, counting them in `lacked`, and relations that have no other.
 
-        Every team adds senses to PDTB-3's, so they are no fault. In the shared task's files they are one.
+        Many corpora add senses to PDTB-3's. In the shared task's files an unknown sense stays, as an error.
         """
         if scheme.name == OWN or (scheme.name != PDTB3.name and self.format != "documents"):
             return self
@@ -67,7 +68,7 @@ class Part:
                 f"{self.source} has no sense of the scheme {scheme.name}, only such as "
                 f"{self.relations[0].senses[0]!r}. Keep the data's labels with --senses own."
             )
-        return Part(self.source, self.format, relations, lines, self.scheme)
+        return Part(self.source, self.format, relations, lines, self.scheme, self.language)
 
     def labelled(self, name: str, scheme: Scheme) -> list[Relation]:
         """The relations with checked senses. Only test and blind may have relations without one."""
@@ -105,7 +106,7 @@ class Part:
 
 def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
     lacked: Counter[str] = Counter()
-    kept = {name: part.within(scheme, lacked) for name, part in parts.items()}
+    kept = {name: part.restricted_to(scheme, lacked) for name, part in parts.items()}
     if lacked:
         log.warning(
             "Left out the senses that %s lacks: %s. Relations left out for having no other: %s. "
@@ -117,14 +118,15 @@ def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
     return kept
 
 
-def read_parts(path: Path, encoding: str, columns: ColumnSpec = None) -> dict[str, Part]:
-    """Always a train part: a single file, CoNLL folder or documents corpus is that."""
-    named = ColumnNames.of_pairs(columns)
+def read_parts(
+    path: Path, encoding: str, language: str | None, columns: ColumnSpec = None
+) -> dict[str, Part]:
+    """Read each part by its name. A single file, CoNLL folder or documents corpus is the train part."""
+    names = ColumnNames.of_pairs(columns)
+    unlabelled = names._replace(optional=("sense",))
     return {
         part: _read(
-            relations_file(place),
-            encoding,
-            named if part in ("train", "dev") else named._replace(optional=("sense",)),
+            relations_file(place), encoding, language, names if part in ("train", "dev") else unlabelled
         )
         for part, place in find_parts(path).items()
     }
@@ -146,9 +148,8 @@ def find_parts(path: Path) -> dict[str, Path]:
             "Put `train` in the name of a data file or folder there, or give --data the file itself."
         )
     for part, places in named.items():
-        places[:] = [
-            it for it in places if it.suffix.lower() not in (".parquet", ".pq")
-        ] or places  # as released
+        others = [it for it in places if it.suffix.lower() not in (".parquet", ".pq")]
+        places[:] = others or places  # a Parquet copy may lie beside a part
         if len(places) > 1:
             raise GtsenseError(
                 f"{path}: {' and '.join(place.name for place in places)} could each be the {part} part. "
@@ -170,9 +171,9 @@ def _part_of(name: str) -> str | None:
     return parts[-1] if parts else None
 
 
-def _read(file: Path, encoding: str, named: ColumnNames) -> Part:
+def _read(file: Path, encoding: str, language: str | None, names: ColumnNames) -> Part:
     relations, lines = [], []
-    with open_relations(file, encoding=encoding, names=named) as source:
+    with open_relations(file, encoding=encoding, names=names, language=language) as source:
         for line, relation in numbered_relations(source):
             relations.append(relation)
             lines.append(line)
@@ -185,4 +186,4 @@ def _read(file: Path, encoding: str, named: ColumnNames) -> Part:
         # One document at a time, so that its relations share one parse however the file is ordered.
         for index in sorted(range(len(relations)), key=lambda index: relations[index].doc):
             relations[index] = parses.attach(relations[index])
-    return Part(str(file), format, relations, lines, declared_scheme(file))
+    return Part(str(file), format, relations, lines, declared_scheme(file), source.reader.language)

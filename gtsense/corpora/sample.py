@@ -28,7 +28,7 @@ LINE = re.compile(r"(?:\((?P<inserted>.+?)\) )?(?P<text>[^|]+?)(?: \| (?P<label>
 TOKEN = re.compile(r"(?P<space> ?)(?P<opens>[\[{]?)(?P<word>\w+(?:['-]\w+)*|[.,;:?!])(?P<closes>[\]}]?)")
 
 
-class Token(NamedTuple):
+class MarkedToken(NamedTuple):
     word: str
     space: str  # what precedes it
     bracket: str  # the one that it stands in, if any
@@ -38,7 +38,7 @@ class Token(NamedTuple):
 
 
 class Clause(NamedTuple):
-    tokens: list[Token]
+    tokens: list[MarkedToken]
     inserted: str
     label: list[str]
 
@@ -72,7 +72,7 @@ def _clauses(lines: list[str]) -> Iterator[Clause]:
         tokens, bracket = [], ""
         for match in TOKEN.finditer(" " + parts["text"]):
             bracket = match["opens"] or bracket
-            tokens.append(Token(match["word"], match["space"], bracket, number, sentence, position))
+            tokens.append(MarkedToken(match["word"], match["space"], bracket, number, sentence, position))
             bracket = "" if match["closes"] else bracket
             number += 1
             sentence, position = (sentence + 1, 0) if match["word"] in ".?!" else (sentence, position + 1)
@@ -99,13 +99,13 @@ def _relation(clauses: list[Clause], number: int, doc: str, id: int) -> Relation
     return Relation(_span(arg1), _span(arg2), _span(connective), doc, id, kind, senses, clause.inserted)
 
 
-def _trimmed(tokens: list[Token]) -> list[Token]:
+def _trimmed(tokens: list[MarkedToken]) -> list[MarkedToken]:
     """As in the PDTB, an argument has no punctuation or other relation's connective at its edges."""
     inner = [at for at, token in enumerate(tokens) if token.word[0].isalnum() and token.bracket != "["]
     return tokens[inner[0] : inner[-1] + 1]
 
 
-def _span(tokens: list[Token]) -> Span:
+def _span(tokens: list[MarkedToken]) -> Span:
     runs = groupby(enumerate(tokens), key=lambda item: item[1].number - item[0])
     return Span(
         " ".join("".join(token.space + token.word for _, token in run).strip() for _, run in runs),

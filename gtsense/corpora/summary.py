@@ -1,4 +1,4 @@
-"""What to know about a corpus before training on it. It holds counts and names, never a sentence."""
+"""Summarise a corpus before training: sizes, senses and overlaps of its parts. No sentence is quoted."""
 
 import hashlib
 import re
@@ -12,13 +12,13 @@ from statistics import median
 from gtsense.core.relation import Relation
 from gtsense.corpora.corpus import Corpus
 
-Counts = dict[str, float]
+Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Summary:
     title: str
-    tables: dict[str, dict[str, Counts]]  # by topic, then part, then row
+    tables: dict[str, dict[str, Figures]]  # by topic, then part, then row
     warnings: list[str]
 
     def text(self) -> str:
@@ -58,7 +58,7 @@ def summarise(corpus: Corpus) -> Summary:
     return Summary(title, tables, [*warnings, *_overlaps(corpus)])
 
 
-def _count(relations: list[Relation]) -> dict[str, Counts]:
+def _count(relations: list[Relation]) -> dict[str, Figures]:
     """One part's rows, by topic."""
     size, explicit = len(relations), sum(relation.explicit for relation in relations)
     return {
@@ -75,8 +75,8 @@ def _count(relations: list[Relation]) -> dict[str, Counts]:
     }
 
 
-def _lengths(relations: list[Relation]) -> Counts:
-    rows: Counts = {}
+def _lengths(relations: list[Relation]) -> Figures:
+    rows: Figures = {}
     empty = 0
     for argument in ("arg1", "arg2"):
         lengths = [len(span.tokens or span.text.split()) for span in map(attrgetter(argument), relations)]

@@ -20,7 +20,7 @@ def with_texts(corpus: Corpus, part: str) -> bool:
 
 
 def annotated(corpus: Corpus, part: str) -> list[Annotated]:
-    """By name, with the corpus's senses. A text that no relation names may just not be labelled, and is left out."""
+    """The part's documents in the order of their names. A text without relations is left out as unlabelled."""
     if corpus.members:
         return [
             it._replace(doc=within(name, it.doc))
@@ -33,11 +33,11 @@ def annotated(corpus: Corpus, part: str) -> list[Annotated]:
         for relation in corpus.parts[other] if file == corpus.files[part] else ():
             relations[relation.doc].append(relation)
     documents = []
-    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding):
+    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding, language=corpus.language):
         kept = relations[doc]
         if kept and not isinstance(kept[0].arg1, DocumentSpan):
             senses = {relation.id: relation.senses for relation in kept}
             kept = [replace(it, senses=senses[it.id]) for it in placed if it.id in senses]
         if doc in wanted:
-            documents.append(Annotated(doc, text, kept, corpus.language))
+            documents.append(Annotated(doc, text, kept, relations[doc][0].language))
     return sorted(documents, key=lambda document: document.doc)

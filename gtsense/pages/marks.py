@@ -18,7 +18,7 @@ _CUTS = [
 ]
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     start: int
     length: int
     lines: int  # that the writer broke
@@ -39,7 +39,9 @@ def _stand_in(found: re.Match[str]) -> str:
     return chr(ord("␀") + ord(written)) if written < " " else "\ufffd"
 
 
-def marked_blocks(text: str, relations: Sequence[FoundRelation], attributes: Sequence[str]) -> list[Block]:
+def marked_blocks(
+    text: str, relations: Sequence[FoundRelation], attributes: Sequence[str]
+) -> list[TextBlock]:
     """Each relation's marks get its `attributes`, and its first is a stop for the keyboard.
 
     A relation with no connective, or with one that another has taken, gets a mark that holds no text.
@@ -48,7 +50,7 @@ def marked_blocks(text: str, relations: Sequence[FoundRelation], attributes: Seq
     for index, relation in enumerate(relations):
         parts = relation.connective_spans or [(relation.anchor, relation.anchor)]
         places += [(begin, end, index, part) for part, (begin, end) in enumerate(parts) if begin < len(text)]
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     pieces: list[str] = []
     start = done = 0
     for begin, end, index, part in sorted(places):
@@ -57,7 +59,9 @@ def marked_blocks(text: str, relations: Sequence[FoundRelation], attributes: Seq
         pieces.append(as_written(text[done:begin]))
         done = min(end, len(text))
         if index < 0 and start < done:
-            blocks.append(Block(start, done - start, text.count("\n", start, done), Markup("".join(pieces))))
+            blocks.append(
+                TextBlock(start, done - start, text.count("\n", start, done), Markup("".join(pieces)))
+            )
             start, pieces = done, []
         elif index >= 0 and (part == 0 or begin < end):
             stop = "" if part else ' tabindex="0"'

@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any, NamedTuple
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gtsense.core.found import FoundRelation
 from gtsense.core.senses import Scheme, at_level
+from gtsense.pages import TEMPLATES
 from gtsense.pages.legend import plain_names, top_classes
-from gtsense.pages.marks import as_written, marked_blocks
+from gtsense.pages.marks import marked_blocks
 
 MOST_CHARACTERS = 3_000_000
 MOST_CLASSES = 12  # of the legend; the list of senses has them all
 
 
 class Shown(NamedTuple):
+    """A parsed document, as a page shows it."""
+
     name: str
     text: str
     relations: Sequence[FoundRelation]  # only their spans are read, not their text
@@ -42,7 +42,7 @@ def notebook_html(document: Shown, scheme: Scheme) -> str:
     shown = document._replace(text=document.text[:MOST_CHARACTERS])
     cut_short = len(shown.text) < len(document.text)
     page = _page([shown], scheme, model="", total=None, cut_short=cut_short, framed=True)
-    return _templates().get_template("notebook.html").render(document=document, page="".join(page))
+    return TEMPLATES.get_template("reading/notebook.html").render(document=document, page="".join(page))
 
 
 def _page(documents: list[Shown], scheme: Scheme, **context: Any) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _page(documents: list[Shown], scheme: Scheme, **context: Any) -> Iterator[st
             for it in relations
         ],
     }
-    template = _templates().get_template("page.html")
+    template = TEMPLATES.get_template("reading/page.html")
     return template.generate(
         documents=list(zip(documents, blocks, strict=True)),
         relations=len(relations),
@@ -100,17 +100,3 @@ def _numbered(names: Iterable[str]) -> dict[str, int]:
 def _percent(relation: FoundRelation) -> int:
     """Rounded down, so that a filter at 90% keeps what `--min-confidence 0.9` would."""
     return int(round(100 * relation.confidence, 6))
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("gtsense.pages", "templates/reading"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["label"] = lambda name: as_written(" ".join(name.split()))
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return templates

@@ -1,67 +1,21 @@
-"""A document's found relations beside its gold ones: what became of each."""
+"""Set the relations that were found in a document beside its gold ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gtsense.core.found import Extents, FoundRelation
-from gtsense.core.relation import Relation
-from gtsense.core.senses import OWN, Scheme, Spelling, at_level, depth, fold
-from gtsense.io.annotated import Annotated
-from gtsense.io.parsed_rows import ParsedRow
-from gtsense.scoring.entries import Entry, is_explicit
-from gtsense.scoring.gold import in_view
-from gtsense.scoring.matching import MEASURES, Placed, letters, match
-from gtsense.text.document import DocumentSpan
-
-NO_RELATION = "NoRel"
-Found = FoundRelation | ParsedRow
+from gtsense.core.found import Extents
+from gtsense.core.senses import at_level, depth, fold
+from gtsense.scoring.gold import SenseView
+from gtsense.scoring.matching import MEASURES, LetterSpans, letters, match
 
 
-@dataclass(frozen=True)
-class SenseView:
-    """The scheme and level in which senses are compared, and what each side's labels are there."""
-
-    scheme: Scheme
-    level: int | None
-    spelling: Spelling
-    gold_counterparts: Mapping[str, str | None] = field(default_factory=dict)
-    found_counterparts: Mapping[str, str | None] = field(default_factory=dict)
-    written: int = 1  # the level of the finest found sense, if that is known
-
-    @property
-    def name(self) -> str:
-        return self.scheme.name + (f" at level {self.level}" if self.level else "")
-
-    def found(self, label: str) -> str:
-        return self.spelling.of(self.found_counterparts.get(label) or label)
-
-    def gold(self, relations: Sequence[Relation]) -> list[tuple[str, ...]]:
-        """Each relation's senses, still uncut: none for one that is skipped."""
-        entries = [Entry(tuple(relation.senses)) for relation in relations]
-        return [
-            it.senses if it.senses and (self.scheme.name == OWN or self.scheme.expand(it.senses[0])) else ()
-            for it in in_view(entries, self.scheme, self.spelling, None, self.gold_counterparts)
-        ]
-
-    def agrees(self, gold: Placed, found: Placed, as_written: bool = False) -> bool:
-        """Any gold sense will do, and a partial one is met by every sense below it."""
-        level = max(depth(found.senses), self.written) if as_written else self.level
-        sense = found.senses[0]
-        return any(
-            fold(at_level(sense, level)) == fold(at_level(it, level))
-            or (sense.startswith(f"{it}.") and self.scheme.expand(it) not in ((), (it,)))
-            for it in gold.senses
-        )
-
-
-class Side(NamedTuple):
-    """A gold or a found relation, with its senses in the view's scheme."""
+class LocatedRelation(NamedTuple):
+    """A gold or a found relation by its place in the text, with its senses in the scheme that is scored."""
 
     type: str
-    senses: tuple[str, ...]
-    spans: tuple[Extents, Extents, Extents]  # of Arg1, the connective and Arg2
+    senses: tuple[str, ...]  # none for a gold relation that is skipped
+    spans: tuple[Extents, ...]  # of Arg1, the connective and Arg2
     confidence: float | None = None
 
     @property
@@ -70,93 +24,81 @@ class Side(NamedTuple):
         extents = self.spans[1] + self.spans[2] or self.spans[0] or ((0, 0),)
         return min(begin for begin, _ in extents), max(end for _, end in extents)
 
-    def placed(self, text: str) -> Placed:
+    def letters(self, text: str) -> LetterSpans:
         arg1, connective, arg2 = (letters(text, extents) for extents in self.spans)
-        return Placed(arg1, arg2, connective if self.type == "Explicit" else frozenset(), self.senses)
+        return LetterSpans(arg1, arg2, connective if self.type == "Explicit" else frozenset(), self.senses)
 
 
-class Outcome(NamedTuple):
-    """A gold and a found relation whose arguments overlap enough, or either one alone."""
+class Alignment(NamedTuple):
+    """A gold relation and the one that was found for it, or either one alone."""
 
-    gold: Side | None
-    found: Side | None
-    right: frozenset[str]  # the measures by which `found` is right
-    right_as_written: bool = False  # what its confidence is the chance of
+    gold: LocatedRelation | None
+    found: LocatedRelation | None
+    right: frozenset[str] = frozenset()  # the measures by which `found` is right
+    right_as_written: bool = False  # at the level of its own sense, which its confidence is the chance of
+    same_sense: bool = False
+    misplaced: bool = False  # the two overlap, but too little for a partial match
 
     @property
-    def side(self) -> Side:
-        side = self.gold or self.found
-        assert side
-        return side
+    def start(self) -> int:
+        return next(it.reach[0] for it in (self.gold, self.found) if it)
 
 
-def is_relation(kind: str, senses: Sequence[str]) -> bool:
-    return fold(NO_RELATION) not in map(fold, [kind, *senses[:1]])
+Located = Sequence[LocatedRelation]
 
 
-def align(document: Annotated, found: Sequence[Found], view: SenseView) -> Iterator[Outcome]:
-    """The outcomes in the order of the text. NoRel is left out."""
-    relations = [it for it in document.relations if is_relation(it.type, it.senses)]
-    sides = [(True, _gold_side(*it)) for it in zip(relations, view.gold(relations), strict=True)]
-    sides += [(False, _found_side(it, view)) for it in found if is_relation(it.type, [it.sense])]
-    for stretch in _stretches(sides):
-        gold, answers = ([side for is_gold, side in stretch if is_gold == wanted] for wanted in (True, False))
-        yield from sorted(_outcomes(gold, answers, document.text, view), key=lambda it: it.side.reach)
+def align(text: str, gold: Located, found: Located, view: SenseView, finest: int) -> Iterator[Alignment]:
+    """The alignments in the order of the text. `finest` is the level of the system's finest sense."""
+    for group in _groups(gold, found):
+        yield from sorted(_align_group(text, *group, view, finest), key=lambda it: it.start)
 
 
-def _gold_side(relation: Relation, senses: tuple[str, ...]) -> Side:
-    arg1, connective, arg2 = (
-        span.extents if isinstance(span, DocumentSpan) else ()
-        for span in (relation.arg1, relation.connective, relation.arg2)
-    )
-    kind = relation.type or ("Explicit" if is_explicit(relation) else "Implicit")
-    return Side(kind, senses, (arg1, connective, arg2))
-
-
-def _found_side(found: Found, view: SenseView) -> Side:
-    spans = found.arg1_spans, found.connective_spans, found.arg2_spans
-    # A confidence is the chance of the sense that was given, and says little of its counterpart.
-    confidence = None if view.found_counterparts else found.confidence
-    return Side(found.type, (view.found(found.sense),), spans, confidence)
-
-
-def _stretches(sides: list[tuple[bool, Side]]) -> Iterator[list[tuple[bool, Side]]]:
-    """Groups that no match crosses. A whole book's sets of letters would take gigabytes."""
-    group: list[tuple[bool, Side]] = []
+def _groups(*sides: Located) -> Iterator[tuple[Located, Located]]:
+    """Gold and found relations in groups that no match crosses. A book's sets of letters would take gigabytes."""
+    group: tuple[list[LocatedRelation], list[LocatedRelation]] = [], []
     reached = 0
-    for entry in sorted(sides, key=lambda it: it[1].reach[0]):
-        begin, end = entry[1].reach
-        if group and begin >= reached:
+    for side, it in sorted(((n, it) for n in (0, 1) for it in sides[n]), key=lambda it: it[1].reach[0]):
+        begin, end = it.reach
+        if begin >= reached:
             yield group
-            group = []
-        group.append(entry)
+            group = [], []
+        group[side].append(it)
         reached = max(reached, end)
     yield group
 
 
-def _outcomes(gold: list[Side], found: list[Side], text: str, view: SenseView) -> Iterator[Outcome]:
-    if not all(side.senses for side in gold):
-        gold, found = _without_skipped(gold, found, text)
-    ours, theirs = [side.placed(text) for side in gold], [side.placed(text) for side in found]
-    matches = {measure: match(ours, theirs, measure, view.agrees) for measure in MEASURES}
-    as_written = match(ours, theirs, "relations_partial", partial(view.agrees, as_written=True))
-    pairs = dict(matches["relations_partial"])
-    gold_left = sorted(set(range(len(gold))) - set(pairs.values()))
-    found_left = [number for number in range(len(found)) if number not in pairs]
-    mislabelled = match(
-        [ours[it] for it in gold_left], [theirs[it] for it in found_left], "arguments_partial"
-    )
-    pairs |= {found_left[one]: gold_left[other] for one, other in mislabelled.items()}
-    for number, side in enumerate(found):
+def _align_group(
+    text: str, gold: Located, found: Located, view: SenseView, finest: int
+) -> Iterator[Alignment]:
+    def agrees(gold: LetterSpans, found: LetterSpans, as_written: bool = False) -> bool:
+        """Any gold sense will do, and a partial one is met by every sense below it."""
+        level, sense = max(depth(found.senses), finest) if as_written else view.level, found.senses[0]
+        return any(
+            fold(at_level(sense, level)) == fold(at_level(it, level))
+            or (sense.startswith(f"{it}.") and view.scheme.expand(it) not in ((), (it,)))
+            for it in gold.senses
+        )
+
+    if not all(it.senses for it in gold):
+        gold, found = _without_skipped(text, gold, found)
+    ours, theirs = [it.letters(text) for it in gold], [it.letters(text) for it in found]
+    matches = {measure: match(ours, theirs, measure, agrees) for measure in MEASURES}
+    as_written = match(ours, theirs, "relations_partial", partial(agrees, as_written=True))
+    close = match(ours, theirs, "arguments_partial", earlier=matches["relations_partial"])
+    pairs = match(ours, theirs, "any_overlap", earlier=close)
+    for number, it in enumerate(found):
         right = frozenset(measure for measure in MEASURES if number in matches[measure])
-        yield Outcome(gold[pairs[number]] if number in pairs else None, side, right, number in as_written)
-    for number in sorted(set(gold_left) - set(pairs.values())):
-        yield Outcome(gold[number], None, frozenset())
+        if (other := pairs.get(number)) is None:
+            yield Alignment(None, it, right, number in as_written)
+        else:
+            same_sense = agrees(ours[other], theirs[number])
+            yield Alignment(gold[other], it, right, number in as_written, same_sense, number not in close)
+    yield from (Alignment(gold[it], None) for it in sorted(set(range(len(gold))) - set(pairs.values())))
 
 
-def _without_skipped(gold: list[Side], found: list[Side], text: str) -> tuple[list[Side], list[Side]]:
-    """A gold relation that has no sense in the view is skipped with the relation that was found for it."""
-    gold = sorted(gold, key=lambda side: not side.senses)  # a tie goes to one that counts
-    pairs = match([it.placed(text) for it in gold], [it.placed(text) for it in found], "arguments_partial")
-    kept = [side for number, side in enumerate(found) if number not in pairs or gold[pairs[number]].senses]
-    return [side for side in gold if side.senses], kept
+def _without_skipped(text: str, gold: Located, found: Located) -> tuple[Located, Located]:
+    """A gold relation that has no sense in the scheme is skipped with the relation that was found for it."""
+    gold = sorted(gold, key=lambda it: not it.senses)  # a tie goes to one that counts
+    pairs = match([it.letters(text) for it in gold], [it.letters(text) for it in found], "arguments_partial")
+    kept = [it for number, it in enumerate(found) if number not in pairs or gold[pairs[number]].senses]
+    return [it for it in gold if it.senses], kept

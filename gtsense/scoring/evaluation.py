@@ -1,140 +1,118 @@
-"""From gold relations and a system's answers to checked pairs."""
+"""One system's results, counted in the same way whether its relations were matched as pairs or by their spans."""
 
 import logging
+from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+import numpy as np
 
-from gtsense.core.errors import GtsenseError, UsageError
-from gtsense.core.senses import Scheme, fold
-from gtsense.io.formats.conll import TYPES
+from gtsense.core.senses import Scheme
 from gtsense.scoring.calibration import expected_calibration_error
-from gtsense.scoring.entries import Entry
-from gtsense.scoring.fit import fit_labels
-from gtsense.scoring.gold import Gold
-from gtsense.scoring.metric import Verdict, is_scored, judge, matched, tally
-from gtsense.scoring.pairing import (
-    Pairing,
-    pair_by_arguments,
-    pair_by_order,
-    pair_by_text,
-    pair_with_gold_types,
-)
-from gtsense.scoring.scores import Counts, Scores
+from gtsense.scoring.scores import Counts, ParseScores, Scores, SubsetScores
 
 log = logging.getLogger(__name__)
 
-MODES = ("supplementary", "scorer")
+PARSE = "parse"  # the mode of parsed documents
 
 
-@dataclass(frozen=True)
+class Judgement(NamedTuple):
+    """How a gold relation and its prediction, or either one alone, count towards a score."""
+
+    gold: str  # the sense that it counts under
+    predicted: str
+    right: bool
+    in_precision: bool
+    in_recall: bool
+    first_sense: str  # of the gold relation: it has a row in the scores even if a later sense was predicted
+
+
+class Measure:
+    """The judgements behind one score: that of a subset of pairs, or of one way to match parsed relations."""
+
+    def __init__(self) -> None:
+        self.judgements: Counter[Judgement] = Counter()
+        self._rows = array("i")
+
+    def add(self, judgement: Judgement, document: int, character: int = 0) -> None:
+        self.judgements[judgement] += 1
+        self._rows.extend((document, character, judgement.right, judgement.in_precision, judgement.in_recall))
+
+    def rows(self) -> np.ndarray:
+        """Each judgement's place and counts, for resampling. The columns are those of `RelationCounts`."""
+        return np.array(self._rows).reshape(-1, 5)
+
+    def scores(self) -> SubsetScores:
+        right, predicted, gold = Counter[str](), Counter[str](), Counter[str]()
+        confusion: Counter[tuple[str, str]] = Counter()
+        senses = set()
+        for it, count in self.judgements.items():
+            confusion[it.gold, it.predicted] += count
+            right[it.gold] += count * it.right
+            if it.in_precision:
+                predicted[it.predicted] += count
+            if it.in_recall:
+                gold[it.gold] += count
+                senses.add(it.first_sense)
+        by_sense = {
+            it: Counts(right[it], predicted[it], gold[it]) for it in sorted({*senses, *gold, *predicted})
+        }
+        return SubsetScores(right.total(), predicted.total(), gold.total(), by_sense, confusion)
+
+
+@dataclass
 class Evaluation:
-    """One system's answers beside the gold relations: what scores, comparisons and reports start from."""
+    """What scores, comparisons and reports start from."""
 
-    pairing: Pairing
     scheme: Scheme
-    level: int | None = None
-    partial: frozenset[str] = frozenset()
-    spans: dict[str, dict[str, Counts]] = field(default_factory=dict)  # the main track's figures, by subset
+    level: int | None
+    mode: str
+    measures: dict[str, Measure]
+    documents: int = 0  # that were parsed
+    main_track: dict[str, dict[str, Counts]] = field(default_factory=dict)  # by subset and name
+    # For a report: each gold pair with its judgement, or the `Mistakes` of a parse.
+    quoted: Any = None
+    _confidences: "array[float]" = field(default_factory=lambda: array("d"))
+    _hits: list[bool] = field(default_factory=list)
+    _without_confidence: int = 0
 
     @property
     def view_name(self) -> str:
         return self.scheme.name + (f" at level {self.level}" if self.level else "")
 
-    def scores(self) -> Scores:
-        return Scores(**{subset: tally(self.verdicts(subset)) for subset in self.pairing})
+    def add_confidence(self, confidence: float | None, right: bool) -> None:
+        if confidence is None:
+            self._without_confidence += 1
+        else:
+            self._confidences.append(confidence)
+            self._hits.append(right)
 
-    def verdicts(self, subset: str = "all") -> list[Verdict]:
-        return judge(self.pairing[subset], self.scheme, self.partial)
-
+    @cached_property
     def calibration_error(self) -> float | None:
-        """Over the scored relations that have a prediction, if each of those has a confidence."""
-        confidences, right, lacking = [], [], 0
-        for gold, sense, confidence in self.pairing["all"]:
-            if gold is None or sense is None or not is_scored(gold, self.scheme, self.partial):
-                continue
-            if confidence is None:
-                lacking += 1
-            else:
-                confidences.append(confidence)
-                right.append(bool(matched(gold, sense, self.partial)))
-        if confidences and lacking:
-            log.warning("No calibration error: %d predictions have no Confidence from 0 to 1.", lacking)
-        return expected_calibration_error(confidences, right) if confidences and not lacking else None
+        """None unless every scored prediction has a confidence."""
+        if not self._hits:
+            return None
+        if lacking := self._without_confidence:
+            log.warning("No calibration error: %d predictions have no confidence from 0 to 1.", lacking)
+            return None
+        return expected_calibration_error(self._confidences, self._hits)
 
+    def by_measure(self) -> dict[str, SubsetScores]:
+        return {name: measure.scores() for name, measure in self.measures.items()}
 
-def evaluate(gold: Gold, answers: Sequence[Entry], mode: str = MODES[0]) -> Evaluation:
-    """Pair the answers with the gold relations, or say why they can't be scored against them."""
-    if mode not in MODES:
-        raise UsageError(f"Unknown mode {mode!r}. Choose {' or '.join(MODES)}.")
-    complete = mode == "supplementary"
-    labels = Counter(_answer(answer, number, mode) for number, answer in enumerate(answers, 1))
-    seen = fit_labels(labels, gold, gold.scheme.conll and complete and not gold.rows)
-    if complete and not gold.rows:
-        _require_valid_types(answers)
-    answers = _relabelled(answers, seen)
-    if not all(answer.tokens or answer.words for answer in answers):  # a classifier's bare predictions
-        pairing = pair_by_order(gold.entries, [answer.senses[0] for answer in answers])
-    elif gold.rows:
-        pairing = pair_by_text(gold.entries, answers, complete=complete)
-    elif complete:
-        pairing = pair_with_gold_types(gold.entries, answers)
-    else:
-        pairing = pair_by_arguments(gold.entries, answers)
-    _note_gaps(pairing)
-    return Evaluation(pairing, gold.scheme, gold.level, gold.partial)
-
-
-@contextmanager
-def naming(files: str) -> Iterator[None]:
-    try:
-        yield
-    except UsageError:
-        raise
-    except GtsenseError as error:
-        raise GtsenseError(f"{files}: {error}") from None
-
-
-def _relabelled(answers: Sequence[Entry], seen: dict[str, str]) -> list[Entry]:
-    spelt = {label: (sense,) for label, sense in seen.items()}
-    if any(fold(label) != fold(sense) for label, sense in seen.items()):
-        # A confidence is the chance of the sense that was given, and too low for a coarser one.
-        return [replace(answer, senses=spelt[answer.senses[0]], confidence=None) for answer in answers]
-    return [
-        answer if answer.senses == (senses := spelt[answer.senses[0]]) else replace(answer, senses=senses)
-        for answer in answers
-    ]
-
-
-def _answer(answer: Entry, number: int, mode: str) -> str:
-    if not answer.senses or (len(answer.senses) > 1 and mode == "supplementary"):
-        raise GtsenseError(
-            f"Prediction {number} has {len(answer.senses)} senses, and needs exactly one. "
-            "Give the gold file first and the output of `gtsense predict` second."
-        )
-    return answer.senses[0]
-
-
-def _require_valid_types(predicted: Sequence[Entry]) -> None:
-    for answer in predicted:
-        # NoRel and Hypophora are types as well as senses.
-        if answer.type and answer.type not in (*TYPES, *answer.senses):
-            raise GtsenseError(
-                f"The prediction with ID {answer.id!r} has the Type {answer.type!r}. The supplementary "
-                f"mode needs one of {', '.join(TYPES)}. Mend it, or use --mode scorer."
-            )
-
-
-def _note_gaps(pairing: Pairing) -> None:
-    missing = sum(pair.sense is None for pair in pairing["all"])
-    stray = sum(pair.gold is None for pair in pairing["all"])
-    if missing or stray:
-        log.warning(
-            "%d gold relations have no prediction with the same arguments, and %d predictions no gold "
-            "relation. They lower recall and precision.",
-            missing,
-            stray,
-        )
+    def as_dict(self) -> dict[str, Any]:
+        """What `score --json` prints."""
+        if self.mode == PARSE:
+            result = ParseScores(self.by_measure(), self.calibration_error).as_dict()
+            return result | {"scheme": self.scheme.name, "level": self.level, "documents": self.documents}
+        result = Scores(**self.by_measure()).as_dict()
+        for subset, figures in self.main_track.items():
+            result[subset] |= {name: counts.figures() for name, counts in figures.items()}
+        result |= {"mode": self.mode, "scheme": self.scheme.name}
+        if self.level:
+            result["level"] = self.level
+        if self.calibration_error is not None:
+            result["calibration_error"] = round(self.calibration_error, 4)
+        return result

@@ -1,95 +1,121 @@
-"""Evaluate files of predictions against a gold file."""
+"""Evaluate the files that `predict` or `parse` wrote against a gold file or corpus."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
+from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.corpora.converted import declared_scheme
-from gtsense.io.columns import OWN_NAMES, PAIR_FIELDS, ColumnNames, ColumnSpec
-from gtsense.io.folders import relations_file
-from gtsense.io.records import Source
+from gtsense.io.annotated import corpus_texts, has_texts, read_annotated, read_labels
+from gtsense.io.columns import PAIR_FIELDS, ColumnNames, ColumnSpec
+from gtsense.io.folders import is_conll, relations_file
+from gtsense.io.parsed_rows import read_parsed
 from gtsense.io.relations import numbered_relations, open_relations
-from gtsense.scoring.entries import read_entries
-from gtsense.scoring.evaluation import Evaluation, evaluate, naming
-from gtsense.scoring.gold import Gold, check_gold
-from gtsense.scoring.main_track import score_spans
-from gtsense.scoring.outputs import are_parsed, open_output
-from gtsense.scoring.parsed_files import ParseEvaluation, evaluate_parsed
+from gtsense.scoring.compact import CompactRelation, compact
+from gtsense.scoring.evaluation import Evaluation
+from gtsense.scoring.gold import check_gold
+from gtsense.scoring.main_track import score_main_track
+from gtsense.scoring.output_kind import SystemOutput, are_parsed, open_output
+from gtsense.scoring.pairs import MODES, evaluate_pairs
+from gtsense.scoring.parsed import DEFAULT_LEVEL, ParseScorer, is_relation
+from gtsense.scoring.predicted_labels import counterparts, map_labels
 from gtsense.text.language_codes import ENGLISH
 
+log = logging.getLogger(__name__)
 
-def evaluate_outputs(
+
+def evaluate_files(
     gold: Path,
     paths: Sequence[Path],
     *,
-    mode: str,
-    output_of: str | None,
-    spans: bool = False,
-    language: str | None = None,
-    columns: ColumnSpec = None,
-    **reading: Any,
-) -> list[Evaluation] | list[ParseEvaluation]:
-    """An evaluation of each file, whichever command wrote them. Their rows show that, unless `output_of` says."""
-    relations_file(gold)  # a folder that is no corpus is named first
-    named = ColumnNames.of_pairs(columns)
-    with ExitStack() as stack:  # another system's output may have our own names
-        outputs = [
-            stack.enter_context(open_output(path, named._replace(optional=PAIR_FIELDS))) for path in paths
-        ]
-        sources = [(output.path, output.source) for output in outputs]
-        if output_of == "parse" or (not output_of and are_parsed(gold, outputs, reading["encoding"])):
-            return evaluate_parsed(gold, sources, named=named, **reading)  # by spans, in any language
-        return _evaluate_pairs(
-            gold, sources, mode=mode, spans=spans, language=language, named=named, **reading
-        )
-
-
-def evaluate_files(gold: Path, predicted: Sequence[Path], **reading: Any) -> list[Evaluation]:
-    """An evaluation of each file that `predict` wrote."""
-    with ExitStack() as stack:  # `predict` writes UTF-8, whatever it read
-        return _evaluate_pairs(
-            gold, [(it, stack.enter_context(open_relations(it))) for it in predicted], **reading
-        )
-
-
-def _evaluate_pairs(
-    gold: Path,
-    predicted: Sequence[tuple[Path, Source]],
-    *,
-    mode: str,
-    senses: str | None,
-    encoding: str,
+    mode: str = MODES[0],
+    output_of: str | None = None,
+    senses: str | None = None,
     level: int | None = None,
-    quoted: bool = False,
-    spans: bool = False,
     language: str | None = None,
-    named: ColumnNames = OWN_NAMES,
+    encoding: str = "utf-8",
+    columns: ColumnSpec = None,
+    quoted: bool = False,
+    main_track: bool = False,
 ) -> list[Evaluation]:
-    """`senses` names the scheme; `quoted` keeps the text for a report; `spans` adds the main track's figures."""
-    with open_relations(gold, encoding=encoding, names=named) as source:
-        language = source.reader.language or ENGLISH if language is None else language  # for both sides
-        relations = (relation for _, relation in numbered_relations(source, language=language))
-        entries = read_entries(relations, quoted=quoted, spans=spans)
-    declared = declared_scheme(relations_file(gold))
-    with naming(str(gold)):
-        checked = check_gold(entries, senses, source.reader.format, declared, level)
-    del entries  # those that were spelt anew are copies
-    return [
-        _evaluate_file(checked, it, mode, spans, f"{path} against {gold}", language) for path, it in predicted
-    ]
+    """An evaluation of each file, under the flags of `gtsense score`. `quoted` keeps the text for a report."""
+    file, names = relations_file(gold), ColumnNames.of_pairs(columns)
+    with ExitStack() as stack:  # another system's output may have our own names
+        outputs = [stack.enter_context(open_output(it, names._replace(optional=PAIR_FIELDS))) for it in paths]
+        if output_of == "parse" or (not output_of and are_parsed(gold, outputs, encoding)):
+            return _evaluate_parses(gold, outputs, senses, level or DEFAULT_LEVEL, encoding, names, quoted)
+        with open_relations(gold, names, encoding=encoding, language=language) as source:
+            language = source.reader.language or ENGLISH if language is None else language  # for both sides
+            rows = numbered_relations(source, language=language)
+            relations = compact((it for _, it in rows), quoted=quoted, spans=main_track)
+        with _errors_of(str(gold)):
+            checked = check_gold(relations, senses, source.reader.format, declared_scheme(file), level)
+        evaluations = []
+        for output in outputs:
+            rows = numbered_relations(output.source, predicted=True, language=language)
+            relations = compact((it for _, it in rows), by_text=checked.by_text, spans=main_track)
+            with _errors_of(f"{output.path} against {gold}"):
+                evaluations.append(evaluate_pairs(checked, relations, mode, quoted))
+            if main_track and not checked.by_text:
+                evaluations[-1].main_track = score_main_track(checked.relations, relations)
+        return evaluations
 
 
-def _evaluate_file(
-    gold: Gold, source: Source, mode: str, spans: bool, name: str, language: str | None
-) -> Evaluation:
-    relations = (relation for _, relation in numbered_relations(source, predicted=True, language=language))
-    answers = read_entries(relations, rows=gold.rows, spans=spans)
-    with naming(name):
-        evaluation = evaluate(gold, answers, mode)
-    return (
-        replace(evaluation, spans=score_spans(gold.entries, answers))
-        if spans and not gold.rows
-        else evaluation
-    )
+def _evaluate_parses(
+    corpus: Path,
+    outputs: Sequence[SystemOutput],
+    senses: str | None,
+    level: int,
+    encoding: str,
+    names: ColumnNames,
+    quoted: bool,
+) -> list[Evaluation]:
+    """The outputs' rows are held without their text, and the documents one at a time."""
+    if not has_texts(corpus):
+        raise GtsenseError(
+            f"{outputs[0].path} is scored as an output of `parse`, but {corpus} has no texts for its spans. Give "
+            "first the corpus that was parsed: a folder with relations.jsonl and text/, or a CoNLL one with raw/."
+        )
+    (texts, _), file = corpus_texts(corpus, encoding), relations_file(corpus)
+    labelled = (it for it in read_labels(corpus, encoding, names) if is_relation(it.type, it.senses))
+    relations = [CompactRelation(it.senses, in_document=True) for it in labelled]
+    with _errors_of(str(corpus)):
+        format = "conll" if is_conll(file) else "documents"
+        gold = check_gold(relations, senses, format, declared_scheme(file), level)
+    parses, scorers = [read_parsed(it.source, texts) for it in outputs], []
+    for output, rows in zip(outputs, parses, strict=True):
+        labels = Counter(it.sense for doc in rows.values() for it in doc if is_relation(it.type, [it.sense]))
+        with _errors_of(f"{output.path} against {corpus}"):
+            map_labels(labels, gold, must_be_valid=False, command="parse")
+        scorers.append(ParseScorer(gold.view, labels, counterparts(labels, gold), quoted))
+    has_gold = {}
+    for document in read_annotated(corpus, encoding, names):
+        has_gold[document.doc] = bool(document.relations)
+        for rows, scorer in zip(parses, scorers, strict=True):
+            scorer.add(document, rows.get(document.doc, []))
+    unlabelled = [doc for doc in has_gold if not has_gold[doc] and any(doc in rows for rows in parses)]
+    _note_no_rows(corpus, unlabelled, "All that was found there counts as spurious.")
+    for output, rows in zip(outputs, parses, strict=True):
+        unparsed = [doc for doc in has_gold if has_gold[doc] and doc not in rows]
+        _note_no_rows(output.path, unparsed, "Their gold relations count as missed.")
+    return [scorer.evaluation for scorer in scorers]
+
+
+def _note_no_rows(file: Path, docs: list[str], effect: str) -> None:
+    if docs:
+        log.warning(
+            "%s has no rows for %d of the documents, such as %r. %s", file, len(docs), docs[0], effect
+        )
+
+
+@contextmanager
+def _errors_of(files: str) -> Iterator[None]:
+    """Put the files' names before the message of an error in their data."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except GtsenseError as error:
+        raise GtsenseError(f"{files}: {error}") from None

@@ -3,47 +3,42 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
+from gtsense.scoring.compact import CompactRelation, TokenSpans
 from gtsense.scoring.connective_heads import head
-from gtsense.scoring.entries import Entry, Spans
-from gtsense.scoring.pairing import MEMBERSHIP
-from gtsense.scoring.scores import Counts, figures_cell, subsets_table
+from gtsense.scoring.pairing import IN_SUBSET
+from gtsense.scoring.scores import Counts
 
-TITLES = {"connectives": "Connectives", "arg1": "Arg1", "arg2": "Arg2", "arguments": "Both arguments"}
-_KEYS: dict[str, Callable[[Spans], Hashable]] = {
+_KEYS: dict[str, Callable[[TokenSpans], Hashable]] = {
     "arg1": lambda spans: spans.arg1,
     "arg2": lambda spans: spans.arg2,
     "arguments": lambda spans: (spans.arg1, spans.arg2),
 }
 
 
-def score_spans(gold: Sequence[Entry], answers: Sequence[Entry]) -> dict[str, dict[str, Counts]]:
+def score_main_track(
+    gold: Sequence[CompactRelation], predicted: Sequence[CompactRelation]
+) -> dict[str, dict[str, Counts]]:
     """Each figure of each subset. Senses play no part, so no relation is skipped."""
     return {
-        subset: _figures(list(filter(belongs, gold)), list(filter(belongs, answers)))
-        for subset, belongs in MEMBERSHIP.items()
+        subset: _figures(list(filter(belongs, gold)), list(filter(belongs, predicted)))
+        for subset, belongs in IN_SUBSET.items()
     }
 
 
-def spans_table(subsets: dict[str, dict[str, Counts]]) -> str:
-    return subsets_table(
-        [(title, [figures_cell(it[name]) for it in subsets.values()]) for name, title in TITLES.items()]
-    )
-
-
-def _figures(gold: list[Entry], answers: list[Entry]) -> dict[str, Counts]:
-    figures = {"connectives": _connectives(gold, answers)}
+def _figures(gold: list[CompactRelation], predicted: list[CompactRelation]) -> dict[str, Counts]:
+    figures = {"connectives": _connectives(gold, predicted)}
     for name, key in _KEYS.items():
         ours, theirs = (
-            Counter((it.doc, key(it.spans)) for it in side if it.spans) for side in (gold, answers)
+            Counter((it.doc, key(it.spans)) for it in side if it.spans) for side in (gold, predicted)
         )
-        figures[name] = Counts((ours & theirs).total(), len(answers), len(gold))
+        figures[name] = Counts((ours & theirs).total(), len(predicted), len(gold))
     return figures
 
 
-def _connectives(gold: list[Entry], answers: list[Entry]) -> Counts:
-    """Each gold connective takes the first unused answer that lies within it and includes its head."""
+def _connectives(gold: list[CompactRelation], predicted: list[CompactRelation]) -> Counts:
+    """Each gold connective takes the first unused prediction that lies within it and includes its head."""
     wanted = [(it.doc, it.spans) for it in gold if it.explicit and it.spans]
-    given = [(it.doc, it.spans.connective) for it in answers if it.explicit and it.spans]
+    given = [(it.doc, it.spans.connective) for it in predicted if it.explicit and it.spans]
     unused = defaultdict(list)  # by each of their tokens
     for number, (doc, tokens) in enumerate(given):
         for token in tokens or (None,):

@@ -1,17 +1,18 @@
 """Match found relations with gold ones in a document, by the letters and digits that their spans cover."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gtsense.core.relation import Extent
+from gtsense.scoring.scores import PARSE_MEASURES
 
 PARTIAL = 0.7  # the least Dice overlap of each argument
-MEASURES = ("connectives", "arguments", "arguments_partial", "relations", "relations_partial")
+MEASURES = tuple(PARSE_MEASURES)
 _BLOCK = 64  # characters
 
 
-class Placed(NamedTuple):
+class LetterSpans(NamedTuple):
     """A relation as positions in its document. Only an Explicit one has a connective here."""
 
     arg1: frozenset[int]
@@ -28,19 +29,27 @@ def _dice(one: frozenset[int], other: frozenset[int]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 
 
-def _blocks(relation: Placed, measure: str) -> set[int]:
+def _blocks(relation: LetterSpans, measure: str) -> set[int]:
     """Relations that match share one of these parts of the text, so no others need comparing."""
-    places = relation.connective if measure == "connectives" else relation.arg2 or relation.arg1
+    places = (
+        relation.connective
+        if measure == "connectives"
+        else relation.arg2 | relation.connective or relation.arg1
+    )
     return {at // _BLOCK for at in places}
 
 
 def match(
-    gold: Sequence[Placed],
-    found: Sequence[Placed],
+    gold: Sequence[LetterSpans],
+    found: Sequence[LetterSpans],
     measure: str,
-    agrees: Callable[[Placed, Placed], bool] = lambda gold, found: found.senses[0] in gold.senses,
+    agrees: Callable[[LetterSpans, LetterSpans], bool] = lambda gold, found: found.senses[0] in gold.senses,
+    earlier: Mapping[int, int] | None = None,
 ) -> dict[int, int]:
-    """The number of the gold relation that each right one of `found` takes: one to one, best overlap first."""
+    """The number of the gold relation that each right one of `found` takes: one to one, best overlap first.
+
+    `measure` is one of `MEASURES`, or `any_overlap`. The `earlier` matches are kept.
+    """
     near = defaultdict(list)
     for gold_number, other in enumerate(gold):
         for block in _blocks(other, measure):
@@ -54,11 +63,14 @@ def match(
                     candidates.append((-1.0, number, gold_number))
                 continue
             overlaps = _dice(one.arg1, other.arg1), _dice(one.arg2, other.arg2)
-            enough = min(overlaps) >= (PARTIAL if measure.endswith("partial") else 1)
-            if enough and (measure.startswith("arguments") or agrees(other, one)):
+            if measure == "any_overlap":
+                enough = min(overlaps) > 0 or bool(one.connective & other.connective)
+            else:
+                enough = min(overlaps) >= (PARTIAL if measure.endswith("partial") else 1)
+            if enough and (not measure.startswith("relations") or agrees(other, one)):
                 candidates.append((-sum(overlaps), number, gold_number))
-    matched: dict[int, int] = {}
-    taken = set()
+    matched = dict(earlier or {})
+    taken = set(matched.values())
     for _, number, gold_number in sorted(candidates):
         if number not in matched and gold_number not in taken:
             matched[number] = gold_number

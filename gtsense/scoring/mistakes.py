@@ -1,17 +1,16 @@
-"""What a report keeps of parsed documents: counts by sense and type, and each mistake in its text."""
+"""What a report keeps of parsed documents: counts by kind and type, and each mistake in its text."""
 
 from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from gtsense.core.senses import at_level
 from gtsense.io.annotated import Annotated
-from gtsense.scoring.alignment import Outcome, Side
-from gtsense.scoring.scores import NOTHING, Counts
+from gtsense.scoring.alignment import Alignment, LocatedRelation
 
 KINDS = {
     "missed": "a gold relation for which none was found",
-    "spurious": "a found relation whose arguments are no gold one's",
+    "spurious": "a found relation that overlaps no gold one that is left",
+    "misplaced": "the two share a connective or part of each argument, but the arguments overlap too little",
     "mislabelled": "the arguments overlap enough, but the sense is wrong",
     "inexact": "the sense is right and the arguments overlap enough, but their edges or the connective differ",
 }
@@ -26,56 +25,47 @@ Piece = tuple[str, str]  # its role, or none, and its text
 class Mistake(NamedTuple):
     kind: str
     doc: str
-    outcome: Outcome
+    alignment: Alignment
     gold: str  # the senses that it counts under
     predicted: str
+    types: list[str]  # it is listed under that of each side
     passages: dict[str, list[Piece]]  # by whose spans are marked
 
 
 class Mistakes:
     def __init__(self) -> None:
         self.kinds: Counter[str] = Counter()
+        self.types: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.quoted: list[Mistake] = []
-        self._senses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._types: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, document: Annotated, outcome: Outcome, level: int | None) -> None:
-        gold, found, right = outcome.gold, outcome.found, "relations_partial" in outcome.right
-        predicted = at_level(found.senses[0], level) if found else NOTHING
-        sense = predicted if right else at_level(gold.senses[0], level) if gold else NOTHING
+    def add(self, document: Annotated, alignment: Alignment, sense: str, predicted: str) -> None:
+        gold, found, right = alignment.gold, alignment.found, "relations_partial" in alignment.right
         if gold:
-            self._senses[sense]["gold"] += 1
-            self._types[gold.type].update(gold=1, right=right)
+            self.types[gold.type].update(gold=1, gold_right=right)
         if found:
-            self._senses[predicted].update(predicted=1, right=right)
-            self._types[gold.type if gold and right else found.type]["predicted"] += 1
-        if kind := _kind(outcome):
+            self.types[found.type].update(found=1, found_right=right)
+        if kind := _kind(alignment):
             self.kinds[kind] += 1
+            types = sorted({it.type for it in (gold, found) if it})
+            for name in types:
+                self.types[name]["errors"] += 1
             if len(self.quoted) < MOST_QUOTED:
                 passages = _passages(document.text, gold, found)
-                self.quoted.append(Mistake(kind, document.doc, outcome, sense, predicted, passages))
-
-    def tables(self) -> dict[str, dict[str, Counts]]:
-        """`relations_partial` by sense and by type. A right relation counts under its gold type."""
-        return {
-            title: {
-                name: Counts(it["right"], it["predicted"], it["gold"]) for name, it in sorted(counts.items())
-            }
-            for title, counts in (("sense", self._senses), ("type", self._types))
-        }
+                self.quoted.append(Mistake(kind, document.doc, alignment, sense, predicted, types, passages))
 
 
-def _kind(outcome: Outcome) -> str | None:
-    if not outcome.found or not outcome.gold:
-        return "missed" if outcome.gold else "spurious"
-    if "relations_partial" not in outcome.right:
-        return "mislabelled"
-    explicit = "Explicit" in (outcome.gold.type, outcome.found.type)
-    exact = "relations" in outcome.right and ("connectives" in outcome.right or not explicit)
-    return None if exact else "inexact"
+def _kind(it: Alignment) -> str | None:
+    if not it.found or not it.gold:
+        return "missed" if it.gold else "spurious"
+    if "relations_partial" not in it.right:
+        return "misplaced" if it.misplaced else "mislabelled"
+    explicit = "Explicit" in (it.gold.type, it.found.type)
+    return None if "relations" in it.right and ("connectives" in it.right or not explicit) else "inexact"
 
 
-def _passages(text: str, gold: Side | None, found: Side | None) -> dict[str, list[Piece]]:
+def _passages(
+    text: str, gold: LocatedRelation | None, found: LocatedRelation | None
+) -> dict[str, list[Piece]]:
     """The same stretch of text for both sides, or once if their spans are the same."""
     sides = {name: side for name, side in (("Gold", gold), ("Found", found)) if side}
     if gold and found and gold.spans == found.spans:
@@ -89,7 +79,7 @@ def _passages(text: str, gold: Side | None, found: Side | None) -> dict[str, lis
     return {name: _pieces(text, side, begin, end) for name, side in sides.items()}
 
 
-def _pieces(text: str, side: Side, begin: int, end: int) -> list[Piece]:
+def _pieces(text: str, side: LocatedRelation, begin: int, end: int) -> list[Piece]:
     marks = [(role, *extent) for role, extents in zip(ROLES, side.spans, strict=True) for extent in extents]
     pieces = []
     for start, stop in pairwise(sorted({begin, end, *(at for _, *extent in marks for at in extent)})):

@@ -1,90 +1,74 @@
-"""The scores of parsed documents."""
+"""Score parsed documents: their connectives, their arguments and whole relations."""
 
-from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable, Mapping, Sequence
 
 from gtsense.core.found import FoundRelation
-from gtsense.core.senses import Scheme, Spelling
+from gtsense.core.relation import Relation
+from gtsense.core.senses import Scheme, at_level, depth, fold
 from gtsense.io.annotated import Annotated
-from gtsense.scoring.alignment import Outcome, SenseView, Side, align
-from gtsense.scoring.calibration import expected_calibration_error
+from gtsense.io.parsed_rows import ParsedRow
+from gtsense.scoring.alignment import LocatedRelation, align
+from gtsense.scoring.compact import is_explicit
+from gtsense.scoring.evaluation import PARSE, Evaluation, Judgement, Measure
+from gtsense.scoring.gold import SenseView
 from gtsense.scoring.matching import MEASURES
-from gtsense.scoring.scores import Counts, counts_table
+from gtsense.scoring.mistakes import Mistakes
+from gtsense.scoring.scores import NOTHING, ParseScores
 
 DEFAULT_LEVEL = 2
-TITLES = dict(
-    zip(
-        MEASURES,
-        ("Connectives", "Arguments", "Arguments, partial", "Relations", "Relations, partial"),
-        strict=True,
-    )
-)
 
 
-@dataclass(frozen=True)
-class ParseScores:
-    measures: dict[str, Counts]
-    calibration_error: float | None  # None unless relations were found, each with a confidence
-
-    def as_dict(self) -> dict[str, Any]:
-        result: dict[str, Any] = {
-            name: counts.as_dict() | {"found": counts.predicted, "right": counts.right}
-            for name, counts in self.measures.items()
-        }
-        if self.calibration_error is not None:
-            result["calibration_error"] = round(self.calibration_error, 4)
-        return result
-
-    def table(self) -> str:
-        table = counts_table({TITLES[name]: counts for name, counts in self.measures.items()})
-        if self.calibration_error is None:
-            return table
-        return f"{table}\n\nExpected calibration error {self.calibration_error:.4f}"
+def is_relation(kind: str, senses: Sequence[str]) -> bool:
+    return "norel" not in map(fold, [kind, *senses[:1]])
 
 
-class Tally:
-    """What each outcome of one system adds to the measures, and where it stands: some forty bytes each."""
+class ParseScorer:
+    """Adds one document after another to an evaluation.
 
-    def __init__(self) -> None:
-        self._places, self._adds = array("q"), array("b")
-        self._confidences, self._right = array("d"), array("b")
-        self.without_confidence = 0
+    `labels` are the senses that the parser gave, and `counterparts` their names in the view, if those differ.
+    """
 
-    def add(self, document: int, outcome: Outcome) -> None:
-        self._places.extend((document, outcome.side.reach[0]))
-        for measure in MEASURES:
-            found, gold = _counts(outcome.found, measure), _counts(outcome.gold, measure)
-            self._adds.extend((measure in outcome.right, found, gold))
-        if outcome.found and outcome.found.confidence is None:
-            self.without_confidence += 1
-        elif outcome.found and outcome.found.confidence is not None:
-            self._confidences.append(outcome.found.confidence)
-            self._right.append(outcome.right_as_written)
+    def __init__(
+        self, view: SenseView, labels: Iterable[str], counterparts: Mapping[str, str | None], quoted: bool
+    ) -> None:
+        self._view, self._finest, self._counterparts = view, depth(labels), counterparts
+        measures, mistakes = {name: Measure() for name in MEASURES}, Mistakes() if quoted else None
+        self.evaluation = Evaluation(view.scheme, view.level, PARSE, measures, quoted=mistakes)
 
-    @property
-    def places(self) -> np.ndarray:
-        """The number of each outcome's document, and of its first character."""
-        return np.array(self._places).reshape(-1, 2)
+    def add(self, document: Annotated, relations: Sequence[FoundRelation | ParsedRow]) -> None:
+        evaluation, level = self.evaluation, self._view.level
+        all_gold = [self._gold(it) for it in document.relations if is_relation(it.type, it.senses)]
+        all_found = [self._found(it) for it in relations if is_relation(it.type, [it.sense])]
+        for it in align(document.text, all_gold, all_found, self._view, self._finest):
+            first, predicted = (at_level(x.senses[0], level) if x else NOTHING for x in (it.gold, it.found))
+            sense = predicted if it.same_sense else first
+            for name, measure in evaluation.measures.items():
+                counted = _counts(it.found, name), _counts(it.gold, name)
+                judgement = Judgement(sense, predicted, name in it.right, *counted, sense)
+                measure.add(judgement, evaluation.documents, it.start)
+            if it.found:
+                evaluation.add_confidence(it.found.confidence, it.right_as_written)
+            if evaluation.quoted:
+                evaluation.quoted.add(document, it, sense, predicted)
+        evaluation.documents += 1
 
-    @property
-    def adds(self) -> np.ndarray:
-        """By outcome and measure: whether it is right, found and gold."""
-        return np.array(self._adds).reshape(-1, len(MEASURES), 3)
+    def _gold(self, relation: Relation) -> LocatedRelation:
+        senses = self._view.gold_senses(relation.senses, None)
+        spans = tuple(
+            getattr(it, "extents", ()) for it in (relation.arg1, relation.connective, relation.arg2)
+        )
+        kind = relation.type or ("Explicit" if is_explicit(relation) else "Implicit")
+        return LocatedRelation(kind, senses if senses and self._view.knows(senses[0]) else (), spans)
 
-    def scores(self) -> ParseScores:
-        totals = self.adds.sum(axis=0).tolist()
-        error = None
-        if self._confidences and not self.without_confidence:
-            error = expected_calibration_error(self._confidences, list(map(bool, self._right)))
-        return ParseScores({name: Counts(*it) for name, it in zip(MEASURES, totals, strict=True)}, error)
+    def _found(self, found: FoundRelation | ParsedRow) -> LocatedRelation:
+        sense = self._view.spell(self._counterparts.get(found.sense) or found.sense)
+        spans = found.arg1_spans, found.connective_spans, found.arg2_spans
+        # A confidence is the chance of the sense that was given, and says little of its counterpart.
+        return LocatedRelation(found.type, (sense,), spans, None if self._counterparts else found.confidence)
 
 
-def _counts(side: Side | None, measure: str) -> bool:
-    return side is not None and (measure != "connectives" or side.type == "Explicit")
+def _counts(relation: LocatedRelation | None, measure: str) -> bool:
+    return relation is not None and (measure != "connectives" or relation.type == "Explicit")
 
 
 def score_documents(
@@ -94,8 +78,7 @@ def score_documents(
     level: int | None = DEFAULT_LEVEL,
 ) -> ParseScores:
     """Score each document's found relations, in order, without checks or notices: for use in training."""
-    view, tally = SenseView(scheme, level, Spelling(scheme)), Tally()
-    for number, (document, relations) in enumerate(zip(gold, found, strict=True)):
-        for outcome in align(document, relations, view):
-            tally.add(number, outcome)
-    return tally.scores()
+    scorer = ParseScorer(SenseView(scheme, level), (), {}, quoted=False)
+    for document, relations in zip(gold, found, strict=True):
+        scorer.add(document, relations)
+    return ParseScores(scorer.evaluation.by_measure(), scorer.evaluation.calibration_error)

@@ -1,17 +1,26 @@
 """Scores are counts; precision, recall and F1 follow from them."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 SUBSETS = {"all": "All", "explicit": "Explicit", "non_explicit": "Non-explicit"}
+PARSE_MEASURES = {
+    "connectives": "Connectives",
+    "arguments": "Arguments",
+    "arguments_partial": "Arguments, partial",
+    "relations": "Relations",
+    "relations_partial": "Relations, partial",
+}
+TITLES = SUBSETS | PARSE_MEASURES
 NOTHING = "(none)"  # in a confusion matrix, the side that has no relation
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Right answers, and the denominators of precision and recall. A share of nothing is 1."""
+    """The right predictions, and the denominators of precision and recall. A share of nothing is 1."""
 
     right: int
     predicted: int
@@ -91,8 +100,35 @@ class Scores:
         return subsets_table(rows)
 
 
+@dataclass(frozen=True)
+class ParseScores:
+    """The scores of parsed documents, by the names of `PARSE_MEASURES`."""
+
+    measures: Mapping[str, Counts]
+    calibration_error: float | None  # None unless relations were found, each with a confidence
+
+    def as_dict(self) -> dict[str, Any]:
+        result: dict[str, Any] = {
+            name: it.figures() | {"relations": it.gold, "found": it.predicted, "right": it.right}
+            for name, it in self.measures.items()
+        }
+        if self.calibration_error is not None:
+            result["calibration_error"] = round(self.calibration_error, 4)
+        return result
+
+    def table(self) -> str:
+        row = "{:<18}  {:>6} {:>6} {:>6}  {:>9} {:>9} {:>9}".format
+        lines = [row("", "P", "R", "F1", "Right", "Found", "Gold")]
+        for name, it in self.measures.items():
+            counts = f"{it.right:,}", f"{it.predicted:,}", f"{it.gold:,}"
+            lines.append(row(TITLES[name], *figures_cell(it).split(), *counts))
+        if self.calibration_error is not None:
+            lines += ["", f"Expected calibration error {self.calibration_error:.4f}"]
+        return "\n".join(lines)
+
+
 def subsets_table(rows: list[tuple[str, list[str]]]) -> str:
-    """ColumnNames rows with a cell for each subset, under their heading."""
+    """Named rows with a cell for each subset, under their heading."""
     rows = [
         ("", [title.center(21) for title in SUBSETS.values()]),
         ("", [f"{'P':>6} {'R':>6} {'F1':>6} "] * len(SUBSETS)),
@@ -100,16 +136,6 @@ def subsets_table(rows: list[tuple[str, list[str]]]) -> str:
     ]
     width = max(len(name) for name, _ in rows)
     return "\n".join("  ".join([name.ljust(width), *cells]).rstrip() for name, cells in rows)
-
-
-def counts_table(rows: dict[str, Counts]) -> str:
-    row = f"{{:<{max(map(len, rows))}}}  {{:>6}} {{:>6}} {{:>6}}  {{:>9}} {{:>9}} {{:>9}}".format
-    lines = [row("", "P", "R", "F1", "Right", "Found", "Gold")]
-    for title, it in rows.items():
-        lines.append(
-            row(title, *figures_cell(it).split(), f"{it.right:,}", f"{it.predicted:,}", f"{it.gold:,}")
-        )
-    return "\n".join(lines)
 
 
 def commonest_labels(confusion: Counter[tuple[str, str]]) -> list[str]:

@@ -1,19 +1,14 @@
 """Whether two systems differ in F1 by more than the luck of the test set: a paired bootstrap."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gtsense.scoring.evaluation import Evaluation
-from gtsense.scoring.matching import MEASURES
-from gtsense.scoring.metric import Verdict, tally
-from gtsense.scoring.parsed import TITLES, Tally
-from gtsense.scoring.parsed_files import ParseEvaluation
-from gtsense.scoring.scores import SUBSETS, Counts
+from gtsense.scoring.evaluation import PARSE, Evaluation
+from gtsense.scoring.scores import TITLES, Counts
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +18,7 @@ UNITS = {"documents": 2**62, "passages": 1000, "relations": 1}  # the characters
 MOST_CELLS = 2**21  # of the draws that are held at once
 
 
-class Answer(NamedTuple):
+class RelationCounts(NamedTuple):
     """Where a gold or a found relation stands, and what it adds to a system's three counts."""
 
     document: int
@@ -59,7 +54,7 @@ class Comparison:
         return subsets | {"level": LEVEL, "resamples": self.resamples, "seed": self.seed} | drawn
 
     def table(self) -> str:
-        titles = {name: (SUBSETS | TITLES)[name] for name in self.subsets}
+        titles = {name: TITLES[name] for name in self.subsets}
         row = (f"{{:<{max(map(len, titles.values()))}}} " + "{:>10} {:>8} {:>8} {:>8} {:>20} {:>8}").format
         lines = [row("", "Relations", "F1 of A", "F1 of B", "B - A", f"{LEVEL:.0%} interval", "p")]
         for name, result in self.subsets.items():
@@ -73,104 +68,69 @@ class Comparison:
         return "\n".join(lines)
 
 
-def compare_systems(
-    a: Evaluation | ParseEvaluation, b: Evaluation | ParseEvaluation, **draws: int
-) -> Comparison:
-    if isinstance(a, ParseEvaluation) and isinstance(b, ParseEvaluation):
-        return document_bootstrap(a.tally, b.tally, **draws)
-    assert isinstance(a, Evaluation) and isinstance(b, Evaluation)
-    return paired_bootstrap(a, b, **draws)
-
-
-def paired_bootstrap(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
+def compare_systems(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
     """Compare two systems that were evaluated against the same gold relations in the same mode."""
-    subsets = {name: _difference(a.verdicts(name), b.verdicts(name), resamples, seed) for name in SUBSETS}
-    return Comparison(subsets, resamples, seed)
-
-
-def document_bootstrap(a: Tally, b: Tally, *, resamples: int = 10_000, seed: int = 0) -> Comparison:
-    """Compare two parsers of one corpus. Errors cluster, so the units are the largest that are many enough."""
-    unit, counts = _by_unit(a.places, a.adds, b.places, b.adds)
+    differences = {}
+    for name in a.measures:
+        rows_a, rows_b = a.measures[name].rows(), b.measures[name].rows()
+        if a.mode != PARSE:  # a stray prediction of B's has nothing to do with A's of the same number
+            rows_b[rows_b[:, -1] == 0, 0] += len(rows_a)
+        unit, counts = _by_unit(rows_a, rows_b)
+        differences[name] = _bootstrap(counts, resamples, seed, by_kind=a.mode != PARSE)
+    if a.mode != PARSE:
+        return Comparison(differences, resamples, seed)
     if len(counts) < FEWEST_UNITS:
         log.warning("There are only %d relations to draw from, so the intervals are too narrow.", len(counts))
-    f1 = _f1(*np.moveaxis(_sums_of_draws(counts, resamples, seed), -1, 0))
-    scores_a, scores_b = a.scores().measures, b.scores().measures
-    differences = {
-        name: _tested(scores_a[name], scores_b[name], f1[:, 1, at] - f1[:, 0, at])
-        for at, name in enumerate(MEASURES)
-    }
     return Comparison(differences, resamples, seed, unit, len(counts))
 
 
-def answer_bootstrap(
-    a: Sequence[Answer], b: Sequence[Answer], *, resamples: int = 10_000, seed: int = 0
+def compare_counts(
+    a: Sequence[RelationCounts], b: Sequence[RelationCounts], *, resamples: int = 10_000, seed: int = 0
 ) -> Difference:
     """Compare two systems of which only the counts were kept."""
-    rows_a, rows_b = np.array(a), np.array(b)
-    counts = _by_unit(rows_a[:, :2], rows_a[:, 2:], rows_b[:, :2], rows_b[:, 2:])[1].astype(int)
-    totals_a, totals_b = (Counts(*it) for it in counts.sum(axis=0).tolist())
-    units = Counter(map(tuple, counts.reshape(-1, 6).tolist()))
-    return _tested(totals_a, totals_b, _drawn(units, resamples, seed))
+    return _bootstrap(_by_unit(np.array(a), np.array(b))[1], resamples, seed)
 
 
-def _by_unit(
-    places_a: np.ndarray, adds_a: np.ndarray, places_b: np.ndarray, adds_b: np.ndarray
-) -> tuple[str, np.ndarray]:
-    """The kind of unit, and the sums by unit and system."""
-    places = np.concatenate([places_a, places_b])
+def _by_unit(a: np.ndarray, b: np.ndarray) -> tuple[str, np.ndarray]:
+    """The kind of unit that is drawn, and each unit's three counts for A and for B.
+
+    Errors cluster, so the units are the largest of which there are enough.
+    """
+    rows = np.concatenate([a, b]).astype(np.int64)
     for unit, characters in UNITS.items():  # noqa: B007
-        units, numbers = np.unique(places // (1, characters), axis=0, return_inverse=True)
+        units, numbers = np.unique(rows[:, 0] * 2**32 + rows[:, 1] // characters, return_inverse=True)
         if len(units) >= FEWEST_UNITS:
             break
-    counts = np.zeros((len(units), 2, *adds_a.shape[1:]))
-    systems = np.repeat([0, 1], [len(places_a), len(places_b)])
-    np.add.at(counts, (numbers.ravel(), systems), np.concatenate([adds_a, adds_b]))
-    return unit, counts
+    counts = np.zeros((len(units), 2, 3), np.int32)
+    np.add.at(counts, (numbers, np.repeat([0, 1], [len(a), len(b)])), rows[:, 2:])
+    return unit, counts.reshape(-1, 6)
 
 
-def _sums_of_draws(counts: np.ndarray, resamples: int, seed: int) -> np.ndarray:
-    random, units = np.random.default_rng(seed), len(counts)
-    shares, step = np.full(units, 1 / units), max(1, MOST_CELLS // units)
-    sizes = (min(step, resamples - done) for done in range(0, resamples, step))
-    return np.concatenate([np.tensordot(random.multinomial(units, shares, it), counts, 1) for it in sizes])
-
-
-def _difference(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> Difference:
-    return _tested(tally(a), tally(b), _resampled(a, b, resamples, seed))
-
-
-def _tested(scores_a: Counts, scores_b: Counts, resampled: np.ndarray) -> Difference:
-    observed = scores_b.f1 - scores_a.f1
-    low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+def _bootstrap(counts: np.ndarray, resamples: int, seed: int, by_kind: bool = True) -> Difference:
+    a, b = (Counts(*it) for it in counts.sum(axis=0).reshape(2, 3).tolist())
+    # Pairs have a dozen kinds of counts, so drawing how many there are of each costs the same for any corpus.
+    kinds, sizes = (
+        np.unique(counts, axis=0, return_counts=True) if by_kind else (counts, np.ones(len(counts)))
+    )
+    observed, drawn = (
+        b.f1 - a.f1,
+        _draw(kinds, sizes, resamples, seed) if len(counts) else np.zeros(resamples),
+    )
+    low, high = np.quantile(drawn, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     # Moved to a mean of zero, the resamples show how far two equal systems would drift apart.
-    as_extreme = int((np.abs(resampled - observed) >= abs(observed) - 1e-12).sum())
-    p_value = (as_extreme + 1) / (len(resampled) + 1)
-    return Difference(scores_a.gold, scores_a.f1, scores_b.f1, observed, (float(low), float(high)), p_value)
+    as_extreme = int((np.abs(drawn - observed) >= abs(observed) - 1e-12).sum())
+    return Difference(
+        a.gold, a.f1, b.f1, observed, (float(low), float(high)), (as_extreme + 1) / (resamples + 1)
+    )
 
 
-def _resampled(a: Sequence[Verdict], b: Sequence[Verdict], resamples: int, seed: int) -> np.ndarray:
-    """The difference in each draw of units: what a gold relation or a stray adds to both systems' counts."""
-    paired = sum(verdict.in_recall for verdict in a)  # strays come last
-    nothing = (False, False, False)
-    units = Counter(_adds(x) + _adds(y) for x, y in zip(a[:paired], b[:paired], strict=True))
-    units.update(_adds(x) + nothing for x in a[paired:])
-    units.update(nothing + _adds(y) for y in b[paired:])
-    return _drawn(units, resamples, seed)
-
-
-def _drawn(units: Counter[Any], resamples: int, seed: int) -> np.ndarray:
-    if not units:
-        return np.zeros(resamples)
-    # Units come in a dozen kinds, so drawing how many there are of each costs the same for any corpus.
-    kinds = sorted(units)
-    shares = np.array([units[kind] for kind in kinds]) / units.total()
-    draws = np.random.default_rng(seed).multinomial(units.total(), shares, resamples)
-    counts = draws @ np.array(kinds, dtype=float)
-    return _f1(*counts[:, 3:].T) - _f1(*counts[:, :3].T)
-
-
-def _adds(verdict: Verdict) -> tuple[bool, bool, bool]:
-    return verdict.right, verdict.in_precision, verdict.in_recall
+def _draw(kinds: np.ndarray, sizes: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    """B's F1 minus A's in each resample. `sizes` says how many units have each row of counts."""
+    random, step = np.random.default_rng(seed), max(1, MOST_CELLS // len(kinds))
+    batches = (min(step, resamples - done) for done in range(0, resamples, step))
+    draws = (random.multinomial(int(sizes.sum()), sizes / sizes.sum(), size) for size in batches)
+    sums = np.concatenate([it @ kinds.astype(float) for it in draws])
+    return _f1(*sums[:, 3:].T) - _f1(*sums[:, :3].T)
 
 
 def _f1(right: np.ndarray, predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:

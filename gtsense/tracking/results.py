@@ -9,8 +9,7 @@ import msgspec
 
 from gtsense.core.settings import NETWORKS, QUICK, SHORTCUTS, Settings
 from gtsense.model.components import kind_of
-from gtsense.scoring.parsed import ParseScores
-from gtsense.scoring.scores import Scores
+from gtsense.scoring.scores import ParseScores, Scores
 from gtsense.text.language_codes import MANY
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params

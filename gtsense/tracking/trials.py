@@ -17,7 +17,7 @@ from skopt.space import Dimension
 
 from gtsense.core.errors import GtsenseError, doing
 from gtsense.core.settings import Settings
-from gtsense.scoring.significance import Answer
+from gtsense.scoring.significance import RelationCounts
 from gtsense.tracking import internals, runs
 from gtsense.tracking.plots import convergence_plot, effects_plot
 from gtsense.tracking.results import values_in_use
@@ -52,19 +52,19 @@ def begin_trial(network: str, settings: Settings, trial: Trial) -> Trial:
 
 
 @doing("keep a trial in the store")
-def log_answers(trial: Trial, answers: Sequence[Answer]) -> None:
-    columns = dict(zip(Answer._fields, map(list, zip(*answers, strict=True)), strict=True))
+def log_answers(trial: Trial, answers: Sequence[RelationCounts]) -> None:
+    columns = dict(zip(RelationCounts._fields, map(list, zip(*answers, strict=True)), strict=True))
     runs.log_record(_Answers(columns), ANSWERS, trial.run_id)
 
 
 @doing("fetch a trial's answers from the store")
-def read_answers(trial: Trial) -> list[Answer]:
+def read_answers(trial: Trial) -> list[RelationCounts]:
     """Which relations a trial got right. Empty if it never led, or if release 8d4bb0b ran it."""
     client = MlflowClient()
     if ANSWERS not in (file.path for file in client.list_artifacts(trial.run_id)):
         return []
     columns = runs.read_record(client.get_run(trial.run_id), ANSWERS, _Answers).columns
-    return [*map(Answer, *(columns[name] for name in Answer._fields))]
+    return [*map(RelationCounts, *(columns[name] for name in RelationCounts._fields))]
 
 
 @doing("keep a trial in the store")

@@ -12,7 +12,7 @@ from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.transformer.weights import EncoderFiles
 from gtsense.model.networks import Network
-from gtsense.scoring.significance import Answer
+from gtsense.scoring.significance import RelationCounts
 from gtsense.training.batches import split_rows
 from gtsense.training.calibration import allowed_senses
 from gtsense.training.dataset import Dataset, Fold
@@ -20,12 +20,14 @@ from gtsense.training.dataset import Dataset, Fold
 
 def score_relations(
     dataset: Dataset, name: str, settings: Settings, folder: Path, fold: Fold
-) -> list[Answer]:
+) -> list[RelationCounts]:
     """Score the component that was exported to `folder`: on dev, or on the fold that its training left out."""
     return list(resolve_name(kind_of(name).scorer)(dataset, name, settings, folder, fold))
 
 
-def score_senses(dataset: Dataset, name: str, settings: Settings, folder: Path, fold: Fold) -> list[Answer]:
+def score_senses(
+    dataset: Dataset, name: str, settings: Settings, folder: Path, fold: Fold
+) -> list[RelationCounts]:
     split, network = dataset.splits[name], settings.network(name)
     rows = split_rows(split, fold)[1]
     relations = [split.relations[row] for row in rows]
@@ -40,4 +42,4 @@ def score_senses(dataset: Dataset, name: str, settings: Settings, folder: Path, 
         np.arange(len(rows)), probabilities.argmax(axis=1)
     ]
     # Each relation counts as a document, so the bootstrap draws it alone, as in `compare`.
-    return [Answer(row, 0, int(hit), 1, 1) for row, hit in zip(rows.tolist(), right, strict=True)]
+    return [RelationCounts(row, 0, int(hit), 1, 1) for row, hit in zip(rows.tolist(), right, strict=True)]

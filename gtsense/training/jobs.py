@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from gtsense.core.settings import Settings
-from gtsense.scoring.significance import Answer
+from gtsense.scoring.significance import RelationCounts
 from gtsense.training.progress import Fit
 from gtsense.training.search import Outcome, Trial, should_prune, winner
 from gtsense.training.worker import FitFailed, Worker
@@ -39,7 +39,7 @@ class Report:
     curve: list[float] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)
     leads: bool = False  # whether it is at least as good as all of the job's past trials
-    relation_scores: list[Answer] = field(default_factory=list)
+    relation_scores: list[RelationCounts] = field(default_factory=list)
     seconds: float = 0.0
 
     def fail(self, job: TrialJob, reason: str, outcome: Outcome = "failed") -> None:

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from gtsense.core.errors import GtsenseError
 from gtsense.core.processes import ONE_THREAD, Child, Died
 from gtsense.core.settings import Settings
-from gtsense.scoring.significance import Answer
+from gtsense.scoring.significance import RelationCounts
 from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.evaluation import score_relations
 from gtsense.training.progress import Diverged, Epoch, Fit
@@ -67,7 +67,9 @@ class Worker(AbstractContextManager["Worker"]):
         """As `fit_component`. Whatever goes wrong in the child is raised as FitFailed."""
         return self._call(_fit, network, settings, folder, fold, keep_checkpoint, callback=on_epoch)
 
-    def relation_scores(self, network: str, settings: Settings, folder: Path, fold: Fold) -> list[Answer]:
+    def relation_scores(
+        self, network: str, settings: Settings, folder: Path, fold: Fold
+    ) -> list[RelationCounts]:
         return self._call(score_relations, network, settings, folder, fold)
 
     def _call(self, *arguments: object, callback: OnEpoch | None = None) -> Any:

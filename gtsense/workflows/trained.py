@@ -18,7 +18,8 @@ from gtsense.model.bundle import copy_bundle
 from gtsense.model.model import Model
 from gtsense.scoring import Scores, score_labels
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.scoring.parsed import ParseScores, score_documents
+from gtsense.scoring.parsed import score_documents
+from gtsense.scoring.scores import ParseScores
 from gtsense.tracking.results import log_scores
 from gtsense.tracking.store import store_errors
 from gtsense.training.assembly import FitComponent, build_bundle

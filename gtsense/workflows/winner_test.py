@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 
 from gtsense.model.components import kind_of
-from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, Answer, answer_bootstrap
+from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, RelationCounts, compare_counts
 
 WORTH_KNOWING = 0.01  # where a gain of this size can't be ruled out, the data are too few
 UNSEEN = 3  # two systems that agree on n relations may still differ on 3 in n of others
 
 
 def verdict(
-    network: str, default: Sequence[Answer], best: Sequence[Answer], rivals: int, folds: int | None
+    network: str,
+    default: Sequence[RelationCounts],
+    best: Sequence[RelationCounts],
+    rivals: int,
+    folds: int | None,
 ) -> str:
     """Say it in words. The same relations chose the winner, so p is multiplied by `rivals`, the other trials."""
-    result = answer_bootstrap(default, best)
+    result = compare_counts(default, best)
     p_value, (low, high) = min(1, max(result.p_value, 0.0001) * rivals), result.interval
     measure = kind_of(network).measure
     where = f"held out in {folds} folds" if folds else "of dev"

@@ -134,4 +134,4 @@ def test_training_and_scoring_agree_on_any_labels(suffix, labels, senses):
     evaluation = scored(gold, scheme.senses[0], senses)
     assert evaluation.scheme == scheme
     predictions = [Prediction(scheme.senses[0], 1.0, {})] * len(labels)
-    assert score(read_relations(gold), predictions, senses=senses) == evaluation.scores()
+    assert score(read_relations(gold), predictions, senses=senses).subsets() == evaluation.by_measure()

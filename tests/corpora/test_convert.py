@@ -286,6 +286,22 @@ def test_a_conversion_replaces_an_earlier_one_even_inside_the_source():
     assert sorted(os.listdir()) == ["TALK.txt", "out", "talk.ann"]
 
 
+def test_only_force_replaces_an_edited_conversion_and_nothing_a_file_of_the_users():
+    document()
+    convert()
+    written = Path("out/relations.json").read_bytes()
+    write("out/relations.json", written.replace(b"EntRel", b"Implicit"))
+    before = snapshot()
+    with pytest.raises(GtsenseError, match=r"has changed.*--force"):
+        convert()
+    assert snapshot() == before
+    convert(force=True)
+    assert Path("out/relations.json").read_bytes() == written
+    write("out/notes.txt", "mine")
+    with pytest.raises(GtsenseError, match="no conversion wrote"):
+        convert(force=True)
+
+
 def rows(folder):
     return [json.loads(row) for row in Path(folder, "relations.jsonl").read_bytes().splitlines()]
 

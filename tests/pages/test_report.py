@@ -33,6 +33,17 @@ def test_a_failed_report_loses_neither_an_input_nor_an_earlier_page(page):
     assert (page.read_text(), Path("out.json").read_text()) == (earlier, output)
 
 
+def test_only_force_lets_a_report_replace_an_edited_page_or_a_file_of_the_users(page):
+    written = page.read_text()
+    run("report", "gold.json", "out.json", page)
+    for path, text in ((page, written + "<p>My notes"), (Path("notes.html"), "<p>My notes")):
+        path.write_text(text)
+        assert "--force" in run("report", "gold.json", "out.json", path, status=2).stderr
+        assert path.read_text() == text
+        run("report", "gold.json", "out.json", path, "--force")
+        assert path.read_text() == written
+
+
 @pytest.mark.slow
 def test_the_report_goes_to_the_store_on_request(page, gtsense, monkeypatch):
     from mlflow import MlflowClient

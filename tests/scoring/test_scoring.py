@@ -8,11 +8,11 @@ from gtsense.core.relation import Prediction, Relation, Span
 from gtsense.core.senses import ENGLISH, own_scheme
 from gtsense.scoring import score, score_labels
 from gtsense.scoring.calibration import expected_calibration_error
-from gtsense.scoring.entries import read_entries
-from gtsense.scoring.evaluation import evaluate
+from gtsense.scoring.compact import compact
 from gtsense.scoring.gold import check_gold
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.scoring.significance import paired_bootstrap
+from gtsense.scoring.pairs import evaluate_pairs
+from gtsense.scoring.significance import compare_systems
 from scripts.evaluate import accuracy_by_share_kept
 
 REASON, RESULT, CONTRAST = "Contingency.Cause.Reason", "Contingency.Cause.Result", "Comparison.Contrast"
@@ -95,6 +95,12 @@ def test_a_model_of_another_scheme_gets_a_message_and_no_score(gold, predicted):
         score(gold, predicted)
 
 
+@pytest.mark.parametrize(("senses", "f1"), [((REASON, ""), 0.5), (("", ""), 0)])
+def test_a_prediction_without_a_label_lowers_precision_and_recall(senses, f1, caplog):
+    scores = score([conll(0, REASON), conll(1, REASON)], guesses(*senses)).all
+    assert (scores.precision, scores.recall) == (f1, f1) and "have no label" in caplog.text
+
+
 def test_mistaken_calls_get_a_message():
     with pytest.raises(GtsenseError, match="no senses"):
         score([conll(0)], guesses(REASON))
@@ -161,7 +167,7 @@ def test_a_threshold_keeps_the_surest_predictions_and_their_ties():
 
 
 def evaluated(gold, answers, mode="supplementary"):
-    return evaluate(check_gold(read_entries(gold)), read_entries(answers), mode)
+    return evaluate_pairs(check_gold(compact(gold)), compact(answers), mode)
 
 
 def compared(both, only_a, only_b, neither, **options):
@@ -171,7 +177,7 @@ def compared(both, only_a, only_b, neither, **options):
         evaluated(gold, guesses(*("pq"[(n + 1 - right) % 2] for n, right in enumerate(side))))
         for side in zip(*rights, strict=True)
     ]
-    return paired_bootstrap(*systems, **options)
+    return compare_systems(*systems, **options)
 
 
 def test_the_bootstrap_agrees_with_the_normal_approximation_for_paired_data():
@@ -196,5 +202,5 @@ def test_the_bootstrap_counts_missing_and_stray_predictions():
     gold = [conll(n, REASON) for n in range(100)]
     sloppy = gold[:50] + [conll(n, REASON) for n in range(100, 150)]
     systems = [evaluated(gold, answers, "scorer") for answers in (gold, sloppy)]
-    result = paired_bootstrap(*systems).subsets["all"]
+    result = compare_systems(*systems).subsets["all"]
     assert -0.62 < result.interval[0] < result.difference == -0.5 < result.interval[1] < -0.38

@@ -50,7 +50,7 @@ def test_a_confidence_that_is_no_probability_is_read_as_none(odd):
     result = run("score", GOLD, out, "--json")
     scores = json.loads(result.stdout)
     assert scores["all"]["f1"] == 1 and "calibration_error" not in scores
-    assert "1 predictions have no Confidence" in result.stderr
+    assert "1 predictions have no confidence" in result.stderr
     run("compare", GOLD, out, out)
     run("report", GOLD, out, "page.html")
     assert "is valid" in run("validate", out).stdout
@@ -188,3 +188,26 @@ def test_compare_gives_each_f1_and_the_difference_by_subset():
     assert (result["explicit"]["f1_a"], result["explicit"]["f1_b"], result["seed"]) == (0.75, 1, 3)
     assert result["non_explicit"]["p_value"] == 1
     assert "+0.2500" in run("compare", *files).stdout
+
+
+@pytest.mark.parametrize(
+    ("suffix", "nothing"), [("csv", ""), ("jsonl", '""'), ("jsonl", "null"), ("rels", "_")]
+)
+def test_a_row_without_a_label_is_wrong_and_counted(suffix, nothing):
+    gold = pairs_file(suffix, [(f"a{n}", "b", label) for n, label in enumerate([REASON, CONTRAST] * 2)])
+    out = labelled(gold, [REASON, CONTRAST, REASON, "MARK"])
+    out.write_text(out.read_text().replace('"MARK"' if suffix == "jsonl" else "MARK", nothing))
+    result = run("score", gold, out, "--json")
+    assert json.loads(result.stdout)["all"].items() >= {"precision": 0.75, "recall": 0.75}.items()
+    for command in (["score"], ["compare", out], ["report", "page.html"]):
+        assert "1 of 4 rows have no label" in run(command[0], gold, out, *command[1:]).stderr
+
+
+def test_a_models_own_senses_are_mapped_onto_conll_gold_and_one_without_a_counterpart_is_wrong():
+    senses = ["Contingency.Condition", "Expansion.Restatement", "Contingency.Condition", REASON]
+    gold = pairs_file("csv", [(f"a{n}", "b", label) for n, label in enumerate(senses)])
+    own = ["Contingency.Condition.Arg2-as-cond", "Expansion.Equivalence", "Contingency.Purpose.Arg2-as-goal"]
+    out = labelled(gold, [*own, REASON])
+    assert json.loads(run("score", gold, out, "--json").stdout)["all"]["accuracy"] == 0.75
+    for command in (["score"], ["compare", out], ["report", "page.html"]):
+        assert "--senses conll-en" in run(command[0], gold, out, *command[1:]).stderr

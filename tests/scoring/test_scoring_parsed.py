@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import tracemalloc
 from pathlib import Path
 from urllib.parse import urlencode
@@ -13,7 +14,7 @@ from gtsense.core.relation import Prediction, Relation
 from gtsense.core.senses import PDTB3
 from gtsense.io.annotated import Annotated, read_annotated
 from gtsense.scoring import mistakes
-from gtsense.scoring.matching import MEASURES, Placed, match
+from gtsense.scoring.matching import MEASURES, LetterSpans, match
 from gtsense.scoring.parsed import score_documents
 from gtsense.text.document import DocumentSpan
 from tests.answers import CONTRAST, REASON, run, write
@@ -49,6 +50,10 @@ FLAWED = [
     row("Ann fetched a ladder", "", "to mend it", PURPOSE),
     BEES | {"type": "EntRel", "predicted_sense": "EntRel"},
 ]
+
+
+# Too little of Arg1 for a partial match.
+SHORT = row("mend it.", "", FELL["arg2"], RESULT, "AltLex")
 
 
 def gold_row(found):
@@ -189,14 +194,14 @@ def test_documents_that_one_side_lacks_count_and_are_named(caplog):
     out = write("out.jsonl", [*RIGHT, RAINED | {"doc": "bare", "confidence": None}])
     result = run("score", gold, out, "--json")
     assert json.loads(result.stdout)["relations"].items() >= {"precision": 0.8, "recall": 0.5}.items()
-    for notice in ("such as 'ride'", "such as 'bare'", "1 rows have no confidence"):
+    for notice in ("such as 'ride'", "such as 'bare'", "1 predictions have no confidence"):
         assert notice in result.stderr + caplog.text
 
 
 places = st.builds(lambda at, n: frozenset(range(at, at + n)), st.integers(50, 70), st.integers(1, 30))
 
 
-@given(st.lists(st.builds(Placed, places, places, places, st.just(("a",))), max_size=8), st.randoms())
+@given(st.lists(st.builds(LetterSpans, places, places, places, st.just(("a",))), max_size=8), st.randoms())
 def test_relations_match_themselves_in_any_order(gold, random):
     found = random.sample(gold, len(gold))
     assert all(len(match(gold, found, measure)) == len(gold) for measure in MEASURES)
@@ -204,7 +209,7 @@ def test_relations_match_themselves_in_any_order(gold, random):
 
 def test_the_best_overlap_goes_first():
     def placed(begin):
-        return Placed(frozenset(range(10)), frozenset(range(begin, 74)), frozenset(), ("a",))
+        return LetterSpans(frozenset(range(10)), frozenset(range(begin, 74)), frozenset(), ("a",))
 
     assert match([placed(63)], [placed(61), placed(64), placed(30)], "arguments_partial") == {1: 0}
 
@@ -263,8 +268,24 @@ def page():
 
 def test_the_report_shows_each_kind_of_error_in_its_text(page):
     html = page.read_text()
-    assert all(html.count(f'<article data-kind="{kind}"') == 1 for kind in mistakes.KINDS)
+    kinds = [kind for kind in mistakes.KINDS for _ in range(html.count(f'<article data-kind="{kind}"'))]
+    assert kinds == ["missed", "spurious", "mislabelled", "inexact"]
     assert '<mark class="connective">because</mark>' in html and "&lt;img" in html and "<img" not in html
+
+
+@pytest.mark.parametrize(
+    ("rows", "marked"),
+    [
+        ([RAINED, LEAKED, MEND, SHORT], [FELL["arg1"], "mend it."]),
+        ([row("it rained.", "because", RAINED["arg1"], REASON), *RIGHT[1:]], [RAINED["arg1"], "it rained."]),
+    ],
+)
+def test_a_relation_with_a_wrong_span_is_one_error_with_both_spans(rows, marked):
+    assert scores(rows)["relations_partial"]["f1"] == 0.75
+    run("report", "corpus", "out.jsonl", "page.html")
+    _, error = Path("page.html").read_text().split("<article")
+    assert 'data-kind="misplaced"' in error
+    assert re.findall('<mark class="arg1">(.*?)</mark>', error) == marked
 
 
 def test_a_long_report_says_what_it_leaves_out(monkeypatch):
@@ -288,3 +309,19 @@ def test_the_report_filters_in_a_narrow_browser(page, chromium):
         tab.goto(f"{page.as_uri()}#errors?{urlencode({'type': 'Explicit', 'doc': 'walk'})}")
         assert tab.locator("article:visible").count() == 2
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.slow
+def test_the_tables_count_the_errors_that_their_links_show(chromium):
+    from playwright.sync_api import sync_playwright
+
+    run("report", corpus(), write("out.jsonl", [*FLAWED, SHORT]), "page.html")
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        tab.goto(Path("page.html").resolve().as_uri())
+        counted = {}
+        for link in tab.locator("table a").all():
+            link.click()
+            assert tab.locator("article:visible").count() == int(link.inner_text())
+            counted[link.get_attribute("data-type") or link.get_attribute("data-gold")] = link.inner_text()
+        assert counted.items() >= {"AltLex": "1", "Implicit": "1", "Explicit": "2", CONTRAST: "1"}.items()

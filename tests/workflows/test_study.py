@@ -10,7 +10,7 @@ import pytest
 from gtsense import GtsenseError, load, read_relations
 from gtsense.corpora import load_corpus
 from gtsense.io.annotated import read_annotated
-from gtsense.scoring.files import evaluate_outputs
+from gtsense.scoring.files import evaluate_files
 from tests.jobs import CLAUSES
 from tests.stores import new_store
 
@@ -77,7 +77,7 @@ def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):
     save([row | {"label": CORRECTED} for row in rows])
     corpus = load_corpus("study", columns="sense=label")
     assert {it.senses for it in corpus.parts["train"]} == {(CORRECTED,)}
-    (scored,) = evaluate_outputs(
+    (scored,) = evaluate_files(
         Path("study"),
         [Path("first.csv")],
         mode="scorer",

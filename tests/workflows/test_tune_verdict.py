@@ -4,10 +4,11 @@ import pytest
 
 from gtsense.core.senses import OWN, Scheme
 from gtsense.corpora import load_corpus
-from gtsense.scoring.entries import Entry
-from gtsense.scoring.evaluation import Evaluation
-from gtsense.scoring.pairing import pair_by_order
-from gtsense.scoring.significance import Answer, answer_bootstrap, paired_bootstrap
+from gtsense.scoring.compact import CompactRelation
+from gtsense.scoring.gold import SenseView
+from gtsense.scoring.pairing import pair_up
+from gtsense.scoring.pairs import count_pairs
+from gtsense.scoring.significance import RelationCounts, compare_counts, compare_systems
 from gtsense.training.dataset import featurize
 from gtsense.training.evaluation import score_relations
 from gtsense.workflows.winner_test import verdict
@@ -17,16 +18,15 @@ from tests.tiny import tiny_settings, write_documents, write_encoder
 def systems(relations, gained, lost):
     """Half of the relations that they agree on are right."""
     pairs = [(0, 1)] * gained + [(1, 0)] * lost + [(n % 2, n % 2) for n in range(relations - gained - lost)]
-    return [[Answer(at, 0, pair[side], 1, 1) for at, pair in enumerate(pairs)] for side in (0, 1)]
+    return [[RelationCounts(at, 0, pair[side], 1, 1) for at, pair in enumerate(pairs)] for side in (0, 1)]
 
 
 def test_it_is_the_bootstrap_of_compare():
     a, b = systems(200, 21, 9)
-    gold, scheme = [Entry(("yes",), False)] * 200, Scheme(OWN, ("no", "yes"))
-    labelled = (
-        Evaluation(pair_by_order(gold, [scheme.senses[it.right] for it in side]), scheme) for side in (a, b)
-    )
-    assert answer_bootstrap(a, b) == paired_bootstrap(*labelled).subsets["all"]
+    gold, scheme = [CompactRelation(("yes",), False)] * 200, Scheme(OWN, ("no", "yes"))
+    predicted = ([CompactRelation((scheme.senses[it.right],)) for it in side] for side in (a, b))
+    labelled = (count_pairs(pair_up(gold, it), SenseView(scheme, None)) for it in predicted)
+    assert compare_counts(a, b) == compare_systems(*labelled).subsets["all"]
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_a_finders_relations_are_drawn_by_document():
     """All of its gain is in one of thirty, so another thirty might show none."""
     a, b = (
         [
-            Answer(at // 40, at, right, right, 1)
+            RelationCounts(at // 40, at, right, right, 1)
             for at in range(1200)
             for right in [at % 2 | (side and at < 40)]
         ]
         for side in (0, 1)
     )
-    assert answer_bootstrap(a, b).interval[0] == 0 < answer_bootstrap(a, b).difference
+    assert compare_counts(a, b).interval[0] == 0 < compare_counts(a, b).difference
     assert "F1 of its arguments" in verdict("finder", a, b, 1, None)
 
 

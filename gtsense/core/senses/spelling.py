@@ -42,7 +42,7 @@ class Spelling:
         self._unqualified = any(scheme.name == PDTB3.name for scheme in schemes)
 
     def known(self, label: str) -> str:
-        """As `of`, but an unknown label is not remembered, so that a stream of them fills no memory."""
+        """The scheme's spelling of a label. An unknown one is returned as it is, and not remembered."""
         return self._labels.get(fold(label), label)
 
     def of(self, label: str) -> str:

@@ -6,12 +6,20 @@ from pathlib import Path
 import msgspec
 
 from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.outputs import record_output
 from gtsense.core.senses import ENGLISH, OWN, PDTB3
 from gtsense.core.storage import whole_folder
 from gtsense.corpora import wsj
-from gtsense.corpora.converted import RECORD, VERSION, Conversion, check_replaceable, files_in
+from gtsense.corpora.converted import (
+    CONVERSION,
+    RECORD,
+    VERSION,
+    Conversion,
+    check_conversion_folder,
+    files_in,
+)
 from gtsense.corpora.importers import conll_folder, documents_folder, gum, pdtb_folder
-from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.annotations import AnnotatedText
 from gtsense.corpora.importers.pdtb_senses import LEVEL_2
 
 UNSPLIT = ""
@@ -29,14 +37,15 @@ def convert(
     senses: str | None = None,
     split: str | None = None,
     encoding: str = "utf-8",
-    language: str = "en",
+    language: str | None = None,
+    force: bool = False,
 ) -> Conversion:
     """`source` holds pipe files whose texts lie in `raw`. Without `raw`, it is the GUM repository."""
     senses = senses or SENSES[to][0]
     if senses not in SENSES[to]:
         raise UsageError(f"--to {to} takes --senses {' or '.join(SENSES[to])}, not {senses}.")
     conversion = Conversion(VERSION, OWN if senses == LEVEL_2 else senses)
-    with whole_folder(target, check_replaceable) as draft:
+    with whole_folder(target, lambda it: check_conversion_folder(it, force)) as draft:
         if raw is None:
             parts = gum.read_parts(source, conversion, senses, natural=to == "documents")
         else:
@@ -58,18 +67,19 @@ def convert(
             raise GtsenseError(f"No relation could be kept, so nothing was written.\n{conversion.text()}")
         conversion.files = files_in(draft)
         (draft / RECORD).write_bytes(msgspec.json.format(msgspec.json.encode(conversion)))
+    record_output(target, CONVERSION)
     return conversion
 
 
 def _by_section(
-    documents: list[Document], split: str | None, conversion: Conversion
-) -> dict[str, list[Document]]:
+    documents: list[AnnotatedText], split: str | None, conversion: Conversion
+) -> dict[str, list[AnnotatedText]]:
     sections = [wsj.section_of(document.name) for document in documents]
     if not split:
         if documents and None not in sections:
             log.info("These are WSJ sections: --split %s makes train, dev and test.", "|".join(wsj.SPLITS))
         return {UNSPLIT: documents}
-    parts: dict[str, list[Document]] = {part: [] for part in wsj.SPLITS[split]}
+    parts: dict[str, list[AnnotatedText]] = {part: [] for part in wsj.SPLITS[split]}
     part_of = {section: part for part, held in wsj.SPLITS[split].items() for section in held}
     for document, section in zip(documents, sections, strict=True):
         if section is None:

@@ -29,7 +29,9 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Document:
+class AnnotatedText:
+    """A source document with its relations."""
+
     name: str
     text: str
     annotations: list[Annotation]

@@ -9,11 +9,11 @@ from typing import Any
 from msgspec import Raw
 from msgspec.json import encode
 
-from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.annotations import AnnotatedText
 from gtsense.text.document import Extent
 
 
-def write_folder(folder: Path, documents: list[Document], first_id: int) -> None:
+def write_folder(folder: Path, documents: list[AnnotatedText], first_id: int) -> None:
     """Write the documents, with a parses.json if all are parsed."""
     (folder / "raw").mkdir(parents=True)
     ids = count(first_id)
@@ -31,7 +31,7 @@ def write_folder(folder: Path, documents: list[Document], first_id: int) -> None
         (folder / "parses.json").write_bytes(encode(parses))
 
 
-def _relations(document: Document, ids: Iterator[int]) -> Iterator[dict[str, Any]]:
+def _relations(document: AnnotatedText, ids: Iterator[int]) -> Iterator[dict[str, Any]]:
     tokens: list[tuple[int, ...]] = []
     for number, sentence in enumerate(document.sentences):
         for position, (begin, end) in enumerate(sentence):
@@ -63,7 +63,7 @@ def _lowered(connective: dict[str, Any]) -> dict[str, Any]:
     return connective if text == text.lower() else connective | {"RawText": text.lower(), "CasedText": text}
 
 
-def _parse(document: Document) -> dict[str, Any]:
+def _parse(document: AnnotatedText) -> dict[str, Any]:
     sentences = []
     for extents, sentence in zip(document.sentences, document.parse or (), strict=True):
         facts = [

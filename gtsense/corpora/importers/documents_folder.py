@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.json import encode, format
 
-from gtsense.corpora.importers.annotations import Annotation, Document
+from gtsense.corpora.importers.annotations import AnnotatedText, Annotation
 from gtsense.io.files import BOM
 from gtsense.io.folders import CORPUS_FILES, TEXTS
 
 
-def write_folder(folder: Path, documents: list[Document]) -> None:
+def write_folder(folder: Path, documents: list[AnnotatedText]) -> None:
     (folder / TEXTS).mkdir(parents=True)
     with (folder / CORPUS_FILES[0]).open("wb") as rows:
         for document in documents:
@@ -19,7 +19,7 @@ def write_folder(folder: Path, documents: list[Document]) -> None:
                 rows.write(format(encode(_row(document, annotation)), indent=0) + b"\n")
 
 
-def _row(document: Document, annotation: Annotation) -> dict[str, Any]:
+def _row(document: AnnotatedText, annotation: Annotation) -> dict[str, Any]:
     mark = document.text.startswith(BOM)  # pipe files may count it, and a row's spans never do
     kind = "NoRel" if annotation.senses == ("NoRel",) else annotation.type  # GDTB types a few as Implicit
     row: dict[str, Any] = {"doc": document.name, "type": kind, "sense": annotation.senses}

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Sentence
 from gtsense.corpora.converted import Conversion
-from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.annotations import AnnotatedText
 from gtsense.corpora.importers.gum_text import in_natural_text
 from gtsense.corpora.importers.pdtb import pipe_lines, read_annotations, read_text
 from gtsense.text.document import Extent
@@ -23,14 +23,16 @@ def needs(natural: bool) -> tuple[str, ...]:
     return SPLITS, GOLD, RAW, DEPENDENCIES if natural else TREES
 
 
-def read_parts(source: Path, conversion: Conversion, scheme: str, natural: bool) -> dict[str, list[Document]]:
+def read_parts(
+    source: Path, conversion: Conversion, scheme: str, natural: bool
+) -> dict[str, list[AnnotatedText]]:
     """The documents with their `natural` text, or else with the tokenised one and its trees."""
     for needed in needs(natural):
         if not (source / needed).exists():
             raise GtsenseError(f"{source} has no {needed}. Give the top folder of the GUM repository.")
     part_of = _splits(source / SPLITS)
     pipes = {pipe.stem: pipe for pipe in sorted((source / GOLD).glob("*/[!.]*"))}
-    parts: dict[str, list[Document]] = {part: [] for part in PARTS}
+    parts: dict[str, list[AnnotatedText]] = {part: [] for part in PARTS}
     for name, pipe in tqdm(pipes.items(), unit=" documents", disable=None):
         if part_of.get(name) not in PARTS:
             places = [place for place, _ in pipe_lines(pipe, "utf-8")]
@@ -40,11 +42,13 @@ def read_parts(source: Path, conversion: Conversion, scheme: str, natural: bool)
         text, annotations = read_annotations(pipe, raw, conversion, scheme)
         if annotations and natural:
             words = source / DEPENDENCIES / f"{name}.conllu"
-            parts[part_of[name]].append(in_natural_text(Document(name, text, annotations), words))
+            parts[part_of[name]].append(in_natural_text(AnnotatedText(name, text, annotations), words))
         elif annotations:
             trees = source / TREES / f"{name}.ptb"
             parse = _sentences(trees)
-            parts[part_of[name]].append(Document(name, text, annotations, _align(parse, text, trees), parse))
+            parts[part_of[name]].append(
+                AnnotatedText(name, text, annotations, _align(parse, text, trees), parse)
+            )
     for name, part in part_of.items():
         if part in PARTS and name not in pipes:
             conversion.files_left_out[f"listed in {SPLITS} but absent"].append(name)

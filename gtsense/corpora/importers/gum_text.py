@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtsense.core.errors import GtsenseError
-from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.annotations import AnnotatedText
 from gtsense.corpora.importers.pdtb import read_text
 from gtsense.text.document import Extent
 
 
-def in_natural_text(document: Document, conllu: Path) -> Document:
+def in_natural_text(document: AnnotatedText, conllu: Path) -> AnnotatedText:
     """Move the spans from GDTB's tokenised text, word by word."""
     words, tokens = list(_words(conllu)), list(re.finditer(r"[^\s\ufeff]+", document.text))
     if [word for _, word in words] != [token[0] for token in tokens]:
@@ -26,7 +26,7 @@ def in_natural_text(document: Document, conllu: Path) -> Document:
         begin, end = extent
         return begin + shifts[bisect_right(begins, begin) - 1], end + shifts[bisect_left(begins, end) - 1]
 
-    return Document(document.name, text + "\n", [it.moved(move) for it in document.annotations])
+    return AnnotatedText(document.name, text + "\n", [it.moved(move) for it in document.annotations])
 
 
 def _words(conllu: Path) -> Iterator[tuple[str, str]]:

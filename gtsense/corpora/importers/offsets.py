@@ -5,7 +5,7 @@ import re
 from gtsense.io.files import BOM
 from gtsense.text.document import Extent
 
-SLIP = 20  # an annotator cuts a word in at most one span of so many
+SPANS_PER_CUT_WORD = 20  # an annotator cuts a word in at most one span of so many
 
 
 def as_annotated(text: str, extents: list[Extent]) -> str:
@@ -28,7 +28,7 @@ def as_annotated(text: str, extents: list[Extent]) -> str:
 
     best = min(readings, key=misfit)
     # Of several forms of a wrong text, one may fit a little better by chance.
-    return best if SLIP * misfit(best)[0] <= len(extents) else text
+    return best if SPANS_PER_CUT_WORD * misfit(best)[0] <= len(extents) else text
 
 
 def past_end(text: str, extent: Extent) -> bool:

@@ -73,7 +73,7 @@ def read_annotations(
             continue
         fitting += 1
         senses, reasons = _senses(line.senses, scheme)
-        if reason := _lack(line) if senses else reasons[0]:
+        if reason := _missing_span(line) if senses else reasons[0]:
             left_out[reason].append(place)
             continue
         for reason in reasons:
@@ -144,7 +144,7 @@ def _senses(labels: tuple[str, ...], scheme: str) -> tuple[tuple[str, ...], list
     return tuple(dict.fromkeys(senses)), reasons
 
 
-def _lack(line: Annotation) -> str:
+def _missing_span(line: Annotation) -> str:
     if not line.arg1 or not line.arg2:
         return "an argument has no span"
     return "Explicit with no connective span" if line.type == "Explicit" and not line.connective else ""

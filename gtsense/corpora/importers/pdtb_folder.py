@@ -14,10 +14,11 @@ from tqdm import tqdm
 
 from gtsense.core.errors import GtsenseError
 from gtsense.corpora.converted import Conversion
-from gtsense.corpora.importers.annotations import Document
+from gtsense.corpora.importers.annotations import AnnotatedText
 from gtsense.corpora.importers.pdtb import is_pipe_file, read_annotations
 from gtsense.text.document import Extent
 from gtsense.text.language_codes import ENGLISH
+from gtsense.text.language_detection import language_of
 from gtsense.text.sentences import sentences
 from gtsense.text.words import Rules
 
@@ -27,7 +28,7 @@ ABBREVIATIONS = "mr mrs ms messrs dr prof st jr sr inc corp co ltd vs u.s u.k e.
 
 def read_documents(
     source: Path, raw: Path, conversion: Conversion, scheme: str, ignore: Path, encoding: str
-) -> list[Document]:
+) -> list[AnnotatedText]:
     """`ignore` is the output's folder, whose copies of the texts may lie under `raw`."""
     documents = []
     pairs = _pairs(source, raw, ignore, conversion)
@@ -36,11 +37,14 @@ def read_documents(
     for name, (pipe, text_file) in tqdm(sorted(pairs.items()), unit=" documents", disable=None):
         text, annotations = read_annotations(pipe, text_file, conversion, scheme, encoding)
         if annotations:
-            documents.append(Document(name, text, annotations))
+            documents.append(AnnotatedText(name, text, annotations))
     return documents
 
 
-def tokenised(document: Document, language: str = ENGLISH) -> Document:
+def tokenised(document: AnnotatedText, language: str | None = None) -> AnnotatedText:
+    """With its sentences' tokens, by the rules of `language`, or else of the one that it is surely in."""
+    if language is None:
+        language = language_of(document.text) or ENGLISH
     cuts = sorted({edge for annotation in document.annotations for edge in annotation.edges})
     if language == ENGLISH:
         return replace(document, sentences=tokenise(document.text, cuts))

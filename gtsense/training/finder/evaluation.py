@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from gtsense.core.relation import Extent
 from gtsense.core.settings import Settings
 from gtsense.model.finder.finder import Card, Finder, Link
-from gtsense.scoring.matching import Placed, letters, match
-from gtsense.scoring.significance import Answer
+from gtsense.scoring.matching import LetterSpans, letters, match
+from gtsense.scoring.significance import RelationCounts
 from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.finder.data import EncodedPassage, split_passages
 from gtsense.training.finder.examples import is_real
@@ -46,7 +46,7 @@ def calibrate_and_score(finder: Finder, dev: Sequence[EncodedPassage]) -> tuple[
 
 def score_arguments(
     dataset: Dataset, name: str, settings: Settings, folder: Path, fold: Fold
-) -> Iterator[Answer]:
+) -> Iterator[RelationCounts]:
     """Count a found relation as right if both of its arguments nearly match a gold relation's."""
     part = dataset.documents["train" if fold else "dev"]
     numbers = {document.doc: number for number, document in enumerate(part.annotated)}
@@ -56,17 +56,19 @@ def score_arguments(
         matched = match(gold, kept, "arguments_partial")
         hits = set(matched.values())
         yield from (
-            Answer(numbers[doc], _start(it), int(at in hits), int(at in hits), 1)
+            RelationCounts(numbers[doc], _start(it), int(at in hits), int(at in hits), 1)
             for at, it in enumerate(gold)
         )
         yield from (
-            Answer(numbers[doc], _start(it), 0, 1, 0) for at, it in enumerate(kept) if at not in matched
+            RelationCounts(numbers[doc], _start(it), 0, 1, 0)
+            for at, it in enumerate(kept)
+            if at not in matched
         )
 
 
 def _gold_and_found(
     finder: Finder, passages: Sequence[EncodedPassage]
-) -> Iterator[tuple[str, list[Placed], list[tuple[Link, Placed]]]]:
+) -> Iterator[tuple[str, list[LetterSpans], list[tuple[Link, LetterSpans]]]]:
     """Each document's name, its gold relations, and all links that the finder proposes, as character positions."""
     for document, group in groupby(passages, lambda it: it.document):
         gold, found = [], []
@@ -83,9 +85,9 @@ def _gold_and_found(
 
 def _placed(
     text: str, arg1: Iterable[Extent], arg2: Iterable[Extent], connective: Iterable[Extent]
-) -> Placed:
-    return Placed(letters(text, arg1), letters(text, arg2), letters(text, connective), ())
+) -> LetterSpans:
+    return LetterSpans(letters(text, arg1), letters(text, arg2), letters(text, connective), ())
 
 
-def _start(relation: Placed) -> int:
+def _start(relation: LetterSpans) -> int:
     return min(relation.arg1 | relation.arg2, default=0)

@@ -20,7 +20,9 @@ function follow() {
     filter.value = value;
   }
   const chosen = filters.map((filter) => [filter.id, filter.value]).filter(([, value]) => value);
-  for (const error of errors) error.hidden = chosen.some(([name, value]) => error.dataset[name] !== value);
+  // An error has two types where the gold and the found relation differ in it.
+  const valuesOf = (error, name) => (name === "type" ? error.dataset.type.split("|") : [error.dataset[name]]);
+  for (const error of errors) error.hidden = chosen.some(([name, value]) => !valuesOf(error, name).includes(value));
   document.getElementById("shown").value = errors.filter((error) => !error.hidden).length;
   clear.disabled = !chosen.length;
   for (const link of document.querySelectorAll("nav a")) {

@@ -13,7 +13,7 @@ from gtsense.text.document import DocumentSpan
 _PUNCTUATION = re.compile(r"\W+")
 
 
-class Spans(Struct, frozen=True, gc=False):
+class TokenSpans(Struct, frozen=True, gc=False):
     """What the main track's figures need of a CoNLL relation."""
 
     arg1: bytes  # a digest of the tokens
@@ -22,8 +22,8 @@ class Spans(Struct, frozen=True, gc=False):
     words: str  # of the connective
 
 
-class Entry(Struct, frozen=True, gc=False):
-    """A gold relation or a system's answer. Its size doesn't depend on the length of the arguments."""
+class CompactRelation(Struct, frozen=True, gc=False):
+    """A gold relation or a prediction. Its size doesn't depend on the length of the arguments."""
 
     senses: tuple[str, ...]
     explicit: bool = False
@@ -36,10 +36,12 @@ class Entry(Struct, frozen=True, gc=False):
     confidence: float | None = None
     packed: bytes = b""  # an Excerpt, if a report is to quote it
     in_document: bool = False  # a row of a documents corpus, which pairs by its text
-    spans: Spans | None = None
+    spans: TokenSpans | None = None
 
 
 class Excerpt(Struct, array_like=True, gc=False):
+    """The text that a report quotes of a pair."""
+
     arg1: str
     arg2: str
     connective: str
@@ -54,22 +56,22 @@ def is_explicit(relation: Relation) -> bool:
     return relation.type == "Explicit" if relation.type else relation.explicit
 
 
-def read_entries(
+def compact(
     relations: Iterable[Relation | Prediction],
     *,
-    rows: bool = False,
+    by_text: bool = False,
     quoted: bool = False,
     spans: bool = False,
-) -> list[Entry]:
-    """With `rows`, even a relation that has tokens can be paired by its text. `quoted` keeps that text."""
+) -> list[CompactRelation]:
+    """With `by_text`, even a relation that has tokens can be paired by its text. `quoted` keeps that text."""
     shared = cache(lambda value: value)  # one copy of each label and document name
 
-    def entry(relation: Relation | Prediction) -> Entry:
+    def compacted(relation: Relation | Prediction) -> CompactRelation:
         if isinstance(relation, Prediction):
-            return Entry(shared((relation.sense,)))
+            return CompactRelation(shared((relation.sense,)))
         in_document = isinstance(relation.arg1, DocumentSpan)
         tokens = b"" if in_document else _tokens(relation)
-        return Entry(
+        return CompactRelation(
             shared(tuple(relation.senses)),
             is_explicit(relation),
             shared(relation.type),
@@ -77,23 +79,23 @@ def read_entries(
             relation.id,
             shared(relation.direction),
             tokens,
-            _words(relation) if rows or relation.direction or not tokens else b"",
+            _words(relation) if by_text or relation.direction or not tokens else b"",
             relation.confidence if isinstance(relation, PredictedRelation) else None,
             _pack(relation) if quoted else b"",
             in_document,
             _spans(relation) if spans else None,
         )
 
-    return list(map(entry, relations))
+    return list(map(compacted, relations))
 
 
-def format_of(gold: Sequence[Entry]) -> str:
+def format_of(gold: Sequence[CompactRelation]) -> str:
     """The kind of file that relations like these come from."""
-    if any(entry.direction for entry in gold):
+    if any(it.direction for it in gold):
         return "rels"
-    if any(entry.in_document for entry in gold):
+    if any(it.in_document for it in gold):
         return "documents"
-    return "conll" if any(entry.tokens for entry in gold) else "csv"
+    return "conll" if any(it.tokens for it in gold) else "csv"
 
 
 def _tokens(relation: Relation) -> bytes:
@@ -101,9 +103,9 @@ def _tokens(relation: Relation) -> bytes:
     return _digest(" ".join(map(str, tokens)) for tokens in spans) if any(spans) else b""
 
 
-def _spans(relation: Relation) -> Spans:
+def _spans(relation: Relation) -> TokenSpans:
     arg1, arg2 = (_digest(map(str, span.tokens)) for span in (relation.arg1, relation.arg2))
-    return Spans(arg1, arg2, relation.connective.tokens, relation.connective.text)
+    return TokenSpans(arg1, arg2, relation.connective.tokens, relation.connective.text)
 
 
 def _words(relation: Relation) -> bytes:

@@ -1,4 +1,4 @@
-"""Whether a file of answers was written by `parse` or by `predict`, whose rows may have the same fields."""
+"""Tell whether a file was written by `parse` or by `predict`, whose rows may have the same fields."""
 
 import logging
 from collections import Counter
@@ -19,7 +19,7 @@ from gtsense.io.writing import unguarded
 log = logging.getLogger(__name__)
 
 
-class Output:
+class SystemOutput:
     """An open file whose rows can be looked at and stay unread, since a pipe can't be opened twice."""
 
     def __init__(self, path: Path, source: Source) -> None:
@@ -44,14 +44,14 @@ class Output:
 
 
 @contextmanager
-def open_output(path: Path, named: ColumnNames) -> Iterator[Output]:
+def open_output(path: Path, names: ColumnNames) -> Iterator[SystemOutput]:
     empty = path.is_file() and not path.stat().st_size  # which a table's reader refuses
     # Beside a corpus's texts it is still an output. It is UTF-8, whatever the command read.
-    with open_relations(path, named, format="jsonl" if empty else None, texts=False) as source:
-        yield Output(path, source)
+    with open_relations(path, names, format="jsonl" if empty else None, texts=False) as source:
+        yield SystemOutput(path, source)
 
 
-def are_parsed(gold: Path, outputs: Sequence[Output], encoding: str) -> bool:
+def are_parsed(gold: Path, outputs: Sequence[SystemOutput], encoding: str) -> bool:
     if not has_texts(gold):  # to be told so
         return gold.exists() and any(output.in_parse_order for output in outputs)
     kinds = {_is_parsed(gold, output, encoding): output.path for output in outputs if not output.blank}
@@ -65,7 +65,7 @@ def are_parsed(gold: Path, outputs: Sequence[Output], encoding: str) -> bool:
     return True in kinds
 
 
-def _is_parsed(gold: Path, output: Output, encoding: str) -> bool:
+def _is_parsed(gold: Path, output: SystemOutput, encoding: str) -> bool:
     if output.in_parse_order:
         return True
     if "arg1spans" not in output.fields or "sense" in output.fields:
@@ -80,16 +80,12 @@ def _is_parsed(gold: Path, output: Output, encoding: str) -> bool:
     return False
 
 
-def _has_the_gold_rows(gold: Path, output: Output, encoding: str) -> bool:
-    """As `predict` writes for a copy of the corpus that lacks the senses."""
+def _has_the_gold_rows(gold: Path, output: SystemOutput, encoding: str) -> bool:
+    """Whether its rows are just the corpus's, as when `predict` labelled a copy that lacks the senses."""
 
     def key(relation: Relation) -> int:
-        return hash(
-            tuple(
-                " ".join(unguarded(it).split())
-                for it in (relation.doc, relation.arg1.text, relation.arg2.text)
-            )
-        )
+        texts = relation.doc, relation.arg1.text, relation.arg2.text
+        return hash(tuple(" ".join(unguarded(it).split()) for it in texts))
 
     waiting = Counter(map(key, read_labels(gold, encoding)))
     for record in output.ahead():

@@ -1,16 +1,14 @@
-"""Scores as a table for a paper, under a signature that says how they were made."""
+"""An evaluation as a table: for the terminal, or for a paper under a signature that says how it was made."""
 
 import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
-from gtsense.core.senses import Scheme, depth
-from gtsense.scoring.evaluation import Evaluation
-from gtsense.scoring.main_track import TITLES as SPAN_TITLES
-from gtsense.scoring.parsed import TITLES
-from gtsense.scoring.parsed_files import ParseEvaluation
-from gtsense.scoring.scores import SUBSETS, Counts, figures_cell
+from gtsense.core.senses import depth
+from gtsense.scoring.evaluation import PARSE, Evaluation
+from gtsense.scoring.scores import SUBSETS, TITLES, Counts, ParseScores, Scores, figures_cell, subsets_table
 
+MAIN_TRACK = {"connectives": "Connectives", "arg1": "Arg1", "arg2": "Arg2", "arguments": "Both arguments"}
 FIGURES = ("P", "R", "F1")
 Section = list[list[str]]  # rows, each a name and its cells
 
@@ -19,25 +17,33 @@ _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasc
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
-def paper_table(evaluation: Evaluation | ParseEvaluation, mode: str, style: str) -> str:
+def text_table(evaluation: Evaluation) -> str:
+    scores, error, view = evaluation.by_measure(), evaluation.calibration_error, evaluation.view_name
+    calibration = [] if error is None else [f"Expected calibration error {error:.4f}"]
+    if evaluation.mode == PARSE:
+        return f"{ParseScores(scores, error).table()}\nDocuments {evaluation.documents:,} (senses {view})"
+    accuracy = f"Accuracy {scores['all'].accuracy:.4f} (mode {evaluation.mode}, senses {view})"
+    lines = [Scores(**scores).table(), "", accuracy, *calibration]
+    if subsets := evaluation.main_track.values():
+        rows = [(title, [figures_cell(it[name]) for it in subsets]) for name, title in MAIN_TRACK.items()]
+        lines += ["", subsets_table(rows)]
+    return "\n".join(lines)
+
+
+def paper_table(evaluation: Evaluation, style: str) -> str:
     """`style` is markdown or latex."""
     write = _latex if style == "latex" else _markdown
-    if isinstance(evaluation, ParseEvaluation):
-        view, measures = evaluation.view, evaluation.tally.scores().measures
-        rows = [_row(TITLES[name], [counts]) for name, counts in measures.items()]
-        return write(_signature(view.scheme, view.level, "parse"), [""], [rows])
-    signature = _signature(evaluation.scheme, evaluation.level, mode)
+    scheme, level = evaluation.scheme.name, evaluation.level or depth(evaluation.scheme.senses)
+    signature = f"gtsense:{version('gtsense')}|senses:{scheme}|level:{level}|mode:{evaluation.mode}"
+    if evaluation.mode == PARSE:
+        return write(
+            signature, [""], [[_row(TITLES[name], [it]) for name, it in evaluation.by_measure().items()]]
+        )
     return write(signature, list(SUBSETS.values()), _sections(evaluation))
 
 
-def _signature(scheme: Scheme, level: int | None, mode: str) -> str:
-    return (
-        f"gtsense:{version('gtsense')}|senses:{scheme.name}|level:{level or depth(scheme.senses)}|mode:{mode}"
-    )
-
-
 def _sections(evaluation: Evaluation) -> list[Section]:
-    subsets, spans = evaluation.scores().subsets().values(), evaluation.spans.values()
+    subsets, spans = evaluation.by_measure().values(), evaluation.main_track.values()
     senses = sorted({sense for subset in subsets for sense in subset.senses})
 
     def single(name: str, cells: Iterable[str]) -> list[str]:
@@ -50,7 +56,7 @@ def _sections(evaluation: Evaluation) -> list[Section]:
         single("Accuracy", (f"{it.accuracy:.4f}" if it.gold else "-" for it in subsets)),
         single("Relations", (f"{it.gold:,}" for it in subsets)),
     ]
-    main_track = [_row(title, [it[name] for it in spans]) for name, title in SPAN_TITLES.items()]
+    main_track = [_row(title, [it[name] for it in spans]) for name, title in MAIN_TRACK.items()]
     return [by_sense, totals, main_track] if spans else [by_sense, totals]
 
 
