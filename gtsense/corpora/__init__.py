@@ -31,12 +31,13 @@ def load_corpus(
     encoding: str = "utf-8",
     language: str | None = None,
     assumed: str = ENGLISH,
+    detect: bool = True,
     connective_tables: "ConnectiveTables | None" = None,
     columns: "ColumnSpec" = None,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 
-    Without `language`, it has the one that the data name or are surely in, and else the `assumed` one.
+    Without `language`, it has the one that the data name or, with `detect`, are surely in; else the `assumed` one.
     """
     # `gtsense --help` imports this package, so the readers wait until they are needed.
     from gtsense.corpora.language import with_language
@@ -72,7 +73,7 @@ def load_corpus(
     learnt_from = first.relations + (found["dev"].relations if "dev" in found else [])
     scheme = choose_scheme(learnt_from, first.format, senses, first.scheme)
     tables = connective_tables or ConnectiveTables.load()
-    language, found = with_language(within_scheme(found, scheme), scheme, named, assumed, tables)
+    language, found = with_language(within_scheme(found, scheme), scheme, named, assumed, tables, detect)
     parts = {part: labelled for part, read in found.items() if (labelled := read.labelled(part, scheme))}
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)

@@ -19,13 +19,18 @@ log = logging.getLogger(__name__)
 
 
 def with_language(
-    parts: dict[str, Part], scheme: Scheme, named: str | None, assumed: str, tables: ConnectiveTables
+    parts: dict[str, Part],
+    scheme: Scheme,
+    named: str | None,
+    assumed: str,
+    tables: ConnectiveTables,
+    detect: bool,
 ) -> tuple[str, dict[str, Part]]:
     """The language that is named, declared by the data, detected or else assumed; and the parts in it."""
     train, language = parts["train"], named
     if language is None:
         declared = train.language or ("zh" if scheme == CHINESE else NONE)
-        language = declared or _detect(train.relations, assumed)
+        language = declared or (_detect(train.relations, assumed) if detect else assumed)
         if language != assumed:
             log.info(
                 "%s is read as %s. --language names another.", train.source, language or "several languages"

@@ -97,6 +97,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         if start.base and start.base.language is not None:
             assumed = start.base.language
         language = language_for(self.language, start.table)
+        detect = language is None
         if language is not None and len(self.sources) > 1:  # it is for those that don't name their own
             assumed = language
             language = None
@@ -105,6 +106,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             "encoding": self.encoding,
             "language": language,
             "columns": self.columns,
+            "detect": detect,
         }
         corpus = join(
             [

@@ -254,6 +254,14 @@ def test_among_several_corpora_the_flag_is_for_those_that_name_no_language():
     assert corpus.languages == ["en", "pt", "de"] and corpus.parts["train"][-1].connective.text == "weil"
 
 
+def test_among_several_corpora_the_flag_switches_detection_off():
+    row = "Wir sind am Abend zu Hause geblieben,weil es den ganzen Tag geregnet hat,Grund\n"
+    Path("mine.csv").write_text("arg1,arg2,sense\n" + "".join(f"{n} {row}" for n in range(9)))
+    for language, expected in ((None, "de"), ("nl", "nl")):
+        flags = {"data": ["sample", "mine.csv"], "language": language, "senses": "own"}
+        assert Options.of(flags).experiment()[0].languages == ["en", expected]
+
+
 def test_a_model_of_several_languages_reads_no_others():
     manifest = replace(load("builtin:fast").manifest, language="mul", languages=("de", "pt"))
     assert [*map(manifest.reads, ["de", "pt", "zh"])] == [True, True, False]
