@@ -1,4 +1,4 @@
-"""Score a multilingual model on a documents corpus in each language, as in docs/languages.md. Prints Markdown."""
+"""Score a multilingual model on a documents corpus in each language, as in docs/results.md. Prints Markdown."""
 
 import argparse
 import shutil

@@ -1,4 +1,4 @@
-"""Starting from a built-in model against training from nothing, as in docs/corpora.md. Prints Markdown."""
+"""Starting from a built-in model against training from nothing, as in docs/training.md. Prints Markdown."""
 
 import argparse
 import logging

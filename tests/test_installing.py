@@ -59,7 +59,7 @@ def test_the_command_and_the_docs_state_the_version_and_the_formats():
     result = python_with_only(LIGHT["dependencies"], "from gtsense.cli import main; main()", "--version")
     assert result.stdout.startswith(f"gtsense, version {FULL['version']}\n")
     assert all(
-        f"    {line}\n" in (ROOT / "docs/installing.md").read_text() for line in result.stdout.splitlines()
+        f"    {line}\n" in (ROOT / "docs/development.md").read_text() for line in result.stdout.splitlines()
     )
 
 

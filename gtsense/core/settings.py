@@ -167,7 +167,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         try:
             return msgspec.convert(tree, type(self), strict=False)
         except msgspec.ValidationError as error:
-            raise UsageError(f"Bad setting: {error}. docs/settings.md lists the allowed values.") from error
+            raise UsageError(f"Bad setting: {error}. docs/training.md lists the settings.") from error
 
     def files(self) -> dict[str, Path]:
         """The settings that name a file or folder of this machine."""

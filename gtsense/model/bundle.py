@@ -1,4 +1,4 @@
-"""A bundle: a trained model as a folder, with a versioned manifest. docs/models.md gives the layout."""
+"""A bundle: a trained model as a folder, with a versioned manifest. docs/development.md gives the layout."""
 
 import shutil
 from pathlib import Path

@@ -14,7 +14,7 @@ dropout2: 0.57
 optimizer: sgd
 learning_rate: 0.1549
 
-# The paper is silent on these; docs/paper.md gives the reasons.
+# The paper is silent on these; docs/models.md gives the reasons.
 min_count: 5
 max_features: 3000
 feature_scale: 3.0

@@ -1,4 +1,4 @@
-"""A language's connectives, with their usual senses and English counterparts. docs/languages.md gives the format."""
+"""A language's connectives, with their usual senses and English counterparts. docs/parsing.md gives the format."""
 
 import re
 import tomllib
@@ -97,7 +97,7 @@ class Table:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        remedy = "docs/languages.md shows a table of connectives."
+        remedy = "docs/parsing.md shows a table of connectives."
         try:
             with doing(f"read {path}"):
                 tree = tomllib.loads(path.read_text("utf-8-sig"))
