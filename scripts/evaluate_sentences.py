@@ -1,6 +1,6 @@
 """Score sentence splitters on GUM's paragraphs and on a documents corpus in each language. Prints Markdown.
 
-The libraries to compare with must be installed: `pip install pysbd yasbd-lib syntok blingfire nupunkt sentence-splitter`.
+To compare with other libraries: `pip install pysbd yasbd-lib syntok blingfire nupunkt sentence-splitter`.
 """
 
 import argparse
@@ -121,7 +121,9 @@ def on_documents(split: Splitter, corpus: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gum", type=Path, help="GUM's repository, with dep/ and splits.md")
-    parser.add_argument("documents", type=Path, help="a documents corpus for each language, named by its code")
+    parser.add_argument(
+        "documents", type=Path, help="a documents corpus for each language, named by its code"
+    )
     parser.add_argument("--parts", nargs="+", default=["train", "dev"], choices=["train", "dev", "test"])
     parser.add_argument("--splitters", nargs="+", default=["gtsense"], choices=SPLITTERS)
     options = parser.parse_args()

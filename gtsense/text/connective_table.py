@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     senses: dict[str, Annotated[float, Meta(gt=0, le=1e9)]] = {}  # by the last level's name in pdtb3
 
     def shares(self) -> tuple[float, ...]:
-        """One for each sense of pdtb3, or none."""
+        """The share of each sense of pdtb3 among its uses. Empty if the entry lists no senses."""
         total = sum(self.senses.values())
         return tuple(self.senses.get(name, 0) / total for name in _COLUMNS) if total else ()
 
@@ -44,7 +44,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class Match(NamedTuple):
-    """A listed connective in running text, or a part of one with a gap."""
+    """A listed connective in running text, or one part of a two-part connective such as `if … then`."""
 
     at: int
     length: int
@@ -72,13 +72,14 @@ def key_of(text: str, language: str) -> str:
 
 class Table:
     def __init__(self, language: str, entries: dict[str, Entry]) -> None:
-        """A key of `entries` is one spelling."""
+        """`entries` has a key for each spelling of each connective."""
         self.language, self.entries = language, entries
         suffixes = (normalize("NFC", it[1:]) for it in entries if it.startswith(SUFFIX) and it[1:].isalpha())
         self.rules = Rules(language, tuple(suffixes))
         self._whole: dict[str, Entry] = {}
         self._parted: dict[str, dict[str, Entry]] = {}  # by the first part, then by the second
-        for spelling, entry in entries.items():
+        in_capitals = {it.replace("ß", "ss"): entry for it, entry in entries.items() if "ß" in it}
+        for spelling, entry in (in_capitals | entries).items():
             first, *later = (self._key(part.strip()) for part in _GAP.split(spelling))
             if later:
                 self._parted.setdefault(first, {})[later[-1]] = entry
@@ -122,7 +123,7 @@ class Table:
         return cls(language, entries)
 
     def entry(self, connective: str) -> Entry | None:
-        """That of a given connective, or else of the longest listed one among its words, or else of its suffix."""
+        """Look up a connective. If it is not listed, take the longest listed phrase or suffix in it."""
         if (key := key_of(connective, self.language)) in self._given:
             return self._given[key]
         if words := list(words_of(connective[:200], 0, len(connective), self.rules)):
@@ -145,7 +146,7 @@ class Table:
                 yield end - at + 1, key
 
     def matches(self, forms: Sequence[str], gaps: Sequence[int]) -> list[Match]:
-        """At most one begins at each word. They may overlap."""
+        """Find the listed connectives among these words. At most one begins at each word, but they may overlap."""
         phrases = {at: found for at in range(len(forms)) if (found := [*self._phrases(forms, gaps, at)])}
         sentence = list(accumulate(gap >= SENTENCE for gap in gaps))
         matches = {

@@ -1,24 +1,24 @@
-"""Where paragraphs begin and end, however the text was wrapped or saved."""
+"""Find the paragraphs of a plain text, however its lines were wrapped or spaced."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-FULL = 0.8  # of the longest line nearby: a line that a program or a typist had to break
+FULL = 0.8  # a line with this share of the longest one nearby may have been wrapped
 NARROWEST = 25  # characters; no one wraps more narrowly
 WIDE = 55  # characters; titles are seldom longer
-NEARBY = 200  # lines
+NEARBY = 200  # lines whose widths are compared
 APART = 2  # blank lines that part paragraphs in any layout; code and a rule count as many
 
 _BREAKS = "\r\n\v\f\x85\u2028\u2029"
 _LINE = re.compile(rf"([^{_BREAKS}]*+)(?:\r\n|[{_BREAKS}]|\Z)")
-_FENCE = re.compile(r"[ \t>]*+(?:[-*+] |\d{1,3}[.)] )?(`{3,}+(?!.*`)|~{3,}+)")
+_FENCE = re.compile(r"[ \t>]*+(?:[-*+] |\d{1,3}[.)] )?(`{3,}+(?!.*`))")
 _MARKER = re.compile(
     r"[\s>]*+(?:(?P<heading>#{1,6}\s|(?=\*\*[^*]+\*\*:?\s*$))|(?=(?P<row>\|))"
     r"|(?P<item>[-*+–•◦▪\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s|\d{1,3}[.)]\s|[a-h]\)\s))?\s*+"
 )
-_INDENT = re.compile(r" {4}|\t")
+_HYPHENATED = re.compile(r"[^\W\d][-‐\xad]")
 _RULE = re.compile(r"[-=_*#~`|:+\s]*+")
 _WORD = re.compile(r"\S{0,40}")
 _CLOSED = re.compile(r"""[.!?…:。！？।؟۔](?:[\s"'”’»」)\]*_]|\[\d[\d, –-]*\])*+$""")  # and any citations
@@ -29,7 +29,7 @@ _SECOND_SENTENCE = re.compile(
 
 
 class Stretch(NamedTuple):
-    """Text that no sentence runs out of: a paragraph, or one message in a paragraph of chat."""
+    """A paragraph, or one message of a chat. No sentence crosses its edges."""
 
     begin: int
     end: int
@@ -54,11 +54,12 @@ class _Layout(NamedTuple):
     has_blank_lines: bool  # between paragraphs
 
 
-def _layout(text: str, markdown: bool) -> _Layout:
-    blanks = int(_is_double_spaced(text, markdown))
+def _layout(text: str) -> _Layout:
+    """Judge from the whole text whether it is double-spaced, wrapped, a chat, or has a sentence a line."""
+    blanks = int(_is_double_spaced(text))
     blocks = lines = breaks = full = unfinished = stops = with_two_sentences = 0
     certain = False  # a short line without a full stop may just be a title
-    for block in _blocks(text, markdown, blanks):
+    for block in _blocks(text, blanks):
         blocks, lines = blocks + (block[0].blanks > blanks), lines + len(block)
         stops += sum(1 for _ in _STOP.finditer(text, block[0].begin, block[-1].end))
         with_two_sentences += sum(_has_two_sentences(text, line) for line in block)
@@ -73,10 +74,10 @@ def _layout(text: str, markdown: bool) -> _Layout:
     return _Layout(blanks, wrapped, chat, 5 * with_two_sentences <= lines and not wrapped, blocks > 1)
 
 
-def _is_double_spaced(text: str, markdown: bool) -> bool:
+def _is_double_spaced(text: str) -> bool:
     """Whether nearly every line follows a blank one, and sentences often go on across those."""
     spaced = adjacent = carried_on = 0
-    for line, following in pairwise(_lines(text, markdown)):
+    for line, following in pairwise(_lines(text)):
         first = text[following.begin]
         goes_on = first.isalpha() and not (first.isupper() or following.marker or _closed(text, line))
         spaced, adjacent = spaced + (following.blanks == 1), adjacent + (not following.blanks)
@@ -84,10 +85,10 @@ def _is_double_spaced(text: str, markdown: bool) -> bool:
     return 10 * adjacent < spaced <= 4 * carried_on
 
 
-def stretches(text: str, markdown: bool = False) -> Iterator[Stretch]:
-    """A heading and a list's item are paragraphs too. Fenced code is left out, and in `markdown` also indented code."""
-    layout, continued = _layout(text, markdown), False
-    for block in _blocks(text, markdown, layout.blanks):
+def stretches(text: str) -> Iterator[Stretch]:
+    """The text's paragraphs and chat messages. Headings and list items are paragraphs; fenced code is left out."""
+    layout, continued = _layout(text), False
+    for block in _blocks(text, layout.blanks):
         # Where blank lines part the paragraphs, one of them alone may have a sentence a line.
         by_sentence = layout.by_sentence or (
             layout.has_blank_lines and not any(_has_two_sentences(text, line) for line in block)
@@ -104,7 +105,7 @@ def stretches(text: str, markdown: bool = False) -> Iterator[Stretch]:
             # A wrapped sentence may bring a dash or a number to the start of a line.
             stray = layout.wrapped and is_full and not closed and lone and following.marker == "item"
             marked = first.marker in ("heading", "row") or bool(following.marker and not stray)
-            if marked or not goes_on:
+            if marked or not (goes_on or _HYPHENATED.match(text, max(0, line.end - 2))):
                 yield Stretch(first.begin, line.end, opens)
                 first, opens = following, marked or not layout.chat
         yield Stretch(first.begin, block[-1].end, opens)
@@ -116,11 +117,12 @@ def _has_two_sentences(text: str, line: _Line) -> bool:
 
 
 def _closed(text: str, line: _Line) -> bool:
+    """Whether the line ends with a stop or a colon."""
     return bool(_CLOSED.search(text, max(line.begin, line.end - 24), line.end))
 
 
 def _breaks(text: str, block: list[_Line]) -> Iterator[tuple[_Line, _Line, bool]]:
-    """Each two lines, and whether the first had no room for the next word."""
+    """Each pair of neighbouring lines, and whether the first was too full for the next word."""
     widths = sorted(line.end - line.start for line in block)
     width = widths[-1 - len(widths) // 20]  # an address may stick out
     for line, following in pairwise(block):
@@ -129,10 +131,10 @@ def _breaks(text: str, block: list[_Line]) -> Iterator[tuple[_Line, _Line, bool]
         yield line, following, needed >= max(NARROWEST, FULL * width)
 
 
-def _blocks(text: str, markdown: bool, blanks: int) -> Iterator[list[_Line]]:
-    """Runs of lines with at most `blanks` blank ones between. A long run is cut after a sentence."""
+def _blocks(text: str, blanks: int) -> Iterator[list[_Line]]:
+    """Group lines that have at most `blanks` blank lines between them. A long group is cut after a sentence."""
     block: list[_Line] = []
-    for line in _lines(text, markdown):
+    for line in _lines(text):
         long = len(block) >= NEARBY and (len(block) >= 10 * NEARBY or _ends_paragraph(text, block))
         if block and (line.blanks > blanks or long):
             yield block
@@ -147,29 +149,25 @@ def _ends_paragraph(text: str, block: list[_Line]) -> bool:
     return _closed(text, block[-1]) and last < before / 2
 
 
-def _lines(text: str, markdown: bool) -> Iterator[_Line]:
-    blanks, in_list, code_end = APART, False, 0
-    unclosed = set() if markdown else {"~"}  # elsewhere, tildes part a story's scenes
+def _lines(text: str) -> Iterator[_Line]:
+    """The lines that hold text, without blank lines, rules and fenced code."""
+    blanks, code_end, fences_close = APART, 0, True
     for start, end in (line.span(1) for line in _LINE.finditer(text)):
-        if start >= code_end and (fence := _FENCE.match(text, start, end)) and fence[1][0] not in unclosed:
-            closer = re.compile(rf"[\r\n][ \t>]*+{fence[1]}{fence[1][0]}*+[ \t]*+(?=[\r\n]|\Z)").search(
-                text, end
-            )
+        if start >= code_end and fences_close and (fence := _FENCE.match(text, start, end)):
+            closer = re.compile(rf"[\r\n][ \t>]*+{fence[1]}`*+[ \t]*+(?=[\r\n]|\Z)").search(text, end)
             if closer:
                 code_end = closer.end()
             else:
-                unclosed.add(fence[1][0])
+                fences_close = False
         if start < code_end:
             blanks = APART
             continue
         marker = _MARKER.match(text, start, end)
         assert marker is not None
-        indented = _INDENT.match(text, start, end)
-        if _RULE.fullmatch(text, marker.end(), end) or (markdown and blanks and indented and not in_list):
+        if _RULE.fullmatch(text, marker.end(), end):
             blanks += APART if text[start:end].strip() else 1
             continue
         kind = next((name for name in ("heading", "item", "row") if marker[name] is not None), "")
-        in_list = kind == "item" or (in_list and bool(indented or not blanks))
         while text[end - 1].isspace():
             end -= 1
         yield _Line(start, marker.end(), end, kind, blanks)

@@ -1,13 +1,13 @@
-"""A text's words in any script, the same whichever quotes and spaces it has."""
+"""Split a text in any script into words, with quotes and spaces in a plain form."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
-GLUED, SPACE, SENTENCE, PARAGRAPH = range(4)  # what lies before a word
+GLUED, SPACE, SENTENCE, PARAGRAPH = range(4)  # the gap before a word
 SHORTEST_STEM = 2
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese
@@ -43,6 +43,8 @@ ENGLISH_RULES = Rules()
 
 
 class Word(NamedTuple):
+    """A word or a punctuation mark, with its place in the text and the kind of gap before it."""
+
     form: str  # with plain quotes
     begin: int
     end: int
@@ -54,14 +56,20 @@ def _plain(word: str) -> str:
     return normalize("NFKC", word.translate(_TYPOGRAPHY)).encode(errors="replace").decode().strip()
 
 
-def _cuts(word: str, suffixes: tuple[str, ...]) -> list[int]:
-    """Where further words begin in a run of letters."""
+def lower(text: str, language: str) -> str:
+    """Lower case, with Turkish's dotted and dotless i."""
+    return (text.replace("I", "ı") if language == "tr" else text).replace("İ", "i").lower()
+
+
+def _cuts(word: str, rules: Rules) -> list[int]:
+    """Where further words begin in a run of letters: in a script without spaces, or at a listed suffix."""
     if UNSPACED.search(word):
         from icu4py.breakers import WordBreaker
 
         # ICU counts UTF-16's units, so each character is given as one of its kind that takes just one.
         narrow = _NOT_16_BITS.sub(lambda it: "\u3400" if it[0].isalpha() else "☺", word)
         return [begin for begin, _ in WordBreaker(narrow, "und").segments()][1:]
+    word, suffixes = lower(word, rules.language) if word.isupper() else word, rules.suffixes
     if not normalize("NFC", word).endswith(suffixes):
         return []
     places = range(SHORTEST_STEM, len(word))
@@ -69,14 +77,16 @@ def _cuts(word: str, suffixes: tuple[str, ...]) -> list[int]:
 
 
 def words_of(text: str, begin: int, end: int, rules: Rules = ENGLISH_RULES) -> Iterator[Word]:
+    """The words of `text[begin:end]`. The first has the gap PARAGRAPH."""
     last, suffixes = -1, rules.suffixes
     for found in (_ELIDING_WORD if rules.language in _ELIDING else WORD).finditer(text, begin, end):
-        whole, extents = found[0], [found.span()]
-        if (suffixes or not whole.isascii()) and (cuts := _cuts(whole, suffixes)):
-            extents = [*pairwise(found.start() + at for at in (0, *cuts, len(whole)))]
-        for start, stop in extents:
-            form = text[start:stop]
-            if form := (form if form.isascii() else _plain(form)):
-                spaced = start > last >= 0 and _SPACE.search(text, last, start)
+        whole = found[0]
+        pieces: Iterable[tuple[str, tuple[int, int]]] = ((whole, found.span()),)
+        if suffixes or not whole.isascii():
+            extents = pairwise(found.start() + at for at in (0, *_cuts(whole, rules), len(whole)))
+            pieces = [(_plain(text[start:stop]), (start, stop)) for start, stop in extents]
+        for form, (start, stop) in pieces:
+            if form:
+                spaced = start > last >= 0 and (text[last] == " " or _SPACE.search(text, last, start))
                 gap = PARAGRAPH if last < 0 else SPACE if spaced else GLUED
-                yield Word("—" if form.startswith("--") else form, start, last := stop, gap)
+                yield Word("—" if form[:2] == "--" else form, start, last := stop, gap)

@@ -119,7 +119,7 @@ def _libraries(manifest: Manifest) -> list[str]:
     groups = {group for network in networks for group in groups_on(network)}
     return [
         *_LIBRARIES,
-        *["sentencex"] * manifest.has_finder,
+        *["sentencex", "yasbd-lib"] * manifest.has_finder,
         *_FOR_A_TRANSFORMER * any(it.encoder for it in manifest.components.values()),
         *["huggingface-hub"] * manifest.needs_hub,
         *(library for group, library in _FOR_A_GROUP.items() if group in groups),

@@ -35,7 +35,7 @@ from gtsense.workflows.parse_extras import Extras
 from gtsense.workflows.parse_pieces import Piece, Pieces
 
 IDS_A_DOCUMENT = 10**8  # in the shared task's format: more than a document may have characters
-TEXT_SPLITTING = "2"  # raise it when text is split in another way, as an interrupted job counts its passages
+TEXT_SPLITTING = "3"  # raise it when text is split in another way, as an interrupted job counts its passages
 
 log = logging.getLogger(__name__)
 

@@ -148,7 +148,7 @@ def test_a_released_model_borrows_a_finder_and_keeps_its_senses(released, caplog
 )
 def test_an_argument_keeps_the_marks_that_belong_to_it(text, words, bare, punctuated):
     spans = PassageSpans(next(passages(text)))
-    assert [spans.text(spans.extents(spans.argument(words, it))) for it in (False, True)] == [
+    assert [spans.text(spans.argument(words, it)) for it in (False, True)] == [
         bare,
         punctuated,
     ]

@@ -58,7 +58,7 @@ def read_pair(stored: StoredFinder, pair: Unmarked, may_swap: bool) -> list[Read
         swapped = connective[0] < seam
         own = range(seam) if swapped else range(seam, len(words))
         rest = Span(spans.span([at for at in own if at not in connective]).text)
-        other, text = plain.arg2 if swapped else plain.arg1, spans.text(spans.extents(connective))
+        other, text = plain.arg2 if swapped else plain.arg1, spans.text(connective)
         return Reading(replace(plain, arg1=other, arg2=rest, connective=Span(text)), swapped, weight)
 
     return [reading(found[at].words, odds[at] / odds[kept].sum()) for at in kept]

@@ -135,6 +135,6 @@ class Parser:
         arg1, arg2 = (spans.argument(words, punctuation) for words in (link.arg1, link.arg2))
         extents = spans.extents(arg1), spans.extents(link.connective), spans.extents(arg2)
         kind = link.type or (sense if sense in OWN_TYPES else "Implicit")
-        first, connective, second = map(spans.text, extents)
+        first, connective, second = map(spans.text, (arg1, link.connective, arg2))
         prediction = Prediction(sense, probabilities[sense], probabilities)
         return FoundRelation(kind, prediction, first, connective, second, *extents)

@@ -7,6 +7,7 @@ from gtsense.core.found import Extents
 from gtsense.core.relation import Relation, Span
 from gtsense.model.finder.finder import Link
 from gtsense.text.passages import Passage
+from gtsense.text.prose import SOFT_HYPHEN, Prose
 from gtsense.text.words import GLUED, PARAGRAPH, SENTENCE
 
 _OPENERS = {")": "(", "]": "[", "}": "{"}
@@ -41,16 +42,20 @@ class PassageSpans:
         )
 
     def extents(self, words: Sequence[int]) -> Extents:
-        return tuple((self._passage.begins[run[0]], self._passage.ends[run[-1]]) for run in self._runs(words))
+        """Where the words stand in the document. Markup, citation numbers and page margins are skipped."""
+        return tuple(extent for run in self._runs(words) for extent in self._prose(run).extents())
 
-    def text(self, extents: Extents) -> str:
-        text, offset = self._passage.text, self._passage.offset
-        return " ".join(text[begin - offset : end - offset] for begin, end in extents)
+    def text(self, words: Sequence[int]) -> str:
+        """The words as a reader sees them."""
+        return " ".join(self._prose(run).text for run in self._runs(words)).replace(SOFT_HYPHEN, "")
 
     def argument(self, words: Sequence[int], punctuation: bool) -> list[int]:
         """Adjust an argument's edges to include their punctuation, or to leave it out."""
         fit = self._punctuated if punctuation else self._bare
         return [at for run in self._runs(words) for at in fit(run[0], run[-1])]
+
+    def _prose(self, run: Sequence[int]) -> Prose:
+        return self._passage.prose.part(self._passage.begins[run[0]], self._passage.ends[run[-1]])
 
     def _runs(self, words: Sequence[int]) -> Iterator[list[int]]:
         """Split words into contiguous runs. A paragraph break ends one, as code or a list marker may lie in it."""
@@ -68,10 +73,10 @@ class PassageSpans:
 
     def _opens(self, at: int) -> bool:
         """Whether this is a punctuation mark that attaches to the next word."""
-        forms, begins, gaps = self._passage.forms, self._passage.begins, self._passage.gaps
+        forms, gaps = self._passage.forms, self._passage.gaps
         if at < 0 or at + 1 == len(forms) or not self._is_mark(at) or gaps[at + 1] >= SENTENCE:
             return False
-        written = self._passage.text[begins[at] - self._passage.offset]
+        written = self._prose([at]).text[0]
         leading = all(map(self._is_mark, range(self._starts[at], at)))
         return leading or written in "([{“‘" or (gaps[at] > GLUED and gaps[at + 1] == GLUED)
 
