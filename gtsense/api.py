@@ -43,7 +43,7 @@ def train(data: Data, preset: Place | None = None, *, reuse: bool = False, **opt
     """Train, score and register a model. `data` is `sample`, `gdtb`, a folder or a file, or a list of those.
 
     Options: `from_`, `language`, `connective_table`, `set` (a dict of settings), `vectors`, `seed`, `seeds`,
-    `senses`, `columns`, `encoding`, `name`, `promote`, `output`, `no_test`, `predictions` and `force`.
+    `senses`, `columns`, `sheet`, `encoding`, `name`, `promote`, `output`, `no_test`, `predictions` and `force`.
     """
     flags = _flags(data, preset, options, refused=("network", *_SEARCH))
     return _result(training.train(Options.of(flags), reuse=reuse), {})
@@ -72,7 +72,7 @@ def ablate(
     """Add the feature groups one at a time, and score each step on dev. The result has `rows` and `table()`.
 
     Options: `network`, `output`, `force`, `language`, `connective_table`, `set`, `vectors`, `seed`, `senses`,
-    `columns` and `encoding`.
+    `columns`, `sheet` and `encoding`.
     """
     refused = ("from_", "seeds", "name", "promote", "no_test", "predictions", *_SEARCH)
     return ablation.ablate(Options.of(_flags(data, preset, options, refused)), reuse=reuse)

@@ -43,6 +43,7 @@ print(json.dumps(said))
 
 def test_the_light_project_is_the_full_one_with_fewer_libraries():
     assert set(LIGHT["dependencies"]) < set(FULL["dependencies"])
+    assert set(LIGHT["optional-dependencies"]["formats"]) < set(FULL["dependencies"])
     assert all(LIGHT[key] == FULL[key] for key in ("name", "version", "requires-python", "scripts"))
 
 
@@ -96,6 +97,17 @@ def test_beside_a_store_the_light_libraries_do_the_four_jobs_and_the_rest_says_w
     assert [(status, INSTALL_ALL in text) for status, text in said[len(working) :]] == [(1, True)] * (
         len(others) + 3
     )
+
+
+def test_the_light_install_names_the_extra_that_a_format_needs():
+    files = ROOT / "tests/faults/files"
+    names = ["library.docx", "library.pdf", "library.html", "library.xlsx", "cues.srt", "tokens.tok"]
+    commands = [["parse", str(files / name), "out.csv", *FAST] for name in names]
+    commands.append(["parse", str(files / "library.txt"), "out.xlsx", *FAST])
+    for extra, expected in (([], (1, True)), (LIGHT["optional-dependencies"]["formats"], (0, False))):
+        result = python_with_only(LIGHT["dependencies"] + extra, COMMANDS, json.dumps(commands))
+        said = json.loads(result.stdout.splitlines()[-1])[: len(commands)]
+        assert [(status, "light[formats]" in text) for status, text in said] == [expected] * len(commands)
 
 
 def test_without_mlflow_the_default_model_takes_the_champions_place_with_a_warning():

@@ -62,7 +62,7 @@ def write_documents():
     altered_bundle("model")
     Path("in/deep").mkdir(parents=True)
     Path("model/stop").write_text("the")
-    Path("in/notes.pdf").write_text("passed over")
+    Path("in/notes.csv").write_text("passed over")
     for number in range(20):
         Path(f"in/deep/{number:02}.txt").write_text("\0" if number == 5 else "the tide " * (number % 4))
     return [f"{number:02},tide\n" for number in range(20) if number != 5 for _ in range(number % 4)]

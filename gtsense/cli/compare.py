@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import columns_option, encoding_option, language_option, level_option, senses_option
+from gtsense.cli.options import (
+    columns_option,
+    encoding_option,
+    language_option,
+    level_option,
+    senses_option,
+    sheet_option,
+)
 from gtsense.cli.score import FILE, json_option, mode_option, output_of_option
 
 
@@ -22,6 +29,7 @@ from gtsense.cli.score import FILE, json_option, mode_option, output_of_option
 @language_option
 @encoding_option
 @columns_option
+@sheet_option
 def compare(gold: Path, a: Path, b: Path, seed: int, resamples: int, as_json: bool, **reading: Any) -> None:
     """Test whether two systems' F1 differs.
 

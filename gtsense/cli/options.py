@@ -63,6 +63,9 @@ columns_option = option(
     "A table's names for the fields, as in arg1=sentence1,arg2=sentence2,sense=label.",
     metavar="FIELD=NAME,...",
 )
+sheet_option = option(
+    "sheet", "A workbook's sheet.  [default: the one with the needed columns]", metavar="NAME"
+)
 from_option = option("from_", "Start from this model, and take its preset.", metavar="MODEL")
 network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = together(
@@ -87,6 +90,7 @@ experiment_options = together(
     table_option,
     option("encoding", "Of the input's text."),
     columns_option,
+    sheet_option,
 )
 registration_options = together(
     option("name", "The registered model's name."),
@@ -132,6 +136,7 @@ def job_options(done: str, senses: str, formats: str, columns: Decorator = colum
         encoding_option,
         click.option("--format", help=formats),
         columns,
+        sheet_option,
         click.option(
             "--encoder", metavar="FOLDER", help="The model's pretrained encoder, instead of a download."
         ),

@@ -9,7 +9,8 @@ from gtsense.cli.options import job_options, option, use_one_thread
 @job_options(
     "parsed",
     senses="the one that the model learnt, but conll-en in the shared task's format",
-    formats="IN's: text, markdown, jsonl, csv, tsv or parquet.  [default: from its suffix, else text]",
+    formats="IN's: text, markdown, docx, odt, pdf, html, srt, vtt, conllu, tok, jsonl, csv, tsv, parquet, "
+    "xlsx or ods.  [default: from its suffix, else text]",
     columns=option(
         "columns", "A table's names for the fields, as in text=body,id=key.", metavar="FIELD=NAME,..."
     ),
@@ -31,12 +32,14 @@ from gtsense.cli.options import job_options, option, use_one_thread
     "--summary", metavar="FILE", help="Also write a table with each document's count of each sense."
 )
 @click.option("--html", metavar="FILE", help="Also write a page that shows the relations in their text.")
+@click.option("--texts", metavar="FOLDER", help="Also write each document's text, in which the spans count.")
 def parse(**options: Any) -> None:
     """Find the relations of the texts in IN, and write them to OUT.
 
-    IN is a .txt or .md file, a folder of them, a table with a `text` column, or - for standard input. OUT is
-    a .jsonl, .csv, .tsv or .parquet file, or - for standard output. For a CoNLL folder, a .json file gets the
-    shared task's format. If the job is cut short, the same command goes on from where it stopped.
+    IN is a document (.txt, .md, .docx, .odt, .pdf, .html, .srt, .vtt, .conllu or .tok), a folder of them, a table
+    with a `text` column, or - for standard input. OUT is a .jsonl, .csv, .tsv, .xlsx or .parquet file, or - for
+    standard output. For a CoNLL folder, a .json file gets the shared task's format. If the job is cut short, the
+    same command goes on from where it stopped.
     """
     use_one_thread()
     from gtsense.workflows.parse import ParseOptions, parse

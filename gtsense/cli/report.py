@@ -11,6 +11,7 @@ from gtsense.cli.options import (
     language_option,
     level_option,
     senses_option,
+    sheet_option,
 )
 from gtsense.cli.score import FILE, mode_option, output_of_option
 from gtsense.core.errors import GtsenseError, UsageError
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 @language_option
 @encoding_option
 @columns_option
+@sheet_option
 def report(gold: Path, predicted: Path, out: Path, track: bool, force: bool, **reading: Any) -> None:
     """Write an error analysis of predictions, or of parsed documents, as one HTML page."""
     from gtsense.core.outputs import PAGE, check_replaceable, record_output

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from gtsense.cli.options import columns_option, encoding_option, language_option, level_option, senses_option
+from gtsense.cli.options import (
+    columns_option,
+    encoding_option,
+    language_option,
+    level_option,
+    senses_option,
+    sheet_option,
+)
 
 FILE = click.Path(path_type=Path)
 mode_option = click.option(
@@ -39,6 +46,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 @language_option
 @encoding_option
 @columns_option
+@sheet_option
 def score(gold: Path, predicted: Path, mode: str, as_json: bool, table: str | None, **reading: Any) -> None:
     """Score predictions against gold senses, or parsed documents against their corpus.
 

@@ -34,6 +34,7 @@ def load_corpus(
     detect: bool = True,
     connective_tables: "ConnectiveTables | None" = None,
     columns: "ColumnSpec" = None,
+    sheet: str | None = None,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 
@@ -64,7 +65,7 @@ def load_corpus(
         path = Path(data).expanduser()
         if not data or not path.exists():
             raise GtsenseError(f"{data!r} doesn't exist. --data takes {SAMPLE}, {GDTB}, a folder or a file.")
-        found = read_parts(path, encoding, named, columns)
+        found = read_parts(path, encoding, named, columns, sheet)
         name = path.resolve().name
         if name in (SAMPLE, GDTB):
             name = f"own-{name}"
@@ -81,7 +82,8 @@ def load_corpus(
     digests = {part: _digest(relations, found.get(part, first).format) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
     files = {} if data == SAMPLE else {part: Path(found.get(part, first).source).absolute() for part in parts}
-    return Corpus(name, scheme, parts, digests, hashlib.sha256(learnt).hexdigest(), files, encoding, language)
+    digest = hashlib.sha256(learnt).hexdigest()
+    return Corpus(name, scheme, parts, digests, digest, files, encoding, language, sheet=sheet)
 
 
 def _digest(relations: list[Relation], format: str) -> str:

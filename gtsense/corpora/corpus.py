@@ -22,6 +22,7 @@ class Corpus:
     encoding: str = "utf-8"
     language: str = "en"  # empty for none, and `mul` for several
     members: dict[str, "Corpus"] = field(default_factory=dict)  # by name, where it joins several
+    sheet: str | None = None  # of its workbooks, if one was named
 
     @property
     def sources(self) -> list["Corpus"]:

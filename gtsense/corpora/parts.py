@@ -26,7 +26,7 @@ PART_WORDS = {
     "blind": ("blind",),
 }
 # A DISRPT folder also holds .conllu and .tok files with the same names.
-DATA_FILE = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|pq|rels)(\.gz)?", re.IGNORECASE)
+DATA_FILE = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|pq|xlsx|ods|rels)(\.gz)?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -119,10 +119,10 @@ def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
 
 
 def read_parts(
-    path: Path, encoding: str, language: str | None, columns: ColumnSpec = None
+    path: Path, encoding: str, language: str | None, columns: ColumnSpec = None, sheet: str | None = None
 ) -> dict[str, Part]:
     """Read each part by its name. A single file, CoNLL folder or documents corpus is the train part."""
-    names = ColumnNames.of_pairs(columns)
+    names = ColumnNames.of_pairs(columns, sheet=sheet)
     unlabelled = names._replace(optional=("sense",))
     return {
         part: _read(
@@ -148,8 +148,8 @@ def find_parts(path: Path) -> dict[str, Path]:
             "Put `train` in the name of a data file or folder there, or give --data the file itself."
         )
     for part, places in named.items():
-        others = [it for it in places if it.suffix.lower() not in (".parquet", ".pq")]
-        places[:] = others or places  # a Parquet copy may lie beside a part
+        others = [it for it in places if it.suffix.lower() not in (".parquet", ".pq", ".xlsx", ".ods")]
+        places[:] = others or places  # a copy in Parquet or a workbook may lie beside a part
         if len(places) > 1:
             raise GtsenseError(
                 f"{path}: {' and '.join(place.name for place in places)} could each be the {part} part. "

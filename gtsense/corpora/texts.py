@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.joining import within
 from gtsense.io.annotated import Annotated, has_texts, read_annotated
+from gtsense.io.columns import ColumnNames
 from gtsense.text.document import DocumentSpan
 
 
@@ -33,7 +34,8 @@ def annotated(corpus: Corpus, part: str) -> list[Annotated]:
         for relation in corpus.parts[other] if file == corpus.files[part] else ():
             relations[relation.doc].append(relation)
     documents = []
-    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding, language=corpus.language):
+    names = ColumnNames(sheet=corpus.sheet)
+    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding, names, corpus.language):
         kept = relations[doc]
         if kept and not isinstance(kept[0].arg1, DocumentSpan):
             senses = {relation.id: relation.senses for relation in kept}

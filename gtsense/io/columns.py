@@ -38,14 +38,17 @@ class ColumnNames(NamedTuple):
     needed: tuple[str, ...] = ARGUMENTS
     renamed: tuple[tuple[str, str], ...] = ()  # each field with its column
     optional: tuple[str, ...] = ()  # renamed fields whose column a file may lack
+    sheet: str | None = None  # of a workbook; without one, the columns show which is meant
 
     @classmethod
-    def of_pairs(cls, spec: ColumnSpec = None, optional: tuple[str, ...] = ()) -> Self:
-        return cls(PAIR_FIELDS, ARGUMENTS, _renamed(spec, PAIR_FIELDS), optional)
+    def of_pairs(
+        cls, spec: ColumnSpec = None, optional: tuple[str, ...] = (), sheet: str | None = None
+    ) -> Self:
+        return cls(PAIR_FIELDS, ARGUMENTS, _renamed(spec, PAIR_FIELDS), optional, sheet)
 
     @classmethod
-    def of_texts(cls, spec: ColumnSpec = None) -> Self:
-        return cls(TEXT_FIELDS, ("text",), _renamed(spec, TEXT_FIELDS))
+    def of_texts(cls, spec: ColumnSpec = None, sheet: str | None = None) -> Self:
+        return cls(TEXT_FIELDS, ("text",), _renamed(spec, TEXT_FIELDS), sheet=sheet)
 
     def column(self, field: str) -> str:
         return dict(self.renamed).get(field, field)

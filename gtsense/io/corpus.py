@@ -17,6 +17,7 @@ from gtsense.io.folders import TEXTS
 from gtsense.io.pairs import check_length, label_of, senses_of
 from gtsense.io.records import Reader, undecodable
 from gtsense.io.spans import SPAN_FIELDS, extents_of, misfit
+from gtsense.io.text_files import substitute_name
 from gtsense.io.writing import Layout, Writer, unguarded
 from gtsense.text.document import Document, DocumentSpan
 
@@ -65,8 +66,11 @@ class TextFolder:
         """The document that a row means. Parsing the corpus's own folder puts text/ before a name, and a
         spreadsheet takes 007 for 7."""
         spellings = name, unguarded(name), name.strip(), name.removeprefix(f"{TEXTS}/")
-        for doc in (*spellings, normalize("NFC", name), normalize("NFD", name)):
+        for doc in map(substitute_name, spellings[:2]):  # as `parse --texts` may have named its file
             if self.path(doc).is_file():
+                return doc
+        for doc in (*spellings, normalize("NFC", name), normalize("NFD", name)):
+            if os.path.isfile(self.path(doc)):
                 return doc
         if name.isascii() and name.isdigit():
             padded = [

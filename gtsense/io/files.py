@@ -1,5 +1,6 @@
 """A file or a pipe as text, in pieces small enough that no line can fill the memory."""
 
+import codecs
 import gzip
 import io
 import os
@@ -8,7 +9,8 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -41,7 +43,7 @@ class InputPath(NamedTuple):
 class InputFile:
     """An open input, read once, whose beginning can be looked at first."""
 
-    def __init__(self, name: str, encoding: str, stream: IO[str], binary: IO[bytes]) -> None:
+    def __init__(self, name: str, encoding: str, stream: Any, binary: IO[bytes]) -> None:
         self.name, self.encoding, self.binary = name, encoding, binary
         self.noun, self.limit = "relation", MAX_BYTES  # what a record is, and how large it may be
         self.mends_bad_bytes = False  # each then becomes a question mark
@@ -69,6 +71,28 @@ class InputFile:
         """All the text at once, instead of pieces. Reading stops just past the limit."""
         with self._decoding():
             return self._stream.read(self.limit + 2).removeprefix(BOM)
+
+    def whole_bytes(self, limit: int) -> bytes:
+        """The same without decoding."""
+        with naming_damage(self.name):
+            pieces = iter(lambda: self._stream.buffer.read(PIECE), b"")
+            return b"".join(islice(pieces, limit // PIECE + 1))
+
+    def first_bytes(self) -> bytes:
+        """They stay unread."""
+        with naming_damage(self.name):
+            return self._stream.buffer.peek(PIECE)
+
+    def heed_encoding(self, declared: str) -> None:
+        """Read in the encoding that the file declares, unless another was named or its start is sound UTF-8."""
+        start = self.first_bytes()
+        is_utf8 = not start.isascii() and "\ufffd" not in start.decode(errors="replace")[:-1]
+        with suppress(LookupError):
+            name = codecs.lookup(declared).name
+            if codecs.lookup(self.encoding).name == "utf-8" and not is_utf8 and not name.startswith("utf"):
+                name = "cp1252" if name in ("iso8859-1", "ascii") else name  # as browsers read those
+                self._stream.reconfigure(encoding=name, errors="surrogateescape")
+                self.encoding = name
 
     def ahead(self) -> Iterator[str]:
         """The first pieces, which stay unread. A pipe is asked for no more than the caller takes."""

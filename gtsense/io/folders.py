@@ -10,21 +10,34 @@ from typing import NamedTuple
 
 from gtsense.core.errors import GtsenseError
 from gtsense.io.columns import field_of
-from gtsense.io.files import open_input
-from gtsense.io.formats import DOCUMENT_FORMATS
+from gtsense.io.files import open_input, suffix_of
+from gtsense.io.formats import DOCUMENT_FORMATS, format_of_texts
 from gtsense.io.parses import PARSES_FILES
+from gtsense.io.text_files import RECORD
 
 CONLL_FILES, RAW = ("relations.json", "relations-no-senses.json"), "raw"
-CORPUS_FILES, TEXTS = ("relations.jsonl", "relations.csv", "relations.tsv"), "text"
+CORPUS_FILES, TEXTS = (
+    ("relations.jsonl", "relations.csv", "relations.tsv", "relations.xlsx", "relations.ods"),
+    "text",
+)
 
 _SUFFIXES = [suffix for format in DOCUMENT_FORMATS.values() for suffix in format.suffixes]
 _DOCUMENT_SUFFIX = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, _SUFFIXES))})(\.gz)?\Z", re.IGNORECASE)
+_HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$)|/$")
+_OWN_PAGE = re.compile(rb"(?s)Content-Security-Policy.*: gtsense(?: report)?</title>")
 
 
 class Listing(NamedTuple):
     names: dict[str, str]  # of the documents, by their paths in the folder, in order
     passed_over: int
     conll: bool
+
+    @property
+    def twins(self) -> list[str]:
+        """The files whose paths differ from another's only in the suffix."""
+        stems = {path: _DOCUMENT_SUFFIX.sub("", path) for path in self.names}
+        counts = Counter(stems.values())
+        return [path for path, stem in stems.items() if counts[stem] > 1]
 
 
 def relations_file(path: str | PathLike[str]) -> Path:
@@ -63,6 +76,8 @@ def texts_beside(relations: Path) -> Path | None:
         return texts
     if not relations.is_file():
         return None
+    if format_of_texts(name).is_workbook:  # its columns are checked when it is read
+        return texts
     with open_input(relations, "utf-8") as file:
         return texts if any("arg1spans" in field_of(line) for line in file.ahead()) else None
 
@@ -103,9 +118,29 @@ def list_documents(paths: list[str]) -> Listing:
     conll = has(RAW, *PARSES_FILES, *CONLL_FILES)
     top = f"{RAW}/" if conll else f"{TEXTS}/" if has(TEXTS, *CORPUS_FILES) else ""
     inside = sorted(path.removeprefix(top) for path in paths if path.startswith(top))
-    shown = (path for path in inside if not path.endswith("/") and "/." not in f"/{path}")
+    shown = _visible(inside)
     names = name_files([path for path in shown if conll or _DOCUMENT_SUFFIX.search(path)])
     return Listing({top + path: name for path, name in names.items()}, len(inside) - len(names), conll)
+
+
+def _visible(paths: list[str]) -> list[str]:
+    """Without hidden files, Word's lock files, what a browser saves beside a page, and folders of `--texts`."""
+    beside_pages = {f"{path.rpartition('.')[0]}_files" for path in paths if path.endswith((".html", ".htm"))}
+    of_texts = {path.removesuffix(f"/{RECORD}") for path in paths if path.endswith(f"/{RECORD}")}
+    folders = beside_pages | of_texts
+    return [
+        path
+        for path in paths
+        if not _HIDDEN.search(path) and not (folders and folders & set(map(str, PurePosixPath(path).parents)))
+    ]
+
+
+def is_own_page(path: str) -> bool:
+    """Whether gtsense wrote this file as a reading page or a report."""
+    if suffix_of(path) not in (".html", ".htm") or not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return bool(_OWN_PAGE.search(file.read(4096)))
 
 
 def name_files(paths: list[str]) -> dict[str, str]:

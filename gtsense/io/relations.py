@@ -10,8 +10,8 @@ from gtsense.core.relation import Relation
 from gtsense.io.columns import OWN_NAMES, ColumnNames, ColumnSpec, field_of
 from gtsense.io.corpus import corpus_reader
 from gtsense.io.files import open_input, suffix_of
-from gtsense.io.folders import TEXTS, relations_file, texts_beside
-from gtsense.io.formats import JSON_LINES, RELATION_FORMATS, format_of_relations, named_format
+from gtsense.io.folders import CORPUS_FILES, TEXTS, relations_file, texts_beside
+from gtsense.io.formats import JSON_LINES, RELATION_FORMATS, check_sheet, format_of_relations, named_format
 from gtsense.io.parses import Parses
 from gtsense.io.records import Masked, Source
 from gtsense.text.connective_tables import ConnectiveTables
@@ -42,15 +42,16 @@ def open_relations(
     named = named_format(format, RELATION_FORMATS) if format not in (None, DOCUMENTS) else None
     in_corpus = format == DOCUMENTS or (not named and bool(texts_beside(file)))
     # `parse` writes a table in UTF-8, whatever it read.
-    parsed_table = in_corpus and suffix_of(file.name) in (".csv", ".tsv")
+    parsed_table = in_corpus and suffix_of(file.name) in map(suffix_of, CORPUS_FILES[1:])
     if in_corpus:  # only the column of senses may have another name than `parse` gave it
         names = names._replace(renamed=tuple(it for it in names.renamed if it[0] == "sense"))
     with open_input(file, "utf-8" if parsed_table else encoding, name) as opened:
-        read = (
-            named or (JSON_LINES if in_corpus and not parsed_table else format_of_relations(opened, names))
-        ).read_rows
-        assert read
-        source = read(opened, names)
+        found = named or (
+            JSON_LINES if in_corpus and not parsed_table else format_of_relations(opened, names)
+        )
+        assert found.read_rows
+        check_sheet(opened.name, found, names)
+        source = found.read_rows(opened, names)
         columns = source.reader.columns
         has_spans = columns is None or "arg1spans" in map(field_of, columns)
         # A spreadsheet may have saved the table in another encoding, which its spans outlive.
@@ -100,15 +101,17 @@ def read_relations(
     parses: str | PathLike[str] | None = None,
     language: str | None = None,
     columns: ColumnSpec = None,
+    sheet: str | None = None,
     given_connectives: bool = False,
 ) -> Iterator[Relation]:
     """Stream the relations of a file in any format, or of a folder, with `parses` if it is given.
 
-    `columns` names a table's fields: `{"arg1": "sentence1"}`. A model searches each pair that has no connective
-    for one, unless `given_connectives` says that such a pair has none.
+    `columns` names a table's fields: `{"arg1": "sentence1"}`, and `sheet` a workbook's sheet. A model searches
+    each pair that has no connective for one, unless `given_connectives` says that such a pair has none.
     """
     language = None if language is None else code_of(language)
-    with open_relations(path, ColumnNames.of_pairs(columns), encoding=encoding, language=language) as source:
+    names = ColumnNames.of_pairs(columns, sheet=sheet)
+    with open_relations(path, names, encoding=encoding, language=language) as source:
         found = (it for _, it in numbered_relations(source, language=language, search=True))
         relations = (it.as_given() for it in found) if given_connectives else found
         yield from relations if parses is None else map(Parses(Path(parses)).attach, relations)

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.libraries import MissingLibrary
 from gtsense.io.columns import ColumnNames, Fault, field_of
 from gtsense.io.files import PIPE, InputFile, InputPath, is_stream, open_bytes, open_input
 from gtsense.io.folders import printable
-from gtsense.io.formats import DOCUMENT_FORMATS, PLAIN_TEXT, Format, format_of_texts
+from gtsense.io.formats import PLAIN_TEXT, Format, check_prose, check_sheet, format_of_texts
+from gtsense.io.formats.packed import MAX_FILE_BYTES
 from gtsense.io.formats.plain import check_plain
 from gtsense.io.pairs import text_of
 from gtsense.io.records import BadRecord, Reader, Record, Source
@@ -29,6 +31,7 @@ class Text(NamedTuple):
     text: str
     markdown: bool = False
     copied: Mapping[str, Any] = {}  # its row's other columns
+    sentence_lines: bool = False  # each line is a sentence
 
 
 class FilesReader(Reader):
@@ -53,6 +56,8 @@ class TextInput(NamedTuple):
     ) -> Iterator[Source]:
         """One table, or any number of documents' files. `check` may refuse a name and a text with a Fault."""
         first = files[0]
+        if not first.name:
+            check_sheet(first.shown, self.format_of(first), self.names)
         if len(files) > 1 or first.in_folder or not self.format_of(first).read_rows:
             yield self._files(files, check)
             return
@@ -80,18 +85,18 @@ class TextInput(NamedTuple):
             raise UsageError(
                 f"--columns: {files[0].shown} is read as a document, which has none. Leave it out, or give --format."
             )
-        position = 0
+        position, taken = 0, {file.name for file in files}
 
         def records() -> Iterator[Record]:
             nonlocal position
             for file in files:
                 try:
-                    position += 0 if is_stream(file.path) else _checked_size(file)
-                    for text in self._texts(file):
+                    position += self._checked_size(file)
+                    for text in self._texts(file, taken):
                         if check:
                             check(text.name, text.text)
                         yield 1, text
-                except UsageError:
+                except (UsageError, MissingLibrary):
                     raise
                 except (GtsenseError, Fault) as error:
                     reason = f"{file.shown}: {error}" if isinstance(error, Fault) else str(error)
@@ -105,34 +110,41 @@ class TextInput(NamedTuple):
             FilesReader(files[0].shown, self.encoding, self.names, columns=[]), records(), lambda: position
         )
 
-    def _texts(self, file: InputPath) -> Iterator[Text]:
-        format = self.format_of(file)  # a CoNLL folder's texts may have any suffix
-        read = (format if format in DOCUMENT_FORMATS.values() else PLAIN_TEXT).read_documents
+    def _texts(self, file: InputPath, taken: set[str]) -> Iterator[Text]:
+        """Documents that have names within their file get none that is `taken`."""
+        format = self.format_of(file)
+        read = (
+            format.read_documents or PLAIN_TEXT.read_documents
+        )  # a CoNLL folder's texts may have any suffix
         assert read
-        own = (
-            PIPED_NAME
-            if file.path == PIPE
-            else printable(Path(Path(file.path).name.removesuffix(".gz")).stem)
-        )
+        stem = Path(Path(file.path).name.removesuffix(".gz")).stem
+        own = file.name or (PIPED_NAME if file.path == PIPE else printable(stem))
         with self._open_file(file) as opened:
-            for content in read(opened):
-                yield Text(file.name or own, content.text, content.markdown)
+            if format is PLAIN_TEXT and not self.format:
+                check_prose(opened)
+            contents = list(read(opened))  # so that a bad file gives no document
+        for number, content in enumerate(contents, 1):
+            name = own
+            if content.name or len(contents) > 1:
+                name = f"{file.name}/" * bool(file.name) + (content.name or own)
+                while name in taken:
+                    name += f"-{number}"
+                taken.add(name)
+            yield Text(name, content.text, content.markdown, {}, content.sentence_lines)
 
     def check_sizes(self, files: Sequence[InputPath]) -> None:
         """Refuse now a document that is too large."""
         for file in files:
-            if os.path.isfile(file.path) and not self.format_of(file).read_rows:
-                _checked_size(file)
+            if not self.format_of(file).read_rows:
+                self._checked_size(file)
 
-
-def _checked_size(file: InputPath) -> int:
-    size = os.path.getsize(file.path) if os.path.isfile(file.path) else 0
-    if size > MAX_DOCUMENT_BYTES:
-        limit = f"{MAX_DOCUMENT_BYTES >> 20} MB"
-        raise GtsenseError(
-            f"{file.shown}: the document is over the limit of {limit}. Split it into several files."
-        )
-    return size
+    def _checked_size(self, file: InputPath) -> int:
+        size = os.path.getsize(file.path) if os.path.isfile(file.path) and not is_stream(file.path) else 0
+        if size > (limit := MAX_FILE_BYTES if self.format_of(file).is_packed else MAX_DOCUMENT_BYTES):
+            raise GtsenseError(
+                f"{file.shown}: the document is over the limit of {limit >> 20} MB. Split it into several files."
+            )
+        return size
 
 
 def _naming_fields(names: ColumnNames) -> list[str]:

@@ -1,14 +1,17 @@
 """The base of the writers, which turn rows of results into a format's bytes."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
 import msgspec
 
 from gtsense.core.relation import Relation
+from gtsense.core.storage import whole_file
 from gtsense.io.columns import numbered_fields, prefixed_columns
 
 _FORMULA = re.compile(r'"*[=+\-@\t\r]')
@@ -45,6 +48,22 @@ class Layout(NamedTuple):
         return [*ours, *copied] if self.fields_first else [*copied, *ours]
 
 
+class DoesNotFit(Exception):
+    """Raised by `assemble` for rows that its format can't hold. It has them as the lines of a CSV file."""
+
+    def __init__(self, reason: str, lines: Iterable[bytes]) -> None:
+        self.reason, self.lines = reason, lines
+
+    def keep(self, name: str) -> str:
+        """Write the rows to a new file beside the one that was asked for, and say so."""
+        free = next(
+            it for number in count() if not os.path.lexists(it := f"{name}{f'.{number}' * (number > 0)}.csv")
+        )
+        with whole_file(Path(free)) as draft, draft.open("wb") as file:
+            file.writelines(self.lines)
+        return f"{name} was not written: {self.reason}. All the rows are in {free} instead."
+
+
 @dataclass(frozen=True)
 class Writer:
     """Gives an output as a header and chunks of rows, which can be written one after another."""
@@ -55,6 +74,8 @@ class Writer:
     has_room_for_probabilities: ClassVar[bool] = True
     is_for_conll_scorer: ClassVar[bool] = False  # which knows only the shared task's senses
     is_appendable: ClassVar[bool] = True  # its chunks are the file's own bytes; if not, it has `assemble`
+    has_parts: ClassVar[bool] = True  # Spark can write it as a folder of files
+    takes_any_fields: ClassVar[bool] = True  # and not only a relation's, whose types it knows
 
     @property
     def kind(self) -> object:
@@ -73,7 +94,7 @@ class Writer:
         raise NotImplementedError
 
     def assemble(self, chunks: Path, target: IO[bytes]) -> None:
-        """Make the real file from a file of the header and all the chunks."""
+        """Make the real file from a file of the header and all the chunks. May raise DoesNotFit."""
         raise NotImplementedError
 
 

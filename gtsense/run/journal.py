@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from gtsense.core.errors import GtsenseError, doing
 from gtsense.core.outputs import RELATIONS, check_replaceable, record_output
-from gtsense.io.writing import Writer
+from gtsense.io.writing import DoesNotFit, Writer
 from gtsense.model.model import Model
 from gtsense.run.chunks import ChunkOutput
 from gtsense.run.job import Job, Plan
@@ -168,9 +168,12 @@ def open_partial(job: Job, model: Model, plan: Plan, fingerprint: dict[str, str]
         stack.enter_context(_locked(folder, job.output))
         partial = PartialOutput(job, folder, stack)
         partial.begin(fingerprint)
+        failure = ""
         try:
             yield partial
             partial.finish(target, plan)
+        except DoesNotFit as excess:
+            failure = excess.keep(job.output)
         except BaseException as error:
             if fingerprint and partial.tally.read and not isinstance(error, BadInput):
                 log.info("%s are safe in %s. The same command goes on from there.", partial.amount(), folder)
@@ -182,6 +185,8 @@ def open_partial(job: Job, model: Model, plan: Plan, fingerprint: dict[str, str]
                 job.conclude(model, partial.notes)
         finally:
             partial.discard()
+        if failure:
+            raise GtsenseError(failure)
 
 
 @contextmanager

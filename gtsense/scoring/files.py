@@ -37,14 +37,16 @@ def evaluate_files(
     language: str | None = None,
     encoding: str = "utf-8",
     columns: ColumnSpec = None,
+    sheet: str | None = None,
     quoted: bool = False,
     main_track: bool = False,
 ) -> list[Evaluation]:
     """An evaluation of each file, under the flags of `gtsense score`. `quoted` keeps the text for a report."""
-    file, names = relations_file(gold), ColumnNames.of_pairs(columns)
+    file, names = relations_file(gold), ColumnNames.of_pairs(columns, sheet=sheet)
     with ExitStack() as stack:  # another system's output may have our own names
-        outputs = [stack.enter_context(open_output(it, names._replace(optional=PAIR_FIELDS))) for it in paths]
-        if output_of == "parse" or (not output_of and are_parsed(gold, outputs, encoding)):
+        theirs = [names._replace(optional=PAIR_FIELDS, sheet=sheet if it == file else None) for it in paths]
+        outputs = [*map(stack.enter_context, map(open_output, paths, theirs))]
+        if output_of == "parse" or (not output_of and are_parsed(gold, outputs, encoding, names)):
             return _evaluate_parses(gold, outputs, senses, level or DEFAULT_LEVEL, encoding, names, quoted)
         with open_relations(gold, names, encoding=encoding, language=language) as source:
             language = source.reader.language or ENGLISH if language is None else language  # for both sides

@@ -51,10 +51,10 @@ def open_output(path: Path, names: ColumnNames) -> Iterator[SystemOutput]:
         yield SystemOutput(path, source)
 
 
-def are_parsed(gold: Path, outputs: Sequence[SystemOutput], encoding: str) -> bool:
+def are_parsed(gold: Path, outputs: Sequence[SystemOutput], encoding: str, names: ColumnNames) -> bool:
     if not has_texts(gold):  # to be told so
         return gold.exists() and any(output.in_parse_order for output in outputs)
-    kinds = {_is_parsed(gold, output, encoding): output.path for output in outputs if not output.blank}
+    kinds = {_is_parsed(gold, output, encoding, names): output.path for output in outputs if not output.blank}
     if len(kinds) > 1:
         raise GtsenseError(
             f"{kinds[True]} is an output of `parse`, but {kinds[False]} labels given arguments, so their scores "
@@ -65,12 +65,12 @@ def are_parsed(gold: Path, outputs: Sequence[SystemOutput], encoding: str) -> bo
     return True in kinds
 
 
-def _is_parsed(gold: Path, output: SystemOutput, encoding: str) -> bool:
+def _is_parsed(gold: Path, output: SystemOutput, encoding: str, names: ColumnNames) -> bool:
     if output.in_parse_order:
         return True
     if "arg1spans" not in output.fields or "sense" in output.fields:
         return False
-    if is_conll(relations_file(gold)) or not _has_the_gold_rows(gold, output, encoding):
+    if is_conll(relations_file(gold)) or not _has_the_gold_rows(gold, output, encoding, names):
         return True
     log.info(
         "%s has just the corpus's own rows, so it is scored as an output of `predict`. If a parser found "
@@ -80,14 +80,14 @@ def _is_parsed(gold: Path, output: SystemOutput, encoding: str) -> bool:
     return False
 
 
-def _has_the_gold_rows(gold: Path, output: SystemOutput, encoding: str) -> bool:
+def _has_the_gold_rows(gold: Path, output: SystemOutput, encoding: str, names: ColumnNames) -> bool:
     """Whether its rows are just the corpus's, as when `predict` labelled a copy that lacks the senses."""
 
     def key(relation: Relation) -> int:
         texts = relation.doc, relation.arg1.text, relation.arg2.text
         return hash(tuple(" ".join(unguarded(it).split()) for it in texts))
 
-    waiting = Counter(map(key, read_labels(gold, encoding)))
+    waiting = Counter(map(key, read_labels(gold, encoding, names)))
     for record in output.ahead():
         try:
             row = key(output.source.reader.decode(record, output.source.reader.relation))

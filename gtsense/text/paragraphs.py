@@ -112,6 +112,12 @@ def stretches(text: str) -> Iterator[Stretch]:
         continued = layout.chat or layout.by_sentence  # a long block is cut where no paragraph need end
 
 
+def line_stretches(text: str) -> Iterator[Stretch]:
+    """Each line, for a text whose sentences are given as lines. A blank line ends a paragraph."""
+    for line in re.finditer(r".+", text):
+        yield Stretch(*line.span(), text[max(0, line.start() - 2) : line.start()] in ("", "\n\n"))
+
+
 def _has_two_sentences(text: str, line: _Line) -> bool:
     return bool(_SECOND_SENTENCE.search(text, line.begin, line.end))
 

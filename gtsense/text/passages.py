@@ -65,12 +65,17 @@ class Passage(Struct, frozen=True):
         return sum(gap >= SENTENCE for gap in self.gaps[slice(*self.own)])
 
 
-def passages(text: str, markdown: bool = False, rules: Rules = ENGLISH_RULES) -> Iterator[Passage]:
-    """The passages of a document. Each word is in the `own` range of exactly one."""
-    prose, lines = read_prose(text, markdown)
+def passages(
+    text: str, markdown: bool = False, rules: Rules = ENGLISH_RULES, sentence_lines: bool = False
+) -> Iterator[Passage]:
+    """The passages of a document. Each word is in the `own` range of exactly one.
+
+    With `sentence_lines`, each line is a sentence, as a treebank gives them.
+    """
+    prose, lines = (Prose(text), text) if sentence_lines else read_prose(text, markdown)
     words: list[Word] = []
     start = end = 0  # of the own words
-    for sentence in sentences_of(prose, lines, rules):
+    for sentence in sentences_of(prose, lines, rules, sentence_lines):
         if end and len(words) - end >= WORDS_AFTER:
             yield Passage.of(prose, words, (start, end), rules.language)
             first = _sentence_start(words, range(end - WORDS_BEFORE, 0, -1))

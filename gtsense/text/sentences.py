@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gtsense.text.paragraphs import stretches
+from gtsense.text.paragraphs import line_stretches, stretches
 from gtsense.text.print_marks import citations, join_broken_words, page_margins
 from gtsense.text.prose import Prose
 from gtsense.text.words import ENGLISH_RULES, GLUED, SENTENCE, Rules, Word, lower, words_of
@@ -46,15 +46,18 @@ def sentences(text: str, markdown: bool = False, rules: Rules = ENGLISH_RULES) -
     return sentences_of(*read_prose(text, markdown), rules)
 
 
-def sentences_of(prose: Prose, lines: str, rules: Rules) -> Iterator[list[Word]]:
+def sentences_of(
+    prose: Prose, lines: str, rules: Rules, sentence_lines: bool = False
+) -> Iterator[list[Word]]:
     """Takes what `read_prose` gives. A long paragraph is split a part at a time, to bound the memory."""
-    for begin, end, opens_paragraph in stretches(lines):
+    for begin, end, opens_paragraph in (line_stretches if sentence_lines else stretches)(lines):
         stream, rest = words_of(prose.text, begin, end, rules), list[Word]()
         capitals = _in_capitals(prose.text[begin : min(end, begin + 1000)])
         if not opens_paragraph:
             rest = [word._replace(gap=SENTENCE) for word in islice(stream, 1)]
         while words := rest + list(islice(stream, AT_ONCE - len(rest))):
-            found = list(_split(prose.text, words, rules.language))
+            firsts = set() if sentence_lines else _first_words(prose.text, words, rules.language)
+            found = list(_split(words, firsts))
             rest = found.pop() if len(words) == AT_ONCE else []  # it may go on
             for sentence in found:
                 sentence[0] = sentence[0]._replace(gap=max(sentence[0].gap, SENTENCE))
@@ -107,11 +110,15 @@ def _yasbd(language: str) -> tuple[Any, set[str]]:
     return detector, load_rule(language, ext_registry={}).COMMON_SENT_STARTERS
 
 
-def _split(text: str, words: list[Word], language: str) -> Iterator[list[Word]]:
+def _first_words(text: str, words: list[Word], language: str) -> set[int]:
+    """The numbers of the words that begin a sentence."""
     pieces = [word.form if word.gap == GLUED else f" {word.form}" for word in words]
     ends, plain = list(accumulate(map(len, pieces))), _HIDDEN.sub(" ", "".join(pieces))
     places = chain(_sentence_ends(plain, language), (it.end() for it in _MISSED_STOP.finditer(plain)))
-    firsts = {_sentence_start(text, words, bisect_right(ends, at)) for at in places}
+    return {_sentence_start(text, words, bisect_right(ends, at)) for at in places}
+
+
+def _split(words: list[Word], firsts: set[int]) -> Iterator[list[Word]]:
     for first, end in pairwise(sorted({0, *firsts, len(words)})):
         while end - first > LONGEST_SENTENCE:
             cuts = range(first + LONGEST_SENTENCE, first + LONGEST_SENTENCE // 3, -1)

@@ -12,6 +12,8 @@ from threading import Thread
 from gtsense.core.errors import UsageError
 from gtsense.core.storage import file_digest, without_folder
 from gtsense.io.files import InputPath
+from gtsense.io.formats import table_writer
+from gtsense.io.writing import Layout
 from gtsense.model.bundle import bundle_digest
 from gtsense.model.model import Model, tell_of_languages
 from gtsense.run import local, spark
@@ -47,6 +49,7 @@ class JobOptions:
     encoding: str = "utf-8"
     format: str | None = None
     columns: str | None = None
+    sheet: str | None = None
     encoder: str | None = None
 
     def __post_init__(self) -> None:
@@ -58,6 +61,10 @@ class JobOptions:
             check_places(self.source, self.target, inputs, self.force)
         elif self.workers:
             raise UsageError("--workers has no meaning with --spark, where MASTER decides. Leave it out.")
+        elif not table_writer(self.target, Layout(())).has_parts:
+            raise UsageError(
+                f"With --spark, OUT is a folder of parts, which {self.target} can't be. Name a .csv."
+            )
         else:
             spark.check(self.source, self.target)
 

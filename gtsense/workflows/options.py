@@ -39,6 +39,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     senses: str | None = None
     encoding: str = "utf-8"
     columns: str | dict[str, str] | None = None
+    sheet: str | None = None
     name: str = DEFAULT_NAME
     promote: Promote = "auto"
     output: str | None = None
@@ -106,6 +107,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             "encoding": self.encoding,
             "language": language,
             "columns": self.columns,
+            "sheet": self.sheet,
             "detect": detect,
         }
         corpus = join(

@@ -16,11 +16,20 @@ from gtsense.core.relation import DECIMALS, Relation
 from gtsense.core.storage import digest_of, file_digest
 from gtsense.io.columns import PREDICTED_FIELDS, ColumnNames
 from gtsense.io.files import InputPath, is_stream, suffix_of
-from gtsense.io.folders import CONLL_FILES, CORPUS_FILES, RAW, list_documents, name_files, texts_beside
+from gtsense.io.folders import (
+    CONLL_FILES,
+    CORPUS_FILES,
+    RAW,
+    is_own_page,
+    list_documents,
+    name_files,
+    texts_beside,
+)
 from gtsense.io.formats import DOCUMENT_FORMATS, TABLE_FORMATS, named_format, table_writer
 from gtsense.io.formats.conll import ConllWriter
 from gtsense.io.parses import PARSES_FILES, Parses, parses_in
 from gtsense.io.records import BadRecord, Reader, Record, Source
+from gtsense.io.text_files import RECORD
 from gtsense.io.texts import TextInput, copied_columns
 from gtsense.io.writing import Layout, Row
 from gtsense.model.bundle import bundle_digest
@@ -46,6 +55,7 @@ class ParseOptions(JobOptions):
     punctuation: bool | None = None
     summary: str | None = None
     html: str | None = None
+    texts: str | None = None
 
 
 def parse(options: ParseOptions) -> None:
@@ -60,8 +70,8 @@ def parse(options: ParseOptions) -> None:
     inputs += [Path(options.source, name) for name in (*CONLL_FILES, *PARSES_FILES, *CORPUS_FILES)]
     if files and not job.skip:
         task.input.check_sizes(files)
-    options.check(inputs)
     task.extras.check(options, inputs)
+    options.check(inputs)
     if outcome := run_job(options, job, task.params, files):
         _report(outcome)
     elif task.extras.files:
@@ -76,10 +86,14 @@ class Parse:
     terms = Terms("parse", "document", "parsed", measure="words")
 
     def __init__(self, options: ParseOptions) -> None:
-        self.options, self.extras = options, Extras(options.summary, options.html)
+        self.options, self.extras = (
+            options,
+            Extras(options.summary, options.html, options.texts, options.force),
+        )
         format = named_format(options.format, DOCUMENT_FORMATS | TABLE_FORMATS) if options.format else None
         writer = table_writer(options.target, Layout(()))
-        self.input = TextInput(ColumnNames.of_texts(options.columns), options.encoding, format, writer)
+        names = ColumnNames.of_texts(options.columns, options.sheet)
+        self.input = TextInput(names, options.encoding, format, writer)
         self._to_json = suffix_of(options.target) == ".json"
         is_conll = self._to_json and Path(options.source, RAW).is_dir()
         self.parses = Parses(path) if is_conll and (path := parses_in(Path(options.source))) else None
@@ -94,6 +108,13 @@ class Parse:
             raise UsageError(
                 f"--format {self.options.format}: {folder} is a folder, of which only documents are read."
             )
+        own = f"{os.path.relpath(self.options.texts, folder)}/" if self.options.texts else "/"
+        is_earlier = f"{own}{RECORD}" in paths  # else they are the user's, and --texts will be refused
+        paths = [
+            it
+            for it in paths
+            if not (is_earlier and it.startswith(own)) and not is_own_page(f"{folder}/{it}")
+        ]
         listing = list_documents(paths)
         if listing.conll and self._to_json and not self.parses:
             raise GtsenseError(
@@ -102,13 +123,17 @@ class Parse:
             )
         if listing.passed_over:
             log.info(
-                "Passed over %s in %s: hidden, or neither .txt nor .md.",
+                "Passed over %s in %s: hidden, or in no format of documents.",
                 counted(listing.passed_over, "file"),
                 folder,
             )
         if not listing.names:
-            raise GtsenseError(
-                f"{folder} holds no .txt or .md file. Save the documents as text, or name a table."
+            suffixes = ", ".join(it.suffixes[0] for it in DOCUMENT_FORMATS.values())
+            raise GtsenseError(f"{folder} holds no document ({suffixes}). Save them so, or name a table.")
+        if twins := listing.twins:
+            log.info(
+                "%s differ from another only in their suffixes, such as %s. Each is parsed, and keeps its suffix.",
+                *(counted(len(twins), "file"), " and ".join(twins[:2])),
             )
         self._numbers = {name: number for number, name in enumerate(listing.names.values()) if self.parses}
         return [InputPath(f"{folder}/{path}", name, in_folder=True) for path, name in listing.names.items()]
@@ -137,7 +162,7 @@ class Parse:
         )
         if self.parses:
             writer = ConllWriter(Layout(PREDICTED_FIELDS[: 2 + probabilities]))
-        pieces = Pieces(source, model, self.extras.room)
+        pieces = Pieces(source, model, self.extras.room, bool(self.options.texts))
         plan = Plan(
             reader,
             writer if self.parses else table_writer(self.options.target, layout),
@@ -149,7 +174,7 @@ class Parse:
 
     def fingerprint(self, model: Model, plan: Plan, files: Sequence[InputPath], skip: bool) -> dict[str, str]:
         options = self.options
-        reading = options.encoding, options.format, self.input.names.renamed, skip, model.options.is_default
+        reading = options.encoding, options.format, self.input.names, skip, model.options.is_default
         writing = model.view.scheme.name, model.view.level, options.probabilities, options.punctuation
         return {
             "the files' names": digest_of([it.name or os.fsencode(Path(it.path).name) for it in files]),

@@ -1,4 +1,4 @@
-"""The summary and the reading page of `gtsense parse`, from the notes that each piece of a document leaves."""
+"""The summary, the reading page and the texts of `gtsense parse`, from the notes that each piece leaves."""
 
 import gzip
 import logging
@@ -11,13 +11,15 @@ from typing import Any
 
 import msgspec
 
-from gtsense.core.errors import UsageError
+from gtsense.core.errors import GtsenseError, UsageError, doing
 from gtsense.core.found import FoundRelation
 from gtsense.core.outputs import PAGE, SUMMARY, Kind, check_replaceable, record_output
 from gtsense.core.relation import Prediction
-from gtsense.core.storage import whole_file
+from gtsense.core.storage import check_writable, whole_file
+from gtsense.io.files import is_stream
 from gtsense.io.formats import table_writer
-from gtsense.io.writing import Layout, Row, encode_json
+from gtsense.io.text_files import RECORD, check_texts_folder, write_texts
+from gtsense.io.writing import DoesNotFit, Layout, Row, Writer, encode_json
 from gtsense.model.model import Model
 from gtsense.pages.reading import MOST_CHARACTERS, Shown, reading_page
 from gtsense.run.job import Notes
@@ -40,6 +42,7 @@ class Note(msgspec.Struct):
     counts: dict[str, int]
     text: str | None  # these two only as far as the page may show them
     relations: list[FoundRelation]
+    whole: str | None = None  # the text for --texts
 
 
 _decode = msgspec.json.Decoder(Note, float_hook=Decimal).decode
@@ -49,13 +52,15 @@ _decode = msgspec.json.Decoder(Note, float_hook=Decimal).decode
 class Extras:
     summary: str | None
     html: str | None
+    texts: str | None
+    force: bool
 
     @property
     def files(self) -> dict[str, str]:
         """Those that were asked for, by their flags."""
         return {
             flag: file
-            for flag, file in (("--summary", self.summary), ("--html", self.html))
+            for flag, file in (("--summary", self.summary), ("--html", self.html), ("--texts", self.texts))
             if file is not None
         }
 
@@ -65,10 +70,13 @@ class Extras:
         return MOST_CHARACTERS if self.html else 0
 
     def check(self, options: JobOptions, inputs: list[Path]) -> None:
-        check_extras(self.files, options.source, options.target, inputs)
-        if self.summary and not table_writer(self.summary, Layout(())).is_appendable:
+        files = {flag: name for flag, name in self.files.items() if flag != "--texts"}
+        if self.texts is not None:
+            _check_texts(self.texts, [options.source, options.target, *files.values(), *inputs], self.force)
+        check_extras(files, options.source, options.target, inputs)
+        if self.summary and not table_writer(self.summary, Layout(())).takes_any_fields:
             raise UsageError(
-                f"{self.summary}: only OUT can have that format. Name a .jsonl, .csv or .tsv file."
+                f"{self.summary}: only OUT can have that format. Name a .jsonl, .csv, .tsv or .xlsx file."
             )
         for name, kind in ((self.summary, SUMMARY), (self.html, PAGE)):
             if name:
@@ -89,16 +97,21 @@ class Extras:
             counts,
             piece.shown,
             shown,
+            piece.whole,
         )
         return encode_json(note) + b"\n"
 
     def write(self, model: Model, notes: Notes) -> None:
-        if self.summary:
-            _write(self.summary, SUMMARY, _summary(self.summary, model.parser().senses, notes))
-            log.info("The summary went to %s.", self.summary)
+        if self.texts:
+            texts = ((it.doc, it.whole) for it in map(_decode, notes()) if it.whole is not None)
+            write_texts(Path(self.texts), texts, self.force)
+            log.info("The texts went to %s.", self.texts)
         if self.html:
             _write(self.html, PAGE, map(str.encode, self._page(model, notes)))
             log.info("The page went to %s.", self.html)
+        if self.summary:
+            _write_summary(self.summary, model.parser().senses, notes)
+            log.info("The summary went to %s.", self.summary)
 
     def _page(self, model: Model, notes: Notes) -> Iterator[str]:
         """On Spark each file's reader had all the room, so it is shared out here again."""
@@ -117,6 +130,21 @@ class Extras:
         return reading_page(shown, model.view.scheme, model.options.name, total=total, cut_short=cut_short)
 
 
+def _check_texts(name: str, others: list[str | Path], force: bool) -> None:
+    """Also makes the folder above it, where OUT goes if the two are to be a corpus."""
+    folder = Path(name).resolve()
+    if not name or is_stream(name):
+        raise UsageError(f"--texts: {name!r} is no folder. Name one.")
+    if inside := next((it for it in others if Path(it).resolve().is_relative_to(folder)), None):
+        raise UsageError(
+            f"--texts: {name} holds {inside}, an input or another output. Name a folder of its own."
+        )
+    check_texts_folder(Path(name), force)
+    with doing(f"write {name}"):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(folder / RECORD)
+
+
 def _end(relation: FoundRelation) -> int:
     return max(end for _, end in (*relation.arg1_spans, *relation.connective_spans, *relation.arg2_spans))
 
@@ -127,11 +155,26 @@ def _spans_only(relation: FoundRelation) -> FoundRelation:
     return msgspec.structs.replace(relation, prediction=prediction, arg1="", connective="", arg2="")
 
 
-def _summary(name: str, senses: tuple[str, ...], notes: Notes) -> Iterator[bytes]:
+def _write_summary(name: str, senses: tuple[str, ...], notes: Notes) -> None:
     counted = ("relations", *senses)
     fields = ("doc", "words", "sentences", *counted, *map(RATE.format, counted))
     columns = tuple(dict.fromkeys(it for line in notes() for it in _decode(line).columns))
     writer = table_writer(name, Layout(fields, columns, fields_first=True))
+    if writer.is_appendable:
+        _write(name, SUMMARY, _summary(writer, senses, notes))
+        return
+    with whole_file(Path(name).resolve()) as draft:
+        with (chunks := Path(f"{draft}.chunks")).open("wb") as file:
+            file.writelines(_summary(writer, senses, notes))
+        try:
+            with draft.open("wb") as file:
+                writer.assemble(chunks, file)
+        except DoesNotFit as excess:
+            raise GtsenseError(excess.keep(name)) from None
+    record_output(Path(name), SUMMARY)
+
+
+def _summary(writer: Writer, senses: tuple[str, ...], notes: Notes) -> Iterator[bytes]:
     yield writer.header()
     for note in _documents(notes):
         counts = [sum(note.counts.values()), *(note.counts.get(sense, 0) for sense in senses)]

@@ -29,6 +29,8 @@ class Piece(Struct):
     shown_end: int  # how much of the document the page has room for
     shown: str | None  # that much of its text, in its first piece
     length: int  # of the document
+    sentence_lines: bool = False
+    whole: str | None = None  # all its text, in its first piece, if that is to be written
 
     @property
     def text(self) -> str:
@@ -44,13 +46,14 @@ class Piece(Struct):
     def passages(self, model: Model, language: str) -> Iterable[Passage]:
         if isinstance(self.content, Passage):
             return [self.content]
-        return passages(self.content, self.markdown, model.rules(language))
+        return passages(self.content, self.markdown, model.rules(language), self.sentence_lines)
 
 
 class Pieces:
     """The first documents, up to `room` characters, bring their text along: a pipe can't be read again."""
 
-    def __init__(self, source: Source, model: Model, room: int) -> None:
+    def __init__(self, source: Source, model: Model, room: int, with_texts: bool = False) -> None:
+        self._with_texts = with_texts
         self._source, self._model, self._room, self._position = source, model, room, 0
 
     def position(self) -> int:
@@ -70,10 +73,9 @@ class Pieces:
                 for number, (content, language, share) in enumerate(self._cut(text)):
                     self._position = before + round((after - before) * share)
                     page = len(shown or ""), None if number else shown, size
-                    yield (
-                        line,
-                        Piece(text.name, text.copied, content, text.markdown, language, not number, *page),
-                    )
+                    whole = text.text if self._with_texts and not number else None
+                    own = text.name, text.copied, content, text.markdown, language, not number
+                    yield line, Piece(*own, *page, text.sentence_lines, whole)
             before = after
 
     def _cut(self, text: Text) -> Iterator[tuple[str | Passage, str, float]]:
@@ -82,7 +84,8 @@ class Pieces:
             yield text.text, "", 1
             return
         (model, language), passage = self._model.route(text.text, parsing=True), None
-        for passage in passages(text.text, text.markdown, model.rules(language)) if model else ():
+        cut = passages(text.text, text.markdown, model.rules(language), text.sentence_lines) if model else ()
+        for passage in cut:
             yield passage, language, passage.ends[-1] / len(text.text)
         if passage is None:
             yield "", language, 1

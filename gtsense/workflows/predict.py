@@ -68,7 +68,7 @@ class Predict:
     terms = Terms("predict", "relation", "labelled")
 
     def __init__(self, options: PredictOptions) -> None:
-        self.options, self.names = options, ColumnNames.of_pairs(options.columns, optional=("sense",))
+        self.options, self.names = options, ColumnNames.of_pairs(options.columns, ("sense",), options.sheet)
         table_writer(options.target, Layout(()))  # refuses an OUT that can't be written
         wanted = True, True, options.probabilities, options.connectives
         self.fields = tuple(
@@ -146,7 +146,7 @@ class Predict:
         if (
             not plan.writer.is_for_conll_scorer
         ):  # CoNLL jobs have only the keys above, as in the journal's format 1
-            reading = options.given_connectives, self.names.renamed, model.options.is_default
+            reading = options.given_connectives, self.names.renamed, options.sheet, model.options.is_default
             fingerprint["the way that rows are read and written"] = repr((*reading, self.fields))
         if isinstance(reader, CorpusReader) and reader.texts:
             folder = reader.texts.folder

@@ -32,7 +32,8 @@ FILES = {
     "tsv": ("in.tsv", "arg1\targ2\n", lambda text: f"{text}\tb"),
     "rels": ("in.rels", "unit1_txt\tunit2_txt\tdir\n", lambda text: f"{text}\tb\t1<2"),
 }
-every_format = pytest.mark.parametrize("format", [name for name in RELATION_FORMATS if name != "parquet"])
+BINARY = ("parquet", "xlsx", "ods")
+every_format = pytest.mark.parametrize("format", [name for name in RELATION_FORMATS if name not in BINARY])
 
 
 def save(format, texts, encoding="utf-8"):
@@ -93,8 +94,8 @@ def test_an_encoding_is_obeyed_and_never_guessed(format):
 def test_a_missing_file_a_workbook_and_bad_flags_are_named():
     with pytest.raises(GtsenseError, match=r"absent\.csv: no such file"):
         outcomes("absent.csv")
-    with pytest.raises(GtsenseError, match="Save the table as CSV"):
-        outcomes(save("csv", []).rename("pairs.xlsx"))
+    with pytest.raises(GtsenseError, match=r"Save the table as \.xlsx or CSV"):
+        outcomes(save("csv", []).rename("pairs.xls"))
     with pytest.raises(UsageError, match="--encoding: 'klingon'"):
         outcomes(save("csv", []), encoding="klingon")
     with pytest.raises(UsageError, match="Choose from conll"):

@@ -36,7 +36,7 @@ def read(source):
 def test_a_folder_names_its_texts_by_their_paths_and_counts_the_rest(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("gtsense"), "propagate", True)
     caplog.set_level(logging.INFO, "gtsense")
-    names = ["a.txt", "a.md", "b.TXT", "deep/er/c.v2.md", "notes.pdf", ".hidden.txt", ".git/x.txt", ".git/y"]
+    names = ["a.txt", "a.md", "b.TXT", "deep/er/c.v2.md", "notes.csv", ".hidden.txt", ".git/x.txt", ".git/y"]
     write({f"in/{name}": name for name in names} | {"in/d.txt.gz": gzip.compress(b"zipped")})
     Path("in/deep/loop").symlink_to("..")
     assert [text[:3] for text in read("in")] == [
@@ -70,7 +70,7 @@ def test_a_text_keeps_its_offsets_without_its_mark_or_pdtbs_first_line():
 @pytest.mark.parametrize(
     ("content", "remedy"),
     [
-        (b"%PDF-1.4\n1 0 obj", "a PDF. Save it as text"),
+        (b"%PDF-1.4\n1 0 obj", "looks like PDF. Give --format pdf"),
         (b"PK\x03\x04\x14\x00", "a Word file or another archive. Save it as text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0\0", "binary data. Save it as text"),
         ("We left.".encode("utf-16"), "--encoding"),
@@ -88,13 +88,13 @@ def test_what_is_no_text_is_refused_with_its_remedy(content, remedy):
 @pytest.mark.parametrize(
     ("name", "content", "remedy"),
     [
-        ("a.docx", "", "Save it as text"),
+        ("a.doc", "", "Save it as .docx"),
         ("a.parquet", "", "no whole Parquet file"),
-        ("a.xlsx", "", "as CSV"),
+        ("a.xlsx", "", "damaged, or is no workbook"),
         ("a.csv", "id,body\n1,We left.\n", "The columns are 'id', 'body'. .* --columns text=NAME"),
         ("a.csv", "text,Text\n1,2\n", "line 1: `text` is given twice"),
         ("a.csv", "text\nWe left.\n".encode("utf-16"), "--encoding"),
-        ("in/a.pdf", "", "holds no .txt or .md file"),
+        ("in/a.csv", "", "holds no document"),
     ],
 )
 def test_an_input_that_has_no_documents_says_what_to_do(name, content, remedy):

@@ -67,7 +67,7 @@ def written():
 def test_a_folder_gives_rows_that_point_into_its_texts_and_a_summary_that_counts_them(parse):
     texts = {"empty": "", "essay": ESSAY.replace("\n", "\r\n"), "walk": WALK}
     write_texts(**texts, bad="%PDF-1.4")
-    assert "bad.txt: this is no plain text" in parse("in", "out.jsonl", *EXTRAS, status=1)
+    assert "bad.txt: this looks like PDF" in parse("in", "out.jsonl", *EXTRAS, status=1)
     assert not any(map(Path.exists, map(Path, WRITTEN)))
     notices = parse("in", "out.jsonl", *EXTRAS, "--on-error", "skip")
     assert "Read 4 documents" in notices and "parsed 3, rejected 1" in notices
@@ -121,7 +121,7 @@ def test_min_confidence_drops_just_the_doubtful(parse):
         ("--summary", "same", "--html", "same"),
         ("--html", "nowhere/page.html"),
         ("--summary", "-"),
-        ("--summary", "counts.xlsx"),
+        ("--summary", "counts.ods"),
     ],
 )
 def test_an_extra_that_cannot_be_written_is_refused_before_any_work(parse, flags):

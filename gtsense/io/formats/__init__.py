@@ -1,28 +1,47 @@
 """The table of file formats. To add one, write a file here and give it a row in FORMATS."""
 
+import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from gtsense.core.errors import GtsenseError, UsageError
-from gtsense.io.columns import ColumnNames
-from gtsense.io.files import InputFile, is_stream, suffix_of
-from gtsense.io.formats import conll, delimited, jsonl, parquet, plain, rels
+from gtsense.io.columns import ColumnNames, Fault
+from gtsense.io.files import BOM, InputFile, is_stream, suffix_of
+from gtsense.io.formats import (
+    conll,
+    conllu,
+    delimited,
+    docx,
+    html,
+    jsonl,
+    odt,
+    parquet,
+    pdf,
+    plain,
+    rels,
+    subtitles,
+    workbook,
+)
 from gtsense.io.records import Reader, Source
 from gtsense.io.writing import Layout, Writer
+
+log = logging.getLogger(__name__)
 
 
 class Format(NamedTuple):
     """What gtsense can do with a kind of file. Nothing outside this file asks for a format by its name."""
 
     suffixes: tuple[str, ...]
-    recognises: Callable[[str], bool] | None = (
-        None  # whether a line near the top shows a file of its relations
-    )
+    recognises: Callable[[str], bool] | None = None  # whether a line near the top shows its relations
     read_rows: Callable[[InputFile, ColumnNames], Source] | None = None
     writer: Callable[[Layout], Writer] | None = None  # only a table has one that takes any rows
     read_documents: Callable[[InputFile], Iterator[plain.Content]] | None = None
     split_by_spark: bool = False  # Spark's own reader can share out one file's rows
+    is_workbook: bool = False  # a table with sheets, whose text has no encoding to name
+    begins: str = ""  # a regular expression for the start of such a file, which no prose has
+    is_packed: bool = False  # a document that is no text file, and may be larger for its pictures
 
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -41,21 +60,46 @@ FORMATS = {
     "parquet": Format(
         (".parquet", ".pq"), parquet.recognises, parquet.read, parquet.ParquetWriter, None, True
     ),
+    "xlsx": Format((".xlsx",), None, workbook.read, workbook.XlsxWriter, is_workbook=True),
+    "ods": Format((".ods",), None, workbook.read, is_workbook=True),
     "rels": Format((".rels",), rels.recognises, rels.read),
     "text": Format((".txt",), read_documents=plain.read),
     "markdown": Format((".md",), read_documents=partial(plain.read, markdown=True)),
+    "docx": Format((".docx",), read_documents=docx.read, is_packed=True),
+    "odt": Format((".odt",), read_documents=odt.read, is_packed=True),
+    "pdf": Format((".pdf",), read_documents=pdf.read, begins="%PDF-", is_packed=True),
+    "html": Format(
+        (".html", ".htm", ".xhtml"), read_documents=html.read, begins=r"(?i:<!doctype html|<html[ >])"
+    ),
+    "srt": Format(
+        (".srt",), read_documents=partial(subtitles.read, dialect="srt"), begins=r"1\s+[\d:,]+ --> "
+    ),
+    "vtt": Format((".vtt",), read_documents=partial(subtitles.read, dialect="vtt"), begins=r"WEBVTT\s"),
+    "conllu": Format((".conllu",), read_documents=conllu.read, begins=r"# (?:newdoc id|sent_id) = "),
+    "tok": Format((".tok",), read_documents=partial(conllu.read, has_sentences=False)),
 }
 RELATION_FORMATS = {name: it for name, it in FORMATS.items() if it.read_rows}
-TABLE_FORMATS = {name: it for name, it in FORMATS.items() if it.writer}
+TABLE_FORMATS = {name: it for name, it in FORMATS.items() if it.writer or it.is_workbook}
 DOCUMENT_FORMATS = {name: it for name, it in FORMATS.items() if it.read_documents}
 JSON_LINES, PLAIN_TEXT = FORMATS["jsonl"], FORMATS["text"]
 
-_SAVE_AS = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".zip"), "Save the table as CSV in UTF-8."),
+_AS_PROSE = "Save it as .docx or as text (.txt), or give --format text to parse it with its markup."
+# Why files with these suffixes aren't read, and what to do.
+_UNREADABLE = {
+    **dict.fromkeys((".xls", ".xlsb", ".xlsm", ".numbers"), "can't be read. Save the table as .xlsx or CSV."),
     **dict.fromkeys(
-        (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".epub"), "Save it as text (.txt) in UTF-8."
+        (".doc", ".pages", ".epub", ".ppt", ".pptx", ".odp"), "can't be read. Save it as .docx or PDF."
     ),
+    ".zip": "are archives. Unpack it, and name the folder or a file in it.",
 }
+_NO_PROSE = {
+    **dict.fromkeys(
+        (".xml", ".tex", ".rtf", ".fodt", ".mht", ".mhtml", ".eml", ".ipynb", ".ass", ".ssa", ".rs3", ".rs4"),
+        f"hold markup, which would be taken for prose. {_AS_PROSE}",
+    ),
+    ".rels": "hold pairs of arguments. Label them with `gtsense predict`, or give --format text.",
+}
+_MARKUP = re.compile(r"\s*(?:<\?xml |\{\\rtf|\\documentclass)")
 
 
 def named_format(name: str, among: dict[str, Format]) -> Format:
@@ -68,20 +112,41 @@ def formats_by_suffix(file: str, among: dict[str, Format]) -> list[Format]:
     return [it for it in among.values() if suffix_of(file) in it.suffixes]
 
 
-def _refuse_unreadable(file: str) -> None:
-    if (suffix := suffix_of(file)) in _SAVE_AS:
-        raise GtsenseError(f"{file}: {suffix} files can't be read. {_SAVE_AS[suffix]}")
+def _refuse(file: str, reasons: dict[str, str]) -> None:
+    if (suffix := suffix_of(file)) in reasons:
+        raise GtsenseError(f"{file}: {suffix} files {reasons[suffix]}")
 
 
 def format_of_texts(file: str) -> Format:
     """A table or a document by the file's suffix, and else plain text."""
-    _refuse_unreadable(file)
+    _refuse(file, _UNREADABLE | _NO_PROSE)
     return next(iter(formats_by_suffix(file, TABLE_FORMATS | DOCUMENT_FORMATS)), PLAIN_TEXT)
+
+
+def check_prose(file: InputFile) -> None:
+    """Raise Fault if what its name made plain text begins as another format does."""
+    start = file.first_bytes()[:200].decode(errors="replace").removeprefix(BOM)
+    for name, format in DOCUMENT_FORMATS.items():
+        if format.begins and re.match(format.begins, start.lstrip()):
+            raise Fault(
+                f"this looks like {name.upper()}. Give --format {name}, or --format text to read it as it is."
+            )
+    if _MARKUP.match(start):
+        raise Fault(f"this holds markup, which would be taken for prose. {_AS_PROSE}")
+
+
+def check_sheet(file: str, format: Format, names: ColumnNames) -> None:
+    if names.sheet and not format.is_workbook:
+        log.info("%s is no workbook, so --sheet is not used.", file)
 
 
 def format_of_relations(file: InputFile, names: ColumnNames) -> Format:
     """The suffix narrows the choice, and the first line that some format recognises settles it."""
-    _refuse_unreadable(file.name)
+    documents = (suffix for it in DOCUMENT_FORMATS.values() if it.is_packed for suffix in it.suffixes)
+    _refuse(
+        file.name,
+        _UNREADABLE | dict.fromkeys(documents, "hold no pairs of arguments. Give it to `gtsense parse`."),
+    )
     by_suffix = formats_by_suffix(file.name, RELATION_FORMATS)
     if len(by_suffix) == 1:
         return by_suffix[0]
@@ -101,10 +166,12 @@ def format_of_relations(file: InputFile, names: ColumnNames) -> Format:
 
 def table_writer(target: str, layout: Layout) -> Writer:
     """For the table that the name's suffix asks for, or else JSON Lines. One that can't be written there is refused."""
-    if (suffix := suffix_of(target)) in _SAVE_AS:
-        raise UsageError(f"{target}: {suffix} files can't be written. Name a .jsonl, .csv or .tsv file.")
-    make = next(iter(formats_by_suffix(target, TABLE_FORMATS)), JSON_LINES).writer
-    assert make
+    suffix, make = suffix_of(target), next(iter(formats_by_suffix(target, TABLE_FORMATS)), JSON_LINES).writer
+    is_packed = any(it.is_packed for it in formats_by_suffix(target, DOCUMENT_FORMATS))
+    if not make or is_packed or suffix in (*_UNREADABLE, ".rtf"):
+        raise UsageError(
+            f"{target}: {suffix} files can't be written. Name a .jsonl, .csv, .tsv or .xlsx file."
+        )
     if not _can_write(writer := make(layout), target):
         raise UsageError(f"{target}: {suffix} can't go to a pipe or into gzip. Name a plain {suffix} file.")
     return writer

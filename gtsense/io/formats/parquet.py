@@ -153,7 +153,7 @@ def _field(given: Any, name: str) -> Any:
 class ParquetWriter(Writer):
     """The input's columns keep their types."""
 
-    is_appendable = False
+    is_appendable = takes_any_fields = False
 
     def __post_init__(self) -> None:
         _arrow()  # a light install learns before any work that it lacks the library

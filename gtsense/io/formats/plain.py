@@ -1,8 +1,8 @@
-"""Plain text and Markdown, as one document a file."""
+"""Plain text and Markdown, as one document a file, and what the other formats of documents share with them."""
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gtsense.core.errors import GtsenseError
@@ -11,7 +11,8 @@ from gtsense.io.files import InputFile
 from gtsense.io.records import undecodable
 
 _BINARY = "this is no plain text, but {}. Save it as text (.txt) in UTF-8."
-_SIGNATURES = {"%PDF-": "a PDF", "{\\rtf": "an RTF file", "PK\x03\x04": "a Word file or another archive"}
+_SIGNATURES = {"%PDF-": "a PDF", "PK\x03\x04": "a Word file or another archive"}
+_SPACES = re.compile(r"[^\S\n]++")
 # A byte-order mark that is not this encoding's, or a zero beside each letter.
 _WIDE = re.compile(r"[\udcfe\udcffþÿ]{2}|\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}")
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19]")
@@ -26,6 +27,14 @@ class Content(NamedTuple):
 
     text: str
     markdown: bool = False
+    name: str = ""  # where a file may hold several
+    sentence_lines: bool = False  # each line is a sentence, and no other is looked for
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Join them with blank lines, each with single spaces."""
+    lines = (_SPACES.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip() for text in texts)
+    return "\n".join(f"{text}\n" for text in lines if text)
 
 
 def check_plain(text: str, encoding: str) -> None:
@@ -37,7 +46,8 @@ def check_plain(text: str, encoding: str) -> None:
         raise Fault(undecodable(encoding) if _WIDE.match(text) else _BINARY.format("binary data"))
 
 
-def read(file: InputFile, markdown: bool = False) -> Iterator[Content]:
+def whole_text(file: InputFile) -> str:
+    """Raises for what is too large, no text, or not in the file's encoding."""
     text = file.whole()
     if len(text) > file.limit:
         raise Fault(f"{file.too_large()}. Split it into several files.")
@@ -47,10 +57,14 @@ def read(file: InputFile, markdown: bool = False) -> Iterator[Content]:
             raise GtsenseError(f"{file.name}: {_BINARY.format('binary data')}")
         byte = f"byte 0x{ord(bad[0]) & 0xFF:02X}"
         raise file.error(text.count("\n", 0, bad.start()) + 1, undecodable(file.encoding, byte))
+    return text
+
+
+def read(file: InputFile, markdown: bool = False) -> Iterator[Content]:
+    text = whole_text(file)
     if file.name == "standard input" and _ROWS.match(text):
         log.info(
             "Standard input is read as one document. For a table's rows, add --format jsonl, csv or tsv."
         )
-    yield Content(
-        _START.sub(" " * len(".START"), text), markdown
-    )  # PDTB's texts open so. Spaces keep the offsets.
+    blanked = _START.sub(" " * len(".START"), text)  # PDTB's texts open so. Spaces keep the offsets.
+    yield Content(blanked, markdown)
