@@ -28,11 +28,16 @@ class Kind(NamedTuple):
     mark: bytes  # a regular expression that such a file matches, and a user's own hardly does
 
 
-RELATIONS = Kind(
-    "output of predict or parse", rb'predicted_sense|\A\{"DocID":.*"Arg1":\{"TokenList":[\[\]\d,]*\}'
-)
-SUMMARY = Kind("summary", rb"relations_per_1000_words")
-PAGE = Kind("page of gtsense", rb"(?is)\A<!doctype html>.*gtsense")
+def _has_column(name: bytes) -> bytes:
+    """Matches a file whose first line has that header cell or JSON key, and a Parquet file with that column."""
+    return rb'\A(?:[^\n]*[,;|\t"])?%b(?:_\d+)?[,;|\t"]|\APAR1(?s:.*)%b' % (name, name)
+
+
+_CONLL_OUTPUT = rb'|\A\{"DocID":.*"Arg1":\{"TokenList":[\[\]\d,]*\}'
+RELATIONS = Kind("output of predict or parse", _has_column(b"predicted_sense") + _CONLL_OUTPUT)
+SUMMARY = Kind("summary", _has_column(b"relations_per_1000_words"))
+BESIDE = Kind("file of rejects or probabilities", rb'\A\{"line":')
+PAGE = Kind("page of gtsense", rb"(?is)\A<!doctype html>.{0,2000}?<title>[^<]*: gtsense[ \w]*</title>")
 
 
 class _Record(msgspec.Struct):

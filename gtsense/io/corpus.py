@@ -78,8 +78,11 @@ class TextFolder:
             ]
             if len(padded) == 1:
                 return padded[0]
+        other = next(self.folder.glob(f"*{self.suffix}"), None)
+        like = f" Others have names like {other.name.removesuffix(self.suffix)!r}." if other else ""
         raise Fault(
-            f"the document is {name!r}, and there is no {self.path(name)}. Put the text there, or mend the name. "
+            f"the document is {name!r}, and there is no {self.path(name)}.{like} "
+            "Put the text there, or mend the name. "
             "If a spreadsheet has changed it, import that column as text and save as CSV in UTF-8."
         )
 

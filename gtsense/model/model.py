@@ -248,16 +248,23 @@ class Model:
         return self._builtin(found, self.view.scheme.name, self.view.level), found
 
     def _builtin(self, language: str, senses: str | None, level: int | None) -> "Model | None":
-        """The built-in model for a language, if it can give those senses."""
+        """The built-in model for a language, if it can give those senses, and its encoder can be had."""
         folder = builtin_for(language)
         if (key := f"{folder} {senses} {level}") not in self._builtins:
+            self._builtins[key], table = None, self.options.connective_table
             try:
-                table = self.options.connective_table
-                self._builtins[key] = Model(
-                    folder, self._threads, senses=senses, level=level, connective_table=table
-                )
+                model = Model(folder, self._threads, senses=senses, level=level, connective_table=table)
+                model.classifier.prepare()
+                self._builtins[key] = model
             except UsageError:
-                self._builtins[key] = None
+                pass
+            except GtsenseError as error:  # a stray text must not end the job
+                log.warning(
+                    "Warning: builtin:%s can't take over for the language %s. %s",
+                    folder.name,
+                    language,
+                    error,
+                )
         return self._builtins[key]
 
     def _tell(self, unlabelled: Counter[str], passed_on: Counter[str], noun: str) -> None:

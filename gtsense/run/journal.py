@@ -18,7 +18,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from gtsense.core.errors import GtsenseError, doing
-from gtsense.core.outputs import RELATIONS, check_replaceable, record_output
+from gtsense.core.outputs import BESIDE, RELATIONS, check_replaceable, record_output
 from gtsense.io.writing import DoesNotFit, Writer
 from gtsense.model.model import Model
 from gtsense.run.chunks import ChunkOutput
@@ -126,11 +126,11 @@ class PartialOutput:
             for file in self._files:
                 os.fsync(file.fileno())
                 file.close()
+            check_replaceable(target, RELATIONS, self._job.force)  # it may have been edited meanwhile
             if self.tally.rejected:
-                shutil.move(self._folder / REJECTS, self.rejects)
+                record_output(Path(shutil.move(self._folder / REJECTS, self.rejects)), BESIDE)
             self.tally.check(self._job.task.terms, self.rejects)
             whole = self._whole(plan.writer)
-            check_replaceable(target, RELATIONS, self._job.force)  # it may have been edited meanwhile
             if target.exists():
                 shutil.copymode(target, whole)
             beside = probabilities_file(self._job.output)
@@ -138,7 +138,7 @@ class PartialOutput:
             os.replace(whole, target)
             record_output(target, RELATIONS)
             if plan.beside:
-                shutil.move(self._folder / PROBABILITIES, beside)
+                record_output(Path(shutil.move(self._folder / PROBABILITIES, beside)), BESIDE)
             if not self.tally.rejected:
                 Path(self.rejects).unlink(missing_ok=True)  # it spoke of the output just replaced
 

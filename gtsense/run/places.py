@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from gtsense.core.errors import GtsenseError, UsageError, doing
-from gtsense.core.outputs import RELATIONS, check_replaceable
+from gtsense.core.outputs import BESIDE, RELATIONS, check_replaceable
 from gtsense.core.storage import check_file
 from gtsense.io.files import PIPE, is_stream
 
@@ -31,6 +31,7 @@ def check_places(source: str, output: str, inputs: list[Path], force: bool = Fal
     for content, beside in (("rejects", rejects_file(output)), ("probabilities", probabilities_file(output))):
         if _identity(beside) in taken:
             raise UsageError(f"{beside} is an input, and this OUT's file of {content}. Name another OUT.")
+        check_replaceable(beside, BESIDE, force)
     target = Path(os.path.realpath(output))
     if target.is_dir() or output.endswith(os.sep):
         raise UsageError(f"OUT ({output}) is a folder. Name a file, such as {Path(output, 'output.json')}.")

@@ -38,14 +38,13 @@ def run(job: Job, master: str) -> Outcome:
         rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))
         for folder in (job.output, rejects, probabilities):
             hadoop.check_output(folder, [file.path for file in files])
+        hadoop.check_unedited(job.output, job.force)
 
         # Without a model, an executor only opens the file, which may be out of the driver's reach.
         sent = ExecutorJob(job._replace(conclude=None), None)
-        opened = _chunks(spark, sent, files[:1], hadoop.empty).first()
-        if opened is None:
-            raise GtsenseError(
-                f"{files[0].path} has no rows, and Spark can't tell its columns. Leave it out."
-            )
+        probes = (_chunks(spark, sent, some, hadoop.empty).first() for some in (files[:1], files))
+        if not (opened := next(filter(None, probes), None)):  # Spark's own reader passes over an empty file
+            raise GtsenseError(f"{job.input} has no rows. Check the path, or run without --spark.")
         model = job.task.load_model(pickle.loads(opened.plan))
         context.addArchive(str(_packed(model, job.task.prepare(model), scratch)))
         sent = sent._replace(model=model.options)
@@ -79,6 +78,7 @@ def run(job: Job, master: str) -> Outcome:
                     if beside:
                         _save(results.map(lambda result: result.probabilities), new_beside)
                     _save_output(spark, plans, results.map(lambda result: result.output), new_output)
+                hadoop.record(job.output)
         tally.check(job.task.terms, rejects)
         if job.conclude:
             job.conclude(model, results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)

@@ -7,14 +7,19 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.outputs import RELATIONS, check_replaceable, record_output
 from gtsense.core.process_tags import has_died, this_machine, this_process
 from gtsense.io.files import InputPath
 from gtsense.run.job import Task
 
-_WRITTEN_BY_SPARK = re.compile(r"_SUCCESS|part-\d+(-[0-9a-f-]{36}-c\d+(\.\w+)?\.parquet)?|\..*\.crc")
+OUR_MARK = "_GTSENSE"  # an empty file in an output, which Spark's readers pass over
+_WRITTEN_BY_SPARK = re.compile(
+    rf"{OUR_MARK}|_SUCCESS|part-\d+(-[0-9a-f-]{{36}}-c\d+(\.\w+)?\.parquet)?|\..*\.crc"
+)
 
 
 def is_uri(name: str) -> bool:
@@ -92,6 +97,32 @@ class HadoopFiles:
                 f"With --spark, OUT is a folder, and {name} is something other than an earlier job's. "
                 "Name a new folder."
             )
+
+    def check_unedited(self, name: str, force: bool) -> None:
+        """Refuse to replace parts that another program wrote. On this machine's disk, edits show too."""
+        system, path = self._locate(name)
+        if force or not system.exists(path) or not system.listStatus(path):
+            return
+        is_ours, local = system.exists(self._path(path, OUR_MARK)), self._local(name)
+        if local:
+            check_replaceable(local, RELATIONS)
+            for part in sorted(local.glob("part-*"))[: 0 if is_ours else 1]:
+                check_replaceable(part, RELATIONS)
+        elif not is_ours:
+            raise UsageError(
+                f"{name} is no {RELATIONS.name}, so it is not replaced. Name another, or give --force."
+            )
+
+    def record(self, name: str) -> None:
+        """Mark a folder as our output."""
+        system, path = self._locate(name)
+        system.createNewFile(self._path(path, OUR_MARK))
+        if local := self._local(name):
+            record_output(local, RELATIONS)
+
+    def _local(self, name: str) -> Path | None:
+        uri = self._locate(name)[1].toUri()
+        return Path(uri.getPath()) if uri.getScheme() == "file" else None
 
     @contextmanager
     def replacing(self, name: str) -> Iterator[str]:

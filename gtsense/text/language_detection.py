@@ -1,5 +1,6 @@
 """Which language a text is in, where that is sure."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -11,11 +12,12 @@ SAMPLED = 400  # characters from each of a long text's beginning, middle and end
 LIKELY = 0.3  # the best language's chance, which close relatives may share
 SURE = 1000  # times as likely as the expected language
 
+_OTHER_LETTER = re.compile(r"[^\W\0-\x7f]")
 # Common in English, and words of no other widely written language.
 _ENGLISH_WORDS = frozenset(
-    """the and that with this they were have you it its it's she his him from which would been what not there their
-    when because but could should about than these those who your our into some had does don't I'm only other
-    very after if The And That This They You It It's She What There When But These""".split()  # noqa: SIM905
+    """the and that with this they were you it its it's she his him from which would what there their
+    when because could should about than these those who your our into does don't I'm only other
+    very after if The And That This They You It It's She What There When But""".split()  # noqa: SIM905
 )
 
 
@@ -24,8 +26,7 @@ def language_of(text: str, expected: str = ENGLISH) -> str | None:
     if len(text) > 3 * SAMPLED:
         middle = (len(text) - SAMPLED) // 2
         text = f"{text[:SAMPLED]} {text[middle : middle + SAMPLED]} {text[-SAMPLED:]}"
-    # The detector takes half a second to load, and as long for a text as `builtin:fast` takes to label it.
-    if expected == ENGLISH and 120 * len(_ENGLISH_WORDS.intersection(text.split())) > min(len(text), 800):
+    if expected == ENGLISH and _is_plainly_english(text):
         return ENGLISH
     if len(content := text.encode(errors="replace")) < (SHORTEST_ASCII if text.isascii() else SHORTEST_OTHER):
         return None
@@ -34,6 +35,14 @@ def language_of(text: str, expected: str = ENGLISH) -> str | None:
     if chance < LIKELY or best == "zxx" or expected not in chances:  # zxx stands for no language
         return None
     return expected if best == expected else code_of(best) if chance > SURE * chances[expected] else None
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Spares most rows the detector, which takes as long for one as `builtin:fast` takes to label it."""
+    needed = min(len(text), 800) // 120 + 1
+    if not text.isascii() and _OTHER_LETTER.search(text):  # a title may be quoted in English
+        needed += 3
+    return len(_ENGLISH_WORDS.intersection(text.split())) >= needed
 
 
 @cache

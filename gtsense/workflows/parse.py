@@ -18,7 +18,6 @@ from gtsense.io.columns import PREDICTED_FIELDS, ColumnNames
 from gtsense.io.files import InputPath, is_stream, suffix_of
 from gtsense.io.folders import (
     CONLL_FILES,
-    CORPUS_FILES,
     RAW,
     is_own_page,
     list_documents,
@@ -67,7 +66,7 @@ def parse(options: ParseOptions) -> None:
     inputs = [Path(it.path) for it in files or () if not is_stream(it.path)] or [
         *map(Path, glob(options.source))
     ]
-    inputs += [Path(options.source, name) for name in (*CONLL_FILES, *PARSES_FILES, *CORPUS_FILES)]
+    inputs += [Path(options.source, name) for name in (*CONLL_FILES, *PARSES_FILES)]
     if files and not job.skip:
         task.input.check_sizes(files)
     task.extras.check(options, inputs)

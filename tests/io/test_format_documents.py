@@ -84,7 +84,7 @@ def test_the_file_stands_for_its_folder_and_is_text_pairs_away_from_it():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"doc": "run"}, r"run\.txt. Put the text there"),
+        ({"doc": "run"}, r"run\.txt.* Put the text there"),
         ({"doc": "../text/days/walk"}, "Name a file in"),
         ({"doc": None}, "Name a file in"),
         ({"arg2_spans": [[70, 900]]}, r"\[70, 900\], which is no stretch of the 81 characters"),

@@ -57,6 +57,11 @@ def test_an_empty_connective_is_searched_for_unless_connectives_are_given():
         assert list(read_relations(path, given_connectives=True)) == given
 
 
+def test_a_quotation_inside_a_cell_leaves_the_spaces_of_other_cells():
+    row = '"He said, ""go""",we left,  indented'
+    assert labelled(save(f"arg1,arg2,note\n{row}\n")).splitlines()[1].startswith(row)
+
+
 def test_a_header_of_many_empty_and_repeated_names_is_kept():
     header = "arg1,arg2,x,x_2,x" + "," * 16_379
     assert labelled(save(f"{header}\na,b\n")).startswith(f"{header},predicted_sense,confidence\na,b,,")

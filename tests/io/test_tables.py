@@ -149,8 +149,9 @@ def test_a_dictionary_column_may_outgrow_its_narrow_indices(command, here):
         kinds = pa.DictionaryArray.from_arrays(
             pa.array(range(100), pa.int8()), [f"k{first + n}" for n in range(100)]
         )
+        lists = pa.ListArray.from_arrays(pa.array(range(101), pa.int32()), kinds)
         texts = {"arg1": "We left", "arg2": "because it rained", "text": "We left because it rained."}
-        return pa.table({name: [text] * 100 for name, text in texts.items()} | {"kind": kinds})
+        return pa.table({name: [text] * 100 for name, text in texts.items()} | {"kind": kinds, "all": lists})
 
     with pq.ParquetWriter("in.parquet", group(0).schema) as file:
         for first in (0, 100, 200):

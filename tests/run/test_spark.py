@@ -19,7 +19,7 @@ from gtsense.corpora import load_corpus
 from gtsense.run import spark
 from gtsense.run.job import Job
 from gtsense.run.spark_files import HadoopFiles
-from tests.jobs import EXAMPLES, FAST, json_lines, register_fast, write_conll
+from tests.jobs import EARLIER, EXAMPLES, FAST, json_lines, register_fast, write_conll
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 from tests.word_task import ListWords, write_documents
 
@@ -63,7 +63,7 @@ def test_two_executors_get_the_model_and_its_encoder_and_give_the_bytes_of_a_loc
     shutil.rmtree(encoder)  # so that the executors have only what is shipped to them
     Path("out").mkdir()
     Path(f".out.{this_machine()}-1-0.partial").mkdir()  # of a killed job
-    Path("out/part-00099").write_text("of an earlier job")
+    Path("out/part-00099").write_text(EARLIER)
 
     result = gtsense("predict", "my data/*.json", "out", *flags, "--probabilities", "--spark", CLUSTER)
 
@@ -118,7 +118,19 @@ def test_pysparks_private_parts_still_lead_to_hadoops_files(monkeypatch, tmp_pat
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     write_documents()
     with SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false")) as context:
-        assert HadoopFiles(context).inputs("in/*/00.*", ListWords()) == [f"{tmp_path}/in/deep/00.txt"]
+        hadoop = HadoopFiles(context)
+        assert [it.path for it in hadoop.inputs("in/*/00.*", ListWords())] == [f"{tmp_path}/in/deep/00.txt"]
+
+        Path("out").mkdir()
+        Path("out/part-00000").write_text("a user's own")
+        with pytest.raises(GtsenseError, match="is no output"):
+            hadoop.check_unedited("out", force=False)
+        hadoop.record("out")
+        hadoop.check_output("out", [])
+        hadoop.check_unedited("out", force=False)
+        Path("out/part-00000").write_text("edited")
+        with pytest.raises(GtsenseError, match="has changed"):
+            hadoop.check_unedited("out", force=False)
 
 
 UDF = """
@@ -127,8 +139,8 @@ from pyspark.sql import SparkSession, functions
 
 spark = SparkSession.builder.master(sys.argv[1]).config("spark.ui.enabled", "false").getOrCreate()
 frame = spark.read.csv(sys.argv[2], header=True, escape='"').repartition(2)
-uri, params = "models:/gtsense@champion", {"given_connectives": True}
-label = mlflow.pyfunc.spark_udf(spark, uri, env_manager="local", params=params)
+uri = "models:/gtsense@champion"
+label = mlflow.pyfunc.spark_udf(spark, uri, env_manager="local")
 rows = frame.withColumn("label", label(functions.struct("arg1", "arg2"))).collect()
 print(json.dumps([row.label.asDict() for row in sorted(rows)]))
 

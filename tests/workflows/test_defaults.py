@@ -9,6 +9,7 @@ import pytest
 from gtsense import Relation, load, to_frame
 from gtsense.io.relations import read_relations
 from gtsense.model.bundle import BUILTIN
+from gtsense.text.language_detection import language_of
 from gtsense.tracking.serving import _load_pyfunc
 from gtsense.workflows.loading import Choice
 from tests.jobs import EXAMPLES, altered_bundle, json_lines
@@ -118,6 +119,26 @@ def test_with_no_model_named_each_text_goes_to_the_one_that_reads_it(builtins, h
     ]
 
 
+def test_a_text_gets_no_label_if_the_model_for_it_cannot_be_had(builtins, tmp_path, caplog):
+    (tmp_path / "builtin/multilingual/explicit/tables.npz").unlink()
+    first, second = load().predict(Relation.from_text(*it) for it in (ENGLISH, GERMAN))
+    assert (first.sense, second.sense) == (REASON, "") and "can't take over" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Мы остались дома и смотрели The Crown, потому что шёл дождь", "ru"),
+        ("Hij had de trein gemist omdat hij te laat was opgestaan", "nl"),
+        ("Il a marqué un but mais son équipe a perdu le match", "fr"),
+        ("The café was shut, so we went to Zoë's.", "en"),
+        ("ok lol brb gtg ttyl cya, pt c/o SOB, hx CHF", None),
+    ],
+)
+def test_a_word_of_english_does_not_decide_a_language(text, language):
+    assert (language_of(text) or "en") == (language or "en")
+
+
 def test_a_champion_of_the_sample_corpus_labels_only_conll_input(builtins, here, monkeypatch):
     monkeypatch.delenv("GTSENSE_MODEL")
     champion = Choice(
@@ -150,10 +171,13 @@ def test_a_corpus_is_split_into_sentences_by_its_own_language():
 def test_a_users_file_is_never_replaced_unasked(here, flag):
     for name in ("a.txt", "b.txt"):
         Path(name).write_text(WALK)
+    Path("b.txt").write_text(
+        notes := "The columns predicted_sense and relations_per_1000_words of gtsense look odd."
+    )
     command = ("parse", "a.txt", *(("out.csv", flag) if flag else ()), "b.txt")
-    assert "--force" in here(*command, status=2).stderr and Path("b.txt").read_text() == WALK
+    assert "--force" in here(*command, status=2).stderr and Path("b.txt").read_text() == notes
     here(*command, "--force")
-    assert Path("b.txt").read_text() != WALK
+    assert Path("b.txt").read_text() != notes
 
 
 @pytest.mark.parametrize("name", ["out.csv", "relations.csv", "out.jsonl.gz", "out.parquet"])
@@ -173,3 +197,14 @@ def test_where_no_digest_is_known_only_a_corpus_is_protected(here, monkeypatch, 
     here("parse", EXAMPLES / "bus.txt", name)
     monkeypatch.setenv("GTSENSE_CACHE", str(tmp_path / "another cache"))
     here("parse", EXAMPLES / "bus.txt", name, status=status)
+
+
+def test_edited_rejects_are_kept_and_a_corpus_can_be_parsed_into_itself_twice(here):
+    Path("corpus/text").mkdir(parents=True)
+    Path("corpus/text/a.txt").write_text(WALK)
+    Path("corpus/text/b.txt").write_text("\0")
+    command = "parse", "corpus", "corpus/relations.csv", "--on-error", "skip"
+    here(*command)
+    here(*command)
+    Path("corpus/relations.csv.rejects.jsonl").write_text('{"line":1,"text":"mended"}')
+    assert "has changed" in here(*command, status=2).stderr

@@ -19,6 +19,7 @@ from gtsense.io.writing import Layout, Row, Writer, cell_of, guarded
 
 TAB = "\t"
 MAX_TITLE_ROWS = 50
+_QUOTED_CELL = re.compile(r'(?<![^,;|])"(?:[^"]|"")*+"?')  # with no space before it
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def _rows(
         if '"' not in line:
             cells: list[str] | None = plain
         elif delimiter != TAB:
-            padded = f'{delimiter} "' in line
+            padded = f'{delimiter} "' in line and f'{delimiter} "' in _QUOTED_CELL.sub("", line)
             if (cells := cells_of(feed(taken), padded)) is None:
                 unread.extendleft(reversed(taken[1:]))
                 taken, cells = [line], cells_of([padding.sub("", line)], padded)

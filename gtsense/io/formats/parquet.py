@@ -146,6 +146,10 @@ def _field(given: Any, name: str) -> Any:
     pa, type = _arrow(), given.type
     if pa.types.is_dictionary(type):
         type = pa.dictionary(pa.int32(), type.value_type, type.ordered)
+    elif pa.types.is_list(type):
+        type = pa.list_(_field(type.value_field, type.value_field.name))
+    elif pa.types.is_struct(type):
+        type = pa.struct([_field(it, it.name) for it in type])
     return given.with_name(name).with_type(type)
 
 
