@@ -36,7 +36,7 @@ class Stretch(NamedTuple):
     opens_paragraph: bool
 
 
-class _Line(NamedTuple):
+class _TextLine(NamedTuple):
     start: int
     begin: int  # of its text, after any indentation and marker
     end: int
@@ -54,12 +54,47 @@ class _Layout(NamedTuple):
     has_blank_lines: bool  # between paragraphs
 
 
+class _LineStarts:
+    """Counts how lines begin, which tells the messages of a chat from wrapped sentences."""
+
+    def __init__(self) -> None:
+        self.sentences = self.in_lower_case = 0  # lines that surely begin a sentence
+        self.after_no_stop = self.capitalised = self.after_short = 0  # and the others
+
+    def add(self, text: str, block: list[_TextLine]) -> None:
+        self.sentences += 1
+        self.in_lower_case += text[block[0].begin].islower() and not block[0].marker
+        for line, following, is_full in _breaks(text, block):
+            start = text[following.begin : following.begin + 2]
+            if line.marker or following.marker or text[line.end - 1] == ":":
+                continue
+            if _closed(text, line):
+                self.sentences += 1
+                self.in_lower_case += start[0].islower()
+            else:
+                self.after_no_stop += 1
+                self.capitalised += start.istitle()
+                self.after_short += not is_full
+
+    @property
+    def are_informal(self) -> bool:
+        """Whether sentences often begin without a capital, and more than one line looks like a message."""
+        return 3 * self.in_lower_case >= self.sentences and self.in_lower_case + self.after_short >= 2
+
+    @property
+    def are_capitals(self) -> bool:
+        """Whether lines begin with a capital even after no stop, too often for that to be names."""
+        return self.capitalised >= 0.9 * self.after_no_stop and self.capitalised + self.after_short >= 4
+
+
 def _layout(text: str) -> _Layout:
     """Judge from the whole text whether it is double-spaced, wrapped, a chat, or has a sentence a line."""
     blanks = int(_is_double_spaced(text))
     blocks = lines = breaks = full = unfinished = stops = with_two_sentences = 0
     certain = False  # a short line without a full stop may just be a title
+    starts = _LineStarts()
     for block in _blocks(text, blanks):
+        starts.add(text, block)
         blocks, lines = blocks + (block[0].blanks > blanks), lines + len(block)
         stops += sum(1 for _ in _STOP.finditer(text, block[0].begin, block[-1].end))
         with_two_sentences += sum(_has_two_sentences(text, line) for line in block)
@@ -69,8 +104,10 @@ def _layout(text: str) -> _Layout:
                 full, unfinished = full + 1, unfinished + (not _closed(text, line))
                 certain = certain or text[following.begin].islower() or line.end - line.start >= WIDE
     # Speech without punctuation may be wrapped too, but then nearly all its lines are full.
-    chat = 4 * stops < lines and not (breaks >= 4 and full >= 0.9 * breaks)
-    wrapped = certain and full <= 2 * unfinished and not chat
+    evenly_full = breaks >= 4 and full >= 0.9 * breaks and not starts.are_capitals
+    few_stops = 4 * stops < lines or (2 * stops <= lines and starts.are_informal)
+    chat = not evenly_full and (few_stops or (2 * stops < lines and starts.are_capitals))
+    wrapped = certain and full <= 2 * unfinished and not (chat or starts.are_capitals)
     return _Layout(blanks, wrapped, chat, 5 * with_two_sentences <= lines and not wrapped, blocks > 1)
 
 
@@ -118,16 +155,16 @@ def line_stretches(text: str) -> Iterator[Stretch]:
         yield Stretch(*line.span(), text[max(0, line.start() - 2) : line.start()] in ("", "\n\n"))
 
 
-def _has_two_sentences(text: str, line: _Line) -> bool:
+def _has_two_sentences(text: str, line: _TextLine) -> bool:
     return bool(_SECOND_SENTENCE.search(text, line.begin, line.end))
 
 
-def _closed(text: str, line: _Line) -> bool:
+def _closed(text: str, line: _TextLine) -> bool:
     """Whether the line ends with a stop or a colon."""
     return bool(_CLOSED.search(text, max(line.begin, line.end - 24), line.end))
 
 
-def _breaks(text: str, block: list[_Line]) -> Iterator[tuple[_Line, _Line, bool]]:
+def _breaks(text: str, block: list[_TextLine]) -> Iterator[tuple[_TextLine, _TextLine, bool]]:
     """Each pair of neighbouring lines, and whether the first was too full for the next word."""
     widths = sorted(line.end - line.start for line in block)
     width = widths[-1 - len(widths) // 20]  # an address may stick out
@@ -137,9 +174,9 @@ def _breaks(text: str, block: list[_Line]) -> Iterator[tuple[_Line, _Line, bool]
         yield line, following, needed >= max(NARROWEST, FULL * width)
 
 
-def _blocks(text: str, blanks: int) -> Iterator[list[_Line]]:
+def _blocks(text: str, blanks: int) -> Iterator[list[_TextLine]]:
     """Group lines that have at most `blanks` blank lines between them. A long group is cut after a sentence."""
-    block: list[_Line] = []
+    block: list[_TextLine] = []
     for line in _lines(text):
         long = len(block) >= NEARBY and (len(block) >= 10 * NEARBY or _ends_paragraph(text, block))
         if block and (line.blanks > blanks or long):
@@ -150,12 +187,12 @@ def _blocks(text: str, blanks: int) -> Iterator[list[_Line]]:
         yield block
 
 
-def _ends_paragraph(text: str, block: list[_Line]) -> bool:
+def _ends_paragraph(text: str, block: list[_TextLine]) -> bool:
     before, last = (line.end - line.start for line in block[-2:])
     return _closed(text, block[-1]) and last < before / 2
 
 
-def _lines(text: str) -> Iterator[_Line]:
+def _lines(text: str) -> Iterator[_TextLine]:
     """The lines that hold text, without blank lines, rules and fenced code."""
     blanks, code_end, fences_close = APART, 0, True
     for start, end in (line.span(1) for line in _LINE.finditer(text)):
@@ -176,5 +213,5 @@ def _lines(text: str) -> Iterator[_Line]:
         kind = next((name for name in ("heading", "item", "row") if marker[name] is not None), "")
         while text[end - 1].isspace():
             end -= 1
-        yield _Line(start, marker.end(), end, kind, blanks)
+        yield _TextLine(start, marker.end(), end, kind, blanks)
         blanks = 0

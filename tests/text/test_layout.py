@@ -90,6 +90,27 @@ def test_double_spaced_text_without_wider_gaps_keeps_its_sentences_together():
             "Anna: the printer on the second floor has jammed again",
             "ok?",
         ],
+        [
+            "Are you coming tonight?",
+            "no i have to work because my boss is ill",
+            "ok see you tomorrow.",
+            "sure thing",
+            "bring the keys.",
+        ],
+        [
+            "I wanted the blue one but they only had the red one in my size",
+            "The server is down again because someone pushed to production",
+            "We should really write down who is allowed to do that and when",
+            "Nobody reads what we write down so I would rather lock it all",
+            "That is fine with me as long as I get a key for the weekends",
+        ],
+        [
+            "Are you there",
+            "The server is down again because someone pushed to production",
+            "Not me.",
+            "I know",
+            "Restart it.",
+        ],
     ],
 )
 def test_chat_lines_are_the_sentences_of_one_paragraph(lines):
@@ -100,6 +121,11 @@ def test_chat_lines_are_the_sentences_of_one_paragraph(lines):
 def test_wrapped_speech_without_punctuation_is_no_chat():
     speech = "so we went down to the harbour and there was nobody there because the ferry had left " * 4
     assert words(textwrap.fill(speech, 60)) == words(speech)
+
+
+def test_lines_broken_by_clause_are_no_chat():
+    text = "We went down to the harbour\nbecause the ferry was due\nat noon.\nNobody was there\nwhen we came."
+    assert "\n".join(split(text)) == text and len(split(text)) == 2
 
 
 def test_quoted_sentences_are_split_and_keep_their_marks():
