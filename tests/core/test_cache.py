@@ -71,8 +71,8 @@ def test_files_are_read_once_more_only_after_a_change_or_a_reboot(monkeypatch):
         )
         return len(read)
 
-    read, checksum = [], caching._checksum
-    monkeypatch.setattr(caching, "_checksum", lambda path: read.append(path) or checksum(path))
+    read, checksum = [], caching.fast_digest
+    monkeypatch.setattr(caching, "fast_digest", lambda path: read.append(path) or checksum(path))
     assert [readings() for _ in range(3)] == [1, 1, 1]  # too fresh to trust
     monkeypatch.setattr(caching, "SETTLED_SECONDS", 0.05)
     time.sleep(0.06)

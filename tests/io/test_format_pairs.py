@@ -220,8 +220,8 @@ def test_any_table_that_the_csv_module_writes_is_read_and_kept(delimiter, rows, 
     for row, output in zip(rows, cells(labelled(path), delimiter)[1:], strict=True):
         assert output[4:] == ["guess", "0.75"]
         for value, cell in zip(row, output, strict=False):
-            assert cell == value or (cell == f"'{value}" and value[0] in "=-\r")
-            assert not cell.startswith("=")
+            assert cell == value or (cell == f"'{value}" and value.lstrip('"')[0] in "=-\r")
+            assert not cell.lstrip('"').startswith("=")  # a spreadsheet may take the quotes off
 
 
 values = st.recursive(

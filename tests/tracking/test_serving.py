@@ -43,7 +43,7 @@ def test_a_frame_gets_the_labels_of_the_same_file(model):
 
 
 @pytest.mark.parametrize("nothing", [None, float("nan"), pd.NA])
-def test_a_missing_connective_means_none(model, nothing):
+def test_a_missing_connective_is_an_empty_one(model, nothing):
     def confidences(*connectives):
         frame = pd.DataFrame([PAIR | {"connective": one} for one in connectives], dtype=object)
         return list(model.predict(frame).confidence)
@@ -118,7 +118,7 @@ def test_the_server_parses_texts(post):
     assert post({"text": "We left \ud800 because it rained."})[0] == 400
 
 
-def test_the_server_reads_null_as_no_connective(post):
+def test_the_server_reads_null_as_an_empty_connective(post):
     assert post(PAIR | {"connective": None}) == post(PAIR | {"connective": ""})
 
 
@@ -143,17 +143,20 @@ def test_a_bad_request_gets_a_400_that_names_the_field_and_the_server_lives_on(p
     assert status == 200 and answer["predictions"][0]["sense"] == "Contingency.Cause.Reason"
 
 
-def test_with_the_parameter_a_row_means_the_same_alone_as_in_any_batch(post):
+def test_a_row_means_the_same_alone_as_in_any_batch(post):
     rows = json.loads((ROOT / "tests/faults/served-mixed.json").read_text())["dataframe_records"]
     rows += [rows[0] | {"connective": nothing} for nothing in (None, "")]
 
     def confidences(*records, **params):
         return [prediction["confidence"] for prediction in post(*records, **params)[1]["predictions"]]
 
-    alone = [confidences(row, given_connectives=True)[0] for row in rows]
-    assert confidences(*rows, given_connectives=True) == pytest.approx(alone, abs=1e-4)
-    assert alone[0] == alone[-2] == alone[-1] == confidences(rows[0])[0]
-    assert confidences(*rows)[0] < alone[0] - 0.1  # as released, a null means none
+    searched, given = (
+        [confidences(row, **it)[0] for row in rows] for it in ({}, {"given_connectives": True})
+    )
+    assert confidences(*rows) == pytest.approx(searched, abs=1e-4)
+    assert confidences(*rows, given_connectives=True) == pytest.approx(given, abs=1e-4)
+    assert searched[0] == searched[-2] == searched[-1]
+    assert given[0] == given[-2] == given[-1] < searched[0] - 0.1
 
 
 def test_a_capitalised_connective_key_is_read(post):
