@@ -178,9 +178,6 @@ def _read(file: Path, encoding: str, language: str | None, names: ColumnNames) -
             relations.append(relation)
             lines.append(line)
         format = source.reader.format
-    if format == "documents":
-        for other in (name for name in CORPUS_FILES if name != file.name and (file.parent / name).exists()):
-            log.warning("Warning: %s is read, and not %s beside it. To read that, name it.", file, other)
     if format == "conll" and (beside := parses_in(file.parent)):
         parses = Parses(beside)
         # One document at a time, so that its relations share one parse however the file is ordered.

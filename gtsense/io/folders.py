@@ -44,7 +44,7 @@ def relations_file(path: str | PathLike[str]) -> Path:
     """The file of relations of a CoNLL folder or a documents corpus, or else the path itself."""
     if not (path := Path(path)).is_dir():
         return path
-    if not (name := _relations_among({it.name for it in path.iterdir() if it.is_file()})):
+    if not (name := _relations_among({it.name for it in path.iterdir() if it.is_file()}, path)):
         raise GtsenseError(
             f"{path} is a folder without {' or '.join((*CONLL_FILES, *CORPUS_FILES[:2]))}. "
             "Name a file, a CoNLL folder or a documents corpus."
@@ -57,9 +57,15 @@ def relations_file(path: str | PathLike[str]) -> Path:
     return path / name
 
 
-def _relations_among(names: set[str]) -> str | None:
+def _relations_among(names: set[str], folder: str | Path) -> str | None:
     wanted = (name + zipped for name in (*CONLL_FILES, *CORPUS_FILES) for zipped in ("", ".gz"))
-    return next((name for name in wanted if name in names), None)
+    found = [name for name in wanted if name in names]
+    if len(found) > 1 and not is_conll(Path(found[0])):
+        raise GtsenseError(
+            f"{folder} has {' and '.join(found)}, and either could be the corrected one. "
+            "Name the file that you mean, or move the other away."
+        )
+    return found[0] if found else None
 
 
 def is_conll(relations: Path) -> bool:
@@ -99,10 +105,10 @@ def _loops(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink() and any(os.path.samefile(entry, it) for it in Path(entry).absolute().parents)
 
 
-def list_relations(paths: list[str], named: bool) -> list[str]:
+def list_relations(folder: str, paths: list[str], named: bool) -> list[str]:
     """The files of relations among a folder's paths, or among those that a glob `named`."""
-    own = _relations_among(set(paths))
-    if own and not named and (is_conll(Path(own)) or any(it.startswith(f"{TEXTS}/") for it in paths)):
+    own = None if named else _relations_among(set(paths), folder)
+    if own and (is_conll(Path(own)) or any(it.startswith(f"{TEXTS}/") for it in paths)):
         return [own]
     names = {path: PurePosixPath(path).name for path in paths if named or "/" not in path}
     return sorted(path for path, name in names.items() if name[0] not in "_." and name not in PARSES_FILES)

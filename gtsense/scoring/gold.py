@@ -68,7 +68,7 @@ def check_gold(
     """Choose the scheme and level, put the senses into them, and name those that won't count."""
     check_level(level)
     kind = format_of(relations)
-    scheme = choose_scheme(relations, format or kind, senses, declared, scoring=True)
+    scheme = choose_scheme(relations, format or kind, senses, declared)
     if not relations:
         raise GtsenseError("There are no gold relations. Give a file of labelled relations.")
     if not (labels := count_labels(relations)):

@@ -17,7 +17,7 @@ from gtsense.io.columns import PREDICTED_FIELDS, ColumnNames
 from gtsense.io.corpus import CorpusReader
 from gtsense.io.files import PIPE, InputPath, is_stream
 from gtsense.io.folders import CONLL_FILES, list_relations, relations_file, text_files, texts_beside
-from gtsense.io.formats import RELATION_FORMATS, formats_by_suffix, output_writer, table_writer
+from gtsense.io.formats import output_writer, table_writer
 from gtsense.io.formats.rels import ProbabilitiesWriter
 from gtsense.io.parses import PARSES_FILES, Parses, parses_in
 from gtsense.io.records import Masked, Reader, Record, Source
@@ -76,7 +76,7 @@ class Predict:
         )
 
     def choose_files(self, folder: str, paths: list[str], named: bool) -> list[InputPath]:
-        return [InputPath(f"{folder}/{path}") for path in list_relations(paths, named)]
+        return [InputPath(f"{folder}/{path}") for path in list_relations(folder, paths, named)]
 
     @contextmanager
     def open(self, files: Sequence[InputPath]) -> Iterator[Source]:
@@ -100,9 +100,6 @@ class Predict:
         language = reader.language or None if options.language is None else options.language
         choice = choose(options.model, language=language, conll=writer.is_for_conll_scorer)
         model = options.load(choice, writer.is_for_conll_scorer)
-        asked = formats_by_suffix(options.target, RELATION_FORMATS)
-        if asked and not reader.is_table and RELATION_FORMATS[reader.format] not in asked:
-            log.warning("Warning: %s input keeps its format, whatever OUT's suffix.", reader.format)
         parses = writer.is_for_conll_scorer and _parses_file(options.parses, reader.name)
         if model.classifier.wants_parses and parses:
             log.info("Parses: %s", parses)

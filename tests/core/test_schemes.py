@@ -69,14 +69,14 @@ def test_a_conll_file_gets_the_scheme_of_its_labels_and_top_classes_are_not_chin
 MISSPELT = [REASON, "EntRel"] * 3 + ["Contingency.Cause.Reasn"] * 2
 
 
-def test_training_names_misspelt_labels_and_keeps_the_released_scheme_and_digest(caplog):
+def test_training_refuses_a_misspelt_label_unless_it_is_meant():
     gold = save("csv", MISSPELT)
-    corpus = load_corpus(str(gold))
+    with pytest.raises(GtsenseError, match=r"line 8: unknown sense .*Reasn.*--senses own"):
+        load_corpus(str(gold))
+    corpus = load_corpus(str(gold), senses="own")
     assert corpus.scheme == own_scheme(MISSPELT)
+    # A released sweep of such data resumes by this digest.
     assert corpus.digest == "7d69ab25f4d36db795a35aef8fb2bef9849bd8b93202d24444dd1991cd4d1522"
-    assert "misspelt: 'Contingency.Cause.Reasn' (2)" in caplog.text
-    caplog.clear()
-    assert load_corpus(str(gold), senses="own").digest == corpus.digest and "misspelt" not in caplog.text
 
 
 @pytest.mark.parametrize("odd", [["entrl"], ["Comparison Contrast"], ["Expansion.Conjuction", "Contrast"]])

@@ -117,10 +117,11 @@ def test_json_keys_become_typed_columns_whichever_row_brings_them(here):
     }
 
 
-def test_conll_keeps_its_output_with_a_notice(here):
-    notices = here("predict", EXAMPLES / "relations.json", "out.csv", "--probabilities").stderr
-    line = json_lines(Path("out.csv").read_text())[0]
-    assert "conll input keeps its format" in notices
+def test_conll_keeps_its_format_and_takes_no_name_of_another(here):
+    assert "Name a .json file" in here("predict", EXAMPLES / "relations.json", "out.csv", status=2).stderr
+    assert not Path("out.csv").exists()
+    here("predict", EXAMPLES / "relations.json", "out.txt", "--probabilities")
+    line = json_lines(Path("out.txt").read_text())[0]
     assert all(it == round(it, 4) for it in (line["Confidence"], *line["Probabilities"].values()))
 
 

@@ -56,7 +56,7 @@ SPOILT = {
 def test_a_table_as_a_spreadsheet_saves_it_is_the_corpus_that_json_lines_are(here, rows):
     assert (rows[0]["doc"], rows[0]["arg1"][:2]) == ("'-notes", "'@")
     here("parse", "study/text", "study/relations.jsonl", "--punctuation")
-    expected = list(read_annotated(Path("study"), "utf-8"))
+    expected = list(read_annotated(Path("study/relations.jsonl"), "utf-8"))
     assert [it.senses for doc in expected for it in doc.relations] == [
         (it["predicted_sense"],) for it in rows
     ]
@@ -70,6 +70,15 @@ def test_a_table_as_a_spreadsheet_saves_it_is_the_corpus_that_json_lines_are(her
 def test_a_sense_column_is_the_gold_where_there_is_one(rows):
     save([row | {"sense": json.dumps([CORRECTED, "EntRel"])} for row in rows])
     assert {it.senses for it in read_relations("study")} == {(CORRECTED, "EntRel")}
+
+
+def test_a_corpus_with_two_files_of_relations_is_refused_until_one_is_named(here, rows):
+    here("parse", "study/text", "study/relations.jsonl")
+    save([row | {"predicted_sense": CORRECTED} for row in rows])
+    with pytest.raises(GtsenseError, match=r"study has relations\.jsonl and relations\.csv"):
+        load_corpus("study")
+    assert "Name the file" in here("score", "study", "study/relations.jsonl", status=1).stderr
+    assert {it.senses for it in load_corpus("study/relations.csv").parts["train"]} == {(CORRECTED,)}
 
 
 def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):

@@ -1,6 +1,5 @@
 """Which scheme a corpus has."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -8,12 +7,10 @@ from itertools import product
 
 from gtsense.core.errors import UsageError
 from gtsense.core.senses.scheme import CONLL_SCHEMES, ENGLISH, OWN, PDTB3, SCHEME_NAMES, SCHEMES, Scheme
-from gtsense.core.senses.spelling import Labelled, Spelling, fold, listing
+from gtsense.core.senses.spelling import Labelled, Spelling, fold
 
 # How alike a misspelling and its sense are. PDTB-3's Temporal.Synchronous and Temporal.Synchrony fall just short.
 LIKENESS = 0.9
-
-log = logging.getLogger(__name__)
 
 
 def choose_scheme(
@@ -21,13 +18,10 @@ def choose_scheme(
     format: str,
     name: str | None = None,
     declared: str | None = None,
-    *,
-    scoring: bool = False,
 ) -> Scheme:
     """The scheme that the user names, or that a conversion declares, or that format and labels call for.
 
-    Misspelt senses in a table leave `scoring` with their scheme, which skips them. Training can't skip a label,
-    and a sweep resumes by a digest of its scheme, so there they make the labels the table's own.
+    A few misspelt senses don't change a table's scheme: scoring skips them, and training refuses them.
     """
     name = name or declared
     if name in SCHEMES:
@@ -44,17 +38,8 @@ def choose_scheme(
             return scheme
     elif not name and format != "rels":
         senses = Counter(map(spell, labels.elements()))
-        if _rows_follow(set(senses), ENGLISH):
+        if _rows_follow(set(senses), ENGLISH) or _is_misspelt(senses, ENGLISH):
             return ENGLISH
-        if misspelt := _misspelt(senses, ENGLISH):
-            if scoring:
-                return ENGLISH
-            log.warning(
-                "Most labels are senses of %s, but these look misspelt: %s. The scheme is therefore `own`, "
-                "and each is learnt as a sense. Correct them, or give --senses own if they are meant.",
-                ENGLISH.name,
-                listing(misspelt),
-            )
     commonest_last = sorted(labels, key=lambda label: (labels[label], label))
     return own_scheme({fold(label): label for label in commonest_last}.values())
 
@@ -103,11 +88,11 @@ def _rows_follow(labels: set[str], scheme: Scheme) -> bool:
     return all(labels.intersection(scheme.expand(label)) for label in labels)
 
 
-def _misspelt(labels: Counter[str], scheme: Scheme) -> Counter[str]:
-    """A table's unknown labels, if they are a minority that mostly resembles senses, and all else fits."""
+def _is_misspelt(labels: Counter[str], scheme: Scheme) -> bool:
+    """Whether a table's unknown labels are a minority that mostly resembles senses, and all else fits."""
     unknown = Counter({label: count for label, count in labels.items() if not scheme.expand(label)})
-    if 2 * unknown.total() >= labels.total():
-        return Counter()
+    if not 0 < 2 * unknown.total() < labels.total():
+        return False
     known = labels.keys() - unknown.keys()
     senses = {fold(sense): sense for sense in (*scheme.senses, *known)}
     meant = {
@@ -116,7 +101,7 @@ def _misspelt(labels: Counter[str], scheme: Scheme) -> Counter[str]:
         for close in get_close_matches(fold(label), senses, 1, LIKENESS)
     }
     slips = 2 * sum(unknown[label] for label in meant) >= unknown.total()
-    return unknown if slips and _rows_follow(known.union(meant.values()), scheme) else Counter()
+    return slips and _rows_follow(known.union(meant.values()), scheme)
 
 
 def _follows(labels: Counter[str], scheme: Scheme) -> bool:

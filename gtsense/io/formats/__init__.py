@@ -181,6 +181,12 @@ def output_writer(reader: Reader, target: str, layout: Layout) -> Writer:
     """The input's own format, unless it is a table and the name's suffix asks for another."""
     own, asked = reader.writer(layout), table_writer(target, layout)
     if not reader.is_table:
+        suffixes = FORMATS[reader.format].suffixes
+        if formats_by_suffix(target, RELATION_FORMATS) and suffix_of(target) not in suffixes:
+            raise UsageError(
+                f"{reader.name} is {reader.format}, and so is its output, which {target} would misname. "
+                f"Name a {suffixes[0]} file as OUT."
+            )
         return own
     if not formats_by_suffix(target, TABLE_FORMATS):
         return own if _can_write(own, target) else asked
