@@ -83,9 +83,9 @@ def volume(texts: list[str], scratch: Path, words: int) -> None:
         for it in graph.read_words(one)
     ]
     graph.encode_words(windows[:1])
-    with threaded_map() as spread:
+    with threaded_map() as map_in_threads:
         start = time.perf_counter()
-        list(spread(lambda window: len(graph.encode_words([window])), windows))
+        list(map_in_threads(lambda window: len(graph.encode_words([window])), windows))
         alone = time.perf_counter() - start
     show(
         "the int8 graph alone, over the same windows",

@@ -19,9 +19,9 @@ def this_process() -> str:
     return f"{this_machine()}-{os.getpid()}-{psutil.Process().create_time():.0f}"
 
 
-def has_died(owner: str) -> bool:
+def has_died(tag: str) -> bool:
     """Whether the process with that tag has ended. It must be one of this machine."""
-    _, pid, start = owner.split("-")
+    _, pid, start = tag.split("-")
     try:
         process = psutil.Process(int(pid))
         # The number may have been used again; the start shifts a little when the clock is set.

@@ -27,10 +27,10 @@ from gtsense.training.search import Trial, winner
 log = logging.getLogger(__name__)
 
 INPUTS_TAG, RESUMES_TAG, TRIAL_TAG = "gtsense.inputs", "gtsense.resumes", "gtsense.trial"
-WEIGHTS, ANSWERS = "network", "answers.json"
+WEIGHTS, COUNTS = "network", "answers.json"
 
 
-class _Answers(msgspec.Struct):
+class _StoredCounts(msgspec.Struct):
     columns: dict[str, list[int]]
 
 
@@ -52,18 +52,18 @@ def begin_trial(network: str, settings: Settings, trial: Trial) -> Trial:
 
 
 @doing("keep a trial in the store")
-def log_answers(trial: Trial, answers: Sequence[RelationCounts]) -> None:
-    columns = dict(zip(RelationCounts._fields, map(list, zip(*answers, strict=True)), strict=True))
-    runs.log_record(_Answers(columns), ANSWERS, trial.run_id)
+def log_relation_counts(trial: Trial, counts: Sequence[RelationCounts]) -> None:
+    columns = dict(zip(RelationCounts._fields, map(list, zip(*counts, strict=True)), strict=True))
+    runs.log_record(_StoredCounts(columns), COUNTS, trial.run_id)
 
 
-@doing("fetch a trial's answers from the store")
-def read_answers(trial: Trial) -> list[RelationCounts]:
+@doing("fetch a trial's counts from the store")
+def read_relation_counts(trial: Trial) -> list[RelationCounts]:
     """Which relations a trial got right. Empty if it never led, or if release 8d4bb0b ran it."""
     client = MlflowClient()
-    if ANSWERS not in (file.path for file in client.list_artifacts(trial.run_id)):
+    if COUNTS not in (file.path for file in client.list_artifacts(trial.run_id)):
         return []
-    columns = runs.read_record(client.get_run(trial.run_id), ANSWERS, _Answers).columns
+    columns = runs.read_record(client.get_run(trial.run_id), COUNTS, _StoredCounts).columns
     return [*map(RelationCounts, *(columns[name] for name in RelationCounts._fields))]
 
 
@@ -146,8 +146,8 @@ def find_sweep(run_id: str) -> Run:
                 "and the MLflow UI shows it."
             ) from error
         tags = run.data.tags
-        if owner := tags.get(RESUMES_TAG) or ("network" in tags and tags.get(runs.PARENT_TAG)):
-            run = client.get_run(owner)
+        if sweep_id := tags.get(RESUMES_TAG) or ("network" in tags and tags.get(runs.PARENT_TAG)):
+            run = client.get_run(sweep_id)
         if run.data.tags.get(runs.COMMAND_TAG) != "tune" or INPUTS_TAG not in run.data.tags:
             raise GtsenseError(
                 f"--resume: the run {run_id} ({run.info.run_name}) is no sweep, or ended before its first "

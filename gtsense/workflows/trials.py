@@ -123,7 +123,7 @@ class Trials:
         if report.fits:
             log_fits(report.fits, trial.run_id)
         if report.relation_scores and (leads or trial.number == 1):
-            records.log_answers(trial, report.relation_scores)
+            records.log_relation_counts(trial, report.relation_scores)
         records.log_trial(trial, report.seconds, folder if leads and not self.folds else None)
         started.trial = trial
         records.close_trial(trial, trial.run_id)

@@ -31,7 +31,7 @@ from gtsense.workflows.release import Registration, check_destinations, release
 from gtsense.workflows.sweep_record import SWEEP_RECORD, SearchPlan, SweepRecord, read_sweep
 from gtsense.workflows.trained import TrainedModel
 from gtsense.workflows.trials import OBJECTIVES, Trials, run_trials
-from gtsense.workflows.winner_test import verdict
+from gtsense.workflows.verdict import verdict
 
 log = logging.getLogger(__name__)
 
@@ -173,10 +173,10 @@ def _verdict(searched: Trials, best: Trial) -> str:
         return "No trial beat the preset's values."
     if not default.trained:
         return f"The preset's values {default.outcome}, so the winner has nothing to be tested against."
-    answers = records.read_answers(default), records.read_answers(best)
-    if not all(answers):
-        return "An earlier gtsense began this sweep, and kept no answers to test its winner by."
-    return verdict(searched.network, *answers, sum(it.trained for it in others), searched.folds)
+    counts = records.read_relation_counts(default), records.read_relation_counts(best)
+    if not all(counts):
+        return "An earlier gtsense began this sweep, and kept no results by relation to test its winner by."
+    return verdict(searched.network, *counts, sum(it.trained for it in others), searched.folds)
 
 
 def _join_winners(

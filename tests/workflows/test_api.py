@@ -69,7 +69,7 @@ def test_a_frozen_encoder_is_one_class_and_one_row(tmp_path, monkeypatch):
         def read(self, texts):
             return [(len(text.arg1), len(text.arg2)) for text in texts]
 
-        def encode(self, inputs, spread=map):
+        def encode(self, inputs, map_in_threads=map):
             return np.array(inputs, np.float32)
 
     monkeypatch.setitem(ENCODERS, "lengths", Lengths)

@@ -137,8 +137,8 @@ def test_the_answers_that_test_a_winner_are_those_of_the_registered_model(sweep,
         any(it.sense in ENGLISH.expand(sense) for sense in gold.senses)
         for it, gold in zip(labels, dev, strict=True)
     ]
-    assert [answer.right for answer in records.read_answers(found.best)] == right
-    assert len(records.read_answers(found.default)) == len(dev)
+    assert [answer.right for answer in records.read_relation_counts(found.best)] == right
+    assert len(records.read_relation_counts(found.default)) == len(dev)
     assert found.best is not found.default and found.verdict.startswith("Dev is too small to tell")
     assert sweep.swept.text().splitlines()[-3] == f"non_explicit: {found.verdict}"
 
@@ -182,7 +182,7 @@ def test_a_cross_validated_sweep_survives_a_diverged_trial_and_refits_its_winner
     assert "fold_2/dev_loss" in trial.data.metrics
     found = swept.searches["explicit"]
     assert "diverged, so the winner has nothing to be tested against" in found.verdict
-    held_out = [answer.document for answer in records.read_answers(found.best)]
+    held_out = [answer.document for answer in records.read_relation_counts(found.best)]
     assert sorted(held_out) == list(
         range(featurize(corpus, settings(**changes)).splits["explicit"].train_size)
     )

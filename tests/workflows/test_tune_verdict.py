@@ -11,7 +11,7 @@ from gtsense.scoring.pairs import count_pairs
 from gtsense.scoring.significance import RelationCounts, compare_counts, compare_systems
 from gtsense.training.dataset import featurize
 from gtsense.training.evaluation import score_relations
-from gtsense.workflows.winner_test import verdict
+from gtsense.workflows.verdict import verdict
 from tests.tiny import tiny_settings, write_documents, write_encoder
 
 
