@@ -284,7 +284,7 @@ def test_text_in_another_language_gets_one_warning(notices):
     assert len(notices.messages) == 1
     [*model.predict([Relation.from_text(GERMAN, GERMAN)])]
     (warning,) = notices.messages
-    assert "looks like de. If so, use --language de and --model builtin:multilingual" in warning
+    assert "can't read: 'de' (1). builtin:multilingual reads any language" in warning
 
 
 @pytest.mark.slow
