@@ -23,6 +23,8 @@ class FoundRelation(Struct, frozen=True, gc=False):
     arg1_spans: Extents
     connective_spans: Extents
     arg2_spans: Extents
+    arg1_role: str = ""  # such as cause or effect; empty for a sense without a direction
+    arg2_role: str = ""
 
     @property
     def sense(self) -> str:
@@ -49,6 +51,8 @@ class FoundRelation(Struct, frozen=True, gc=False):
             "arg1_spans": self.arg1_spans,
             "connective_spans": self.connective_spans,
             "arg2_spans": self.arg2_spans,
+            "arg1_role": self.arg1_role,
+            "arg2_role": self.arg2_role,
         }
 
 

@@ -23,7 +23,8 @@ GIVEN_CONNECTIVES, LANGUAGE, TEXT = "given_connectives", "language", "text"
 RELATIONS_TYPE = (
     "relations array<struct<type string, predicted_sense string, confidence double, "
     "arg1 string, connective string, arg2 string, "
-    "arg1_spans array<array<long>>, connective_spans array<array<long>>, arg2_spans array<array<long>>>>"
+    "arg1_spans array<array<long>>, connective_spans array<array<long>>, arg2_spans array<array<long>>, "
+    "arg1_role string, arg2_role string>>"
 )
 
 

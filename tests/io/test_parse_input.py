@@ -162,7 +162,7 @@ def test_a_bad_json_row_spoils_no_other(here):
     reasons = ["line 2: `text` is missing", "Give a string", "surrogate", "line 5: not a whole JSON object"]
     assert all(reason in text.reason for reason, text in zip(reasons, bad, strict=True))
     here("parse", "a.jsonl", "out.csv", "--on-error", "skip")
-    assert Path("out.csv").read_text().splitlines()[0].endswith("arg2_spans,price,tags")
+    assert Path("out.csv").read_text().splitlines()[0].endswith("arg2_spans,arg1_role,arg2_role,price,tags")
 
 
 def test_copied_columns_lose_nothing_and_stay_text():

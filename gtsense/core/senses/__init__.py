@@ -20,6 +20,7 @@ from gtsense.core.senses.scheme import (
     at_level,
     check_level,
     depth,
+    roles_of,
 )
 from gtsense.core.senses.spelling import Spelling, fold, listing
 
@@ -42,6 +43,7 @@ __all__ = [
     "listing",
     "nearest_conll_scheme",
     "own_scheme",
+    "roles_of",
     "schemes_of",
     "translation",
 ]

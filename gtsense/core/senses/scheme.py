@@ -12,11 +12,13 @@ from gtsense.core.errors import UsageError
 
 OWN = "own"
 LEVELS = (1, 2, 3)
+NO_ROLES = ("", "")
 
 
 class Sense(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str  # in plain words: what Arg2 is to Arg1
     example: tuple[str, str, str]  # Arg1, connective, Arg2
+    roles: tuple[str, str] = NO_ROLES  # of Arg1 and Arg2, if the sense has a direction
     opposite: str = ""
     counterparts: dict[str, str] = {}  # by scheme
 
@@ -90,6 +92,12 @@ class Scheme:
         names = [known[full].counterparts.get(other.name) for full in self.expand(sense) if full in known]
         levels = zip(*(name.split(".") for name in names if name), strict=False)
         return ".".join(level[0] for level in takewhile(lambda it: len(set(it)) == 1, levels)) or None
+
+
+def roles_of(sense: str, scheme: Scheme) -> tuple[str, str]:
+    """What Arg1 and Arg2 are, such as `effect` and `cause`. Both are empty for a sense without a direction."""
+    known = scheme.definition.senses.get(sense)
+    return known.roles if known else NO_ROLES
 
 
 def _scheme(name: str) -> Scheme:

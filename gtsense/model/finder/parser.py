@@ -11,7 +11,7 @@ import numpy as np
 from gtsense.core.found import FoundRelation
 from gtsense.core.processes import threaded_map
 from gtsense.core.relation import DECIMALS, Prediction, Relation
-from gtsense.core.senses import Scheme
+from gtsense.core.senses import Scheme, roles_of
 from gtsense.core.senses.view import View
 from gtsense.model.features.encoders.base import Encoder, Map
 from gtsense.model.features.encoders.one_pass import pooled
@@ -137,4 +137,5 @@ class Parser:
         kind = link.type or (sense if sense in OWN_TYPES else "Implicit")
         first, connective, second = map(spans.text, (arg1, link.connective, arg2))
         prediction = Prediction(sense, probabilities[sense], probabilities)
-        return FoundRelation(kind, prediction, first, connective, second, *extents)
+        roles = roles_of(sense, self.view.scheme)
+        return FoundRelation(kind, prediction, first, connective, second, *extents, *roles)
