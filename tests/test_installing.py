@@ -202,3 +202,11 @@ def test_the_quickstart_is_short_and_leaves_the_built_in_model_as_the_default():
     assert "] because [" in result.stdout and "Registered models:/demo/1" in result.stdout
     assert len(result.stdout.splitlines()) < 40 and not re.search(r"\.\d{5}", result.stdout)
     assert choose().name == "builtin:accurate"
+
+
+def test_a_study_in_the_light_install_names_the_one_library_that_it_lacks():
+    result = python_with_only(
+        LIGHT["dependencies"], "from gtsense.cli import main; main()", "study", "a.csv", "b.csv"
+    )
+    assert result.returncode == 1 and "`pip install scipy`" in result.stderr
+    assert LIGHT["entry-points"]["spacy_factories"] == FULL["entry-points"]["spacy_factories"]

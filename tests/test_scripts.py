@@ -33,3 +33,9 @@ def test_the_benchmark_prints_a_ratio():
 def test_evaluation_reports_scores_thresholds_and_stability():
     report = run("evaluate.py", "builtin:fast", "--data", "sample", "--stability").stdout
     assert "| dev | 0." in report and "| 100% |" in report and "| curly quotes | 100.0% |" in report
+
+
+def test_a_studys_corrected_intervals_cover_the_rates_of_gdtbs_genres(shared):
+    arguments = ("--data", shared / "data/gdtb-documents", "--parts", "dev", "test", "--trials", "10")
+    last = run("simulate_study.py", *arguments).stdout.splitlines()[-1].split("|")
+    assert float(last[3]) > 0.93 and float(last[4]) < 0.5

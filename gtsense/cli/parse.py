@@ -16,6 +16,13 @@ from gtsense.cli.options import job_options, option, use_one_thread
     ),
 )
 @click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Parse only this many documents, taken at random, to be corrected for `gtsense study`.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Of the sample.")
+@click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
     default=0.0,

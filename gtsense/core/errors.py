@@ -32,3 +32,14 @@ def doing(work: str) -> Iterator[None]:
         raise FileError(
             f"Can't {work}: {error.strerror or error}{place}. {remedy}, then run again."
         ) from error
+
+
+@contextmanager
+def errors_of(files: str) -> Iterator[None]:
+    """Put the files' names before the message of an error in their data."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except GtsenseError as error:
+        raise GtsenseError(f"{files}: {error}") from None

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from gtsense.core.errors import GtsenseError
 
-ENOUGH_ALONE = ("pandas", "pyarrow")  # for DataFrames and Parquet
+ENOUGH_ALONE = ("pandas", "pyarrow", "scipy")  # for DataFrames, Parquet and `study`
 # The libraries of the light install's extra `formats`, as they are imported.
 FORMATS_EXTRA = (
     "conllu",

@@ -2,11 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.errors import GtsenseError, errors_of
 from gtsense.corpora.converted import declared_scheme
 from gtsense.io.annotated import corpus_texts, has_texts, read_annotated, read_labels
 from gtsense.io.columns import PAIR_FIELDS, ColumnNames, ColumnSpec
@@ -52,13 +52,13 @@ def evaluate_files(
             language = source.reader.language or ENGLISH if language is None else language  # for both sides
             rows = numbered_relations(source, language=language)
             relations = compact((it for _, it in rows), quoted=quoted, spans=main_track)
-        with _errors_of(str(gold)):
+        with errors_of(str(gold)):
             checked = check_gold(relations, senses, source.reader.format, declared_scheme(file), level)
         evaluations = []
         for output in outputs:
             rows = numbered_relations(output.source, predicted=True, language=language)
             relations = compact((it for _, it in rows), by_text=checked.by_text, spans=main_track)
-            with _errors_of(f"{output.path} against {gold}"):
+            with errors_of(f"{output.path} against {gold}"):
                 evaluations.append(evaluate_pairs(checked, relations, mode, quoted))
             if main_track and not checked.by_text:
                 evaluations[-1].main_track = score_main_track(checked.relations, relations)
@@ -83,13 +83,13 @@ def _evaluate_parses(
     (texts, _), file = corpus_texts(corpus, encoding), relations_file(corpus)
     labelled = (it for it in read_labels(corpus, encoding, names) if is_relation(it.type, it.senses))
     relations = [CompactRelation(it.senses, in_document=True) for it in labelled]
-    with _errors_of(str(corpus)):
+    with errors_of(str(corpus)):
         format = "conll" if is_conll(file) else "documents"
         gold = check_gold(relations, senses, format, declared_scheme(file), level)
     parses, scorers = [read_parsed(it.source, texts) for it in outputs], []
     for output, rows in zip(outputs, parses, strict=True):
         labels = Counter(it.sense for doc in rows.values() for it in doc if is_relation(it.type, [it.sense]))
-        with _errors_of(f"{output.path} against {corpus}"):
+        with errors_of(f"{output.path} against {corpus}"):
             map_labels(labels, gold, must_be_valid=False, command="parse")
         scorers.append(ParseScorer(gold.view, labels, counterparts(labels, gold), quoted))
     has_gold = {}
@@ -110,14 +110,3 @@ def _note_no_rows(file: Path, docs: list[str], effect: str) -> None:
         log.warning(
             "%s has no rows for %d of the documents, such as %r. %s", file, len(docs), docs[0], effect
         )
-
-
-@contextmanager
-def _errors_of(files: str) -> Iterator[None]:
-    """Put the files' names before the message of an error in their data."""
-    try:
-        yield
-    except UsageError:
-        raise
-    except GtsenseError as error:
-        raise GtsenseError(f"{files}: {error}") from None

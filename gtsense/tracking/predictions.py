@@ -1,4 +1,4 @@
-"""Log a finished `predict` or `parse` as a run."""
+"""Log a finished `predict`, `parse` or `study` as a run."""
 
 from collections.abc import Mapping
 

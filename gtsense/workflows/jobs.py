@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -136,7 +136,6 @@ def _import_tracking() -> None:
 
 
 def _log_run(options: JobOptions, outcome: Outcome, own_params: dict[str, object]) -> None:
-    """The output is already in place, so no failure here may cost it."""
     model, name = outcome.model, outcome.model.options.name
     params = {  # a folder may say more than its owner wants to share
         "model": without_folder(name),
@@ -149,9 +148,14 @@ def _log_run(options: JobOptions, outcome: Outcome, own_params: dict[str, object
         "engine": "local" if options.spark is None else "spark",
         **own_params,
     }
+    log_run(outcome.terms.command, params, outcome.metrics())
+
+
+def log_run(command: str, params: Mapping[str, object], metrics: Mapping[str, float]) -> None:
+    """The output is already in place, so no failure here may cost it."""
     try:
         from gtsense.tracking.predictions import log_prediction
 
-        log.info("Logged run %s.", log_prediction(outcome.terms.command, params, outcome.metrics()))
+        log.info("Logged run %s.", log_prediction(command, params, metrics))
     except Exception as error:
         log.warning("Warning: the output is whole, but no run was logged. %s", error)

@@ -28,6 +28,7 @@ from gtsense.io.formats import DOCUMENT_FORMATS, TABLE_FORMATS, named_format, ta
 from gtsense.io.formats.conll import ConllWriter
 from gtsense.io.parses import PARSES_FILES, Parses, parses_in
 from gtsense.io.records import BadRecord, Reader, Record, Source
+from gtsense.io.sampling import sampled
 from gtsense.io.text_files import RECORD
 from gtsense.io.texts import TextInput, copied_columns
 from gtsense.io.writing import Layout, Row
@@ -50,6 +51,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class ParseOptions(JobOptions):
+    sample: int | None = None
+    seed: int = 0
     min_confidence: float = 0.0
     punctuation: bool | None = None
     summary: str | None = None
@@ -60,6 +63,8 @@ class ParseOptions(JobOptions):
 def parse(options: ParseOptions) -> None:
     if not options.format and texts_beside(Path(options.source)):  # a corpus's rows stand for its folder
         options.source = str(Path(options.source).parent)
+    if options.sample and options.spark:
+        raise UsageError("--sample is drawn on this machine. Leave out --spark.")
     task = Parse(options)
     job = options.job(task, task.extras.write if task.extras.files else None)
     files = None if options.spark else local.files_of(job)
@@ -98,6 +103,8 @@ class Parse:
         self.parses = Parses(path) if is_conll and (path := parses_in(Path(options.source))) else None
         self._numbers: dict[str, int] = {}  # of a CoNLL folder's documents
         self.params: dict[str, object] = {"min_confidence": options.min_confidence}
+        self._sample = {"sample": options.sample, "seed": options.seed} if options.sample else {}
+        self.params |= self._sample
 
     def choose_files(self, folder: str, paths: list[str], named: bool) -> list[InputPath]:
         if named:
@@ -155,6 +162,8 @@ class Parse:
 
     def begin(self, model: Model, source: Source, files: Sequence[InputPath]) -> Work:
         reader, parser, probabilities = source.reader, model.parser(), self.options.probabilities
+        if self.options.sample:
+            source = sampled(source, self.options.sample, self.options.seed)
         fields = ("doc", *ROW_FIELDS, *["probabilities"] * probabilities)
         layout = Layout(
             fields, copied_columns(reader, reader.columns or ()), reader.types, parser.senses, True
@@ -180,6 +189,7 @@ class Parse:
             "the parses": file_digest(self.parses.path) if self.parses else "",
             "the model": digest_of(*map(bundle_digest, (model.folder, model.parser().folder))),
             "the flags": repr((*reading, *writing, options.min_confidence, *self.extras.files)),
+            "the sample": repr(self._sample),
             "the way that text is split": TEXT_SPLITTING,
             **language_fingerprint(model),
         }

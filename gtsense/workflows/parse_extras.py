@@ -1,9 +1,8 @@
 """The summary, the reading page and the texts of `gtsense parse`, from the notes that each piece leaves."""
 
-import gzip
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -11,25 +10,24 @@ from typing import Any
 
 import msgspec
 
-from gtsense.core.errors import GtsenseError, UsageError, doing
+from gtsense.core.errors import UsageError, doing
 from gtsense.core.found import FoundRelation
-from gtsense.core.outputs import PAGE, SUMMARY, Kind, check_replaceable, record_output
+from gtsense.core.outputs import PAGE, SUMMARY, check_replaceable
 from gtsense.core.relation import Prediction
-from gtsense.core.storage import check_writable, whole_file
+from gtsense.core.storage import check_writable
 from gtsense.io.files import is_stream
-from gtsense.io.formats import table_writer
+from gtsense.io.summary import count_relations, summary_fields, summary_values
 from gtsense.io.text_files import RECORD, check_texts_folder, write_texts
-from gtsense.io.writing import DoesNotFit, Layout, Row, Writer, encode_json
+from gtsense.io.writing import Layout, Row, encode_json
 from gtsense.model.model import Model
 from gtsense.pages.reading import MOST_CHARACTERS, Shown, reading_page
 from gtsense.run.job import Notes
 from gtsense.run.places import check_extras
 from gtsense.workflows.jobs import JobOptions
+from gtsense.workflows.output_files import check_table_name, write_output, write_table
 from gtsense.workflows.parse_pieces import MOST_SHOWN, Piece, room_taken
 
 log = logging.getLogger(__name__)
-
-RATE = "{}_per_1000_words"
 
 
 class Note(msgspec.Struct):
@@ -39,7 +37,7 @@ class Note(msgspec.Struct):
     length: int  # of the document
     words: int
     sentences: int
-    counts: dict[str, int]
+    counts: dict[str, int]  # by the summary's columns
     text: str | None  # these two only as far as the page may show them
     relations: list[FoundRelation]
     whole: str | None = None  # the text for --texts
@@ -74,10 +72,8 @@ class Extras:
         if self.texts is not None:
             _check_texts(self.texts, [options.source, options.target, *files.values(), *inputs], self.force)
         check_extras(files, options.source, options.target, inputs)
-        if self.summary and not table_writer(self.summary, Layout(())).takes_any_fields:
-            raise UsageError(
-                f"{self.summary}: only OUT can have that format. Name a .jsonl, .csv, .tsv or .xlsx file."
-            )
+        if self.summary:
+            check_table_name(self.summary, SUMMARY)
         for name, kind in ((self.summary, SUMMARY), (self.html, PAGE)):
             if name:
                 check_replaceable(Path(name), kind, options.force)
@@ -85,7 +81,7 @@ class Extras:
     def note(self, piece: Piece, relations: list[FoundRelation], words: int, sentences: int) -> bytes:
         if not self.files:
             return b""
-        counts = Counter(relation.sense for relation in relations)
+        counts = count_relations((it.sense, bool(it.connective_spans)) for it in relations)
         shown = [_spans_only(it) for it in relations if _end(it) <= piece.shown_end]
         note = Note(
             piece.doc,
@@ -107,7 +103,7 @@ class Extras:
             write_texts(Path(self.texts), texts, self.force)
             log.info("The texts went to %s.", self.texts)
         if self.html:
-            _write(self.html, PAGE, map(str.encode, self._page(model, notes)))
+            write_output(self.html, PAGE, map(str.encode, self._page(model, notes)))
             log.info("The page went to %s.", self.html)
         if self.summary:
             _write_summary(self.summary, model.parser().senses, notes)
@@ -156,30 +152,13 @@ def _spans_only(relation: FoundRelation) -> FoundRelation:
 
 
 def _write_summary(name: str, senses: tuple[str, ...], notes: Notes) -> None:
-    counted = ("relations", *senses)
-    fields = ("doc", "words", "sentences", *counted, *map(RATE.format, counted))
+    fields = summary_fields(senses)
     columns = tuple(dict.fromkeys(it for line in notes() for it in _decode(line).columns))
-    writer = table_writer(name, Layout(fields, columns, fields_first=True))
-    if writer.is_appendable:
-        _write(name, SUMMARY, _summary(writer, senses, notes))
-        return
-    with whole_file(Path(name).resolve()) as draft:
-        with (chunks := Path(f"{draft}.chunks")).open("wb") as file:
-            file.writelines(_summary(writer, senses, notes))
-        try:
-            with draft.open("wb") as file:
-                writer.assemble(chunks, file)
-        except DoesNotFit as excess:
-            raise GtsenseError(excess.keep(name)) from None
-    record_output(Path(name), SUMMARY)
-
-
-def _summary(writer: Writer, senses: tuple[str, ...], notes: Notes) -> Iterator[bytes]:
-    yield writer.header()
-    for note in _documents(notes):
-        counts = [sum(note.counts.values()), *(note.counts.get(sense, 0) for sense in senses)]
-        rates = (round(1000 * count / max(note.words, 1), 3) for count in counts)
-        yield writer.chunk([Row([note.doc, note.words, note.sentences, *counts, *rates], note.columns)])
+    rows = (
+        Row(summary_values(it.doc, it.words, it.sentences, it.counts, fields), it.columns)
+        for it in _documents(notes)
+    )
+    write_table(name, SUMMARY, Layout(fields, columns, fields_first=True), rows)
 
 
 def _documents(notes: Notes) -> Iterator[Note]:
@@ -195,11 +174,3 @@ def _documents(notes: Notes) -> Iterator[Note]:
             whole.counts = Counter(whole.counts) + Counter(note.counts)
             whole.relations += note.relations
     yield from filter(None, [whole])
-
-
-def _write(name: str, kind: Kind, pieces: Iterable[bytes]) -> None:
-    with whole_file(Path(name).resolve()) as draft:
-        zipped = name.lower().endswith(".gz")
-        with gzip.GzipFile(draft, "wb", mtime=0) if zipped else draft.open("wb") as file:
-            file.writelines(pieces)
-    record_output(Path(name), kind)

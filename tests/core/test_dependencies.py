@@ -13,7 +13,8 @@ def canonical(name):
 
 def test_every_library_that_we_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = set(map(canonical, project["dependencies"] + project["optional-dependencies"]["spark"]))
+    extras = project["optional-dependencies"]
+    declared = set(map(canonical, project["dependencies"] + extras["spark"] + extras["spacy"]))
     imported = set()
     for path in (ROOT / "gtsense").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
