@@ -129,20 +129,22 @@ def join_broken_words(text: str) -> str:
     """Replace each hyphen and line break inside a word with as many soft hyphens, so that no place changes.
 
     A compound keeps its hyphen if it has another, has a capital after it, or is written so elsewhere in the text.
+    In a text that was set without hyphenation, as word processors do by default, every hyphen stays.
     """
-    if not _BROKEN.search(text):
+    if not (breaks := list(_BROKEN.finditer(text))):
         return text
     compounds = {it.lower() for it in _COMPOUND.findall(text)}
+    unhyphenated = _is_unhyphenated(text, breaks)
 
     def joined(found: re.Match[str]) -> str:
-        last = _LAST_WORD.search(text, max(0, found.start() - 40), found.start())
-        assert last is not None
+        last = _first_part(text, found)
         first, second = last[2], found[1]
         capital = second[0].isupper() and not (first + second).isupper()
         if (second in _CONJUNCTIONS and found[0][0] != SOFT_HYPHEN) or (capital and found[0].count("\n") > 1):
             return found[0]
         compound = (
             capital
+            or unhyphenated
             or last[1]
             or found[2]
             or first.lower() in _FIRST_PARTS
@@ -151,3 +153,17 @@ def join_broken_words(text: str) -> str:
         return (found[0][0] if compound else "").ljust(len(found[0]), SOFT_HYPHEN)
 
     return _BROKEN.sub(joined, text)
+
+
+def _first_part(text: str, broken: re.Match[str]) -> re.Match[str]:
+    last = _LAST_WORD.search(text, max(0, broken.start() - 40), broken.start())
+    assert last is not None
+    return last
+
+
+def _is_unhyphenated(text: str, breaks: list[re.Match[str]]) -> bool:
+    """Whether few lines end in a hyphen, and the words that they would make seldom stand elsewhere in the text."""
+    if not 2 < len(breaks) < text.count("\n") / 30:
+        return False
+    words = set(re.findall(r"\w+", text.lower()))
+    return 4 * sum((_first_part(text, it)[2] + it[1]).lower() in words for it in breaks) < len(breaks)

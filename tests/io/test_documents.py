@@ -20,6 +20,7 @@ from tests.jobs import json_lines
 
 FILES, SAVED = ROOT / "tests/faults/files", ROOT / "tests/io/saved"
 LIBRARY = (FILES / "library.txt").read_text()
+BREAKS = [("snow-", "packed"), ("wind-", "up"), ("two-", "week"), ("10-", "20")]
 
 
 def text_of(path):
@@ -93,6 +94,24 @@ def test_word_text_that_was_moved_or_hidden_or_is_a_fields_code_is_left_out():
     assert text_of(word_file(body)) == "We left early.\n"
 
 
+def test_text_boxes_follow_their_paragraph_and_raised_digits_stay_raised():
+    box = "<txbxContent><p><r><t>A box.</t></r></p></txbxContent>"
+    body = (
+        '<sdt><docPartGallery val="Table of Contents"/><sdtContent><p><r><t>Costs 1</t></r></p></sdtContent></sdt>'
+        f"<p><r><t>It has </t></r><r><Choice><drawing>{box}</drawing></Choice><Fallback>{box}</Fallback></r>"
+        '<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>5</t></r><r><t> tiles.</t></r></p>'
+    )
+    content = (
+        '<d><style name="up"><text-properties text-position="super 58%"/></style>'
+        '<style name="off"><text-properties display="none"/></style>'
+        "<p>It has <frame><text-box><p>A box.</p></text-box><title>Box 1</title></frame>"
+        '<span style-name="off">just </span>10<span style-name="up">5</span> tiles.</p></d>'
+    )
+    write({"a.html": "<p>It has 10<sup>5</sup> tiles.</p><pre><code>x = 1</code></pre><p>A box.</p>"})
+    files = word_file(body), with_part(SAVED / "changes.odt", "content.xml", content), "a.html"
+    assert [*map(text_of, files)] == ["It has 10⁵ tiles.\n\nA box.\n"] * 3
+
+
 def test_a_pdf_in_two_columns_has_whole_paragraphs_and_its_footnotes_apart():
     found = text_of(SAVED / "two.pdf").strip().split("\n\n")
     assert [it for it in found if "FOOT" not in it] == (SAVED / "two.txt").read_text().strip().split("\n\n")
@@ -107,6 +126,26 @@ def test_a_word_that_a_page_broke_is_whole_and_heads_that_count_the_pages_go():
     assert text_of(pdf_file(first, second)) == (
         "The pass had been shut for a week and so we all turned back, because the snow had covered the only path.\n"
     )
+
+
+def test_a_head_in_large_type_goes_but_footnotes_that_count_the_pages_stay():
+    head = "BT/F 14 Tf 50 730 Td(Town Studies)Tj ET\n"
+    body = printed("The pass had been shut for a week", "and so we all turned back.", top=690)
+    notes = {1: "May", 2: "June", 3: "July"}
+    pages = (
+        head + body + printed(f"{at} See our long notes of", f"{it}.", top=90) for at, it in notes.items()
+    )
+    found = text_of(pdf_file(*pages))
+    assert "Town" not in found and all(
+        f"{at} See our long notes of {it}." in found for at, it in notes.items()
+    )
+
+
+def test_a_pdf_without_hyphenation_keeps_the_hyphens_of_its_compounds():
+    plain = ["and so we all turned back again"] * 40
+    pages = (printed(*plain, f"and so we turned to the {a}", f"{b} road.") for a, b in BREAKS)
+    found = text_of(pdf_file(*pages))
+    assert all(f" {a}{b} " in found for a, b in BREAKS)
 
 
 def test_a_scan_is_refused_and_a_blank_pdf_is_empty():
@@ -165,6 +204,20 @@ def test_subtitles_are_running_speech():
     ]
     write({"a.vtt": "\n\n".join(cues).replace("\n", "\r\n")})
     assert text_of("a.vtt") == "We missed the last ferry because Tom & I were late.\n\nWhy? It was dark.\n"
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ["We missed", "We missed\nthe ferry.", "We missed\nthe ferry.\nNo.", "the ferry.\nNo.\nNo."],
+        ["We", "We missed", "We missed\nthe", "the ferry.\nNo. No."],
+        ["JOHN: We missed", "(SIGHS) the ferry.", "No.", "No."],
+    ],
+)
+def test_rolling_captions_and_speakers_names_add_no_words(cues):
+    timed = (f"{at + 1}\n00:00:0{at},000 --> 00:00:0{at + 1},000\n{it}\n" for at, it in enumerate(cues))
+    write({"a.srt": "\n".join(timed)})
+    assert text_of("a.srt") == "We missed the ferry. No. No.\n"
 
 
 def test_a_treebank_keeps_its_documents_and_its_sentences(here):

@@ -7,11 +7,12 @@ from typing import Any
 
 from gtsense.core.libraries import naming_missing_libraries
 from gtsense.io.files import InputFile
-from gtsense.io.formats.plain import Content, paragraphs, whole_text
+from gtsense.io.formats.plain import RAISED, Content, paragraphs, whole_text
 
 _CHARSET = re.compile(rb"""<meta\b[^>]{0,200}?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _NO_ARTICLE = (
-    "//script|//style|//template|//nav|//footer|//*[@hidden]|//del|//rt|//sup[.//a]|//a[sup][not(text())]"
+    "//script|//noscript|//style|//template|//nav|//footer|//pre[code]|//*[@hidden]|//del|//rt"
+    "|//sup[.//a]|//a[sup][not(text())]"  # the marks of footnotes
 )
 _BLOCKS = ("p", "head", "item", "list", "quote", "cell", "row", "table", "div")  # as trafilatura names them
 _BREAK = "\0"
@@ -31,6 +32,8 @@ def read(file: InputFile) -> Iterator[Content]:
         for element in page.xpath(_NO_ARTICLE):
             if element is not page:
                 element.drop_tree()
+        for element in page.iter("sup"):
+            element.text = (element.text or "").translate(RAISED)
         options = trafilatura.settings.Extractor(output_format="python", comments=False)
         # Below this size it would give up, and run all the paragraphs together.
         options.min_extracted_size = min(options.min_extracted_size, len(page.text_content().strip()) // 4)

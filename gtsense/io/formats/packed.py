@@ -17,6 +17,8 @@ MAX_DEPTH = 1000  # of XML
 DAMAGED = "the file is damaged, or is no {} ({}). Open it in the program that made it, and save it again."
 ENCRYPTED = "the file is encrypted. Save a copy without a password."
 
+Event = tuple[str, str, Any]
+
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"  # of Office 97's files, and of later ones that have a password
 
 
@@ -61,9 +63,7 @@ def unpack(archive: zipfile.ZipFile, name: str) -> bytes:
         return file.read(member.file_size + 1)
 
 
-def xml_events(
-    archive: zipfile.ZipFile, name: str, left_out: Iterable[str]
-) -> Iterator[tuple[str, str, Any]]:
+def xml_events(archive: zipfile.ZipFile, name: str, left_out: Iterable[str]) -> Iterator[Event]:
     """Each `start` and `end` of an element with its local name and attributes, and each `text` with its element's.
 
     Elements that are `left_out` give nothing, nor does what they hold. No tree is built, so memory stays small.
@@ -85,7 +85,7 @@ class _Events:
     """The target of an XML parser."""
 
     def __init__(self, left_out: frozenset[str]) -> None:
-        self.found: list[tuple[str, str, Any]] = []
+        self.found: list[Event] = []
         self._left_out, self._open, self._skipped = left_out, [""], 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:

@@ -20,10 +20,10 @@ MAX_STREAM_BYTES, MAX_UNPACKED_BYTES = 32 * 2**20, 2**30  # without pictures
 FEWEST_CHARACTERS = 60  # a scanned page may have a stamp or a number as text
 
 _STREAM = re.compile(rb">>\s*stream\r?\n")
-_LINE = re.compile(
-    r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?"
-)  # PDFium has \x02 for a hyphen at a line's end
-_NOTE_MARK = re.compile(r"(?<=[^\d\s]) ?(\d{1,3}(?:[,–-]\d{1,3})*|[*†‡]+)(?!\w)")
+# PDFium has \x02 for a hyphen at a line's end.
+_LINE = re.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")
+_NOTE_MARK = re.compile(r"(?:^|(?<=[^\d\s]) ?)(\d{1,3}(?:[,–-]\d{1,3})*|[*†‡]+)(?!\w)")
+_BULLET = re.compile(r"^[\uf000-\uf0ff](?= )")  # in a font of symbols
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\x02": "-", "\0": ""})
 
 log = logging.getLogger(__name__)
@@ -96,14 +96,15 @@ def _lines(page: Any, number: int, raw: Any) -> list[Line]:
     lines, sideways, height = list[Line](), list[Line](), page.get_height()
     for found in _LINE.finditer(text):
         begin, end = found.span()
-        first, last = place(begin), place(end - 1)
-        middle = place(next(at for at in range((begin + end) // 2, end) if not text[at].isspace()))
-        _, down, size, upright = sorted((first, middle, last), key=lambda it: it[2])[1]
+        shown = [at for at in range(begin, end) if not text[at].isspace()]
+        first, *middle, last = (place(shown[(len(shown) - 1) * it // 4]) for it in range(5))
+        _, down, size, upright = sorted((first, *middle, last), key=lambda it: it[2])[-2]  # no initial
         words = found[0]
         for mark in reversed(list(_NOTE_MARK.finditer(words))):
             if place(begin + mark.start(1))[1] < down - size / 5:
                 words = words[: mark.start()] + words[mark.end() :]
-        words = words.translate(_LIGATURES).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        words = _BULLET.sub("•", words.translate(_LIGATURES))
+        words = words.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
         if words.strip():
             line = Line(words.strip(), number, first[0], last[0] + size / 2, down, down / (height or 1), size)
             (lines if upright else sideways).append(line)

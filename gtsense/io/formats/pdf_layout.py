@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise, takewhile
 from statistics import mode
 from typing import NamedTuple
 
@@ -18,8 +18,10 @@ MOST_BETWEEN = 30  # footnotes, captions and the like that may stand between the
 _NUMBER = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(r"\W*(?:(?i:page|seite|p\.) )?(?:\d{1,4}(?: ?(?:/|of|von) ?\d+)?|[ivx]{1,6})\W*")
 _FINISHED = re.compile(r"[.!?…:。！？][\W\d]*$")
-_ITEM = re.compile(r"[•◦▪\uf0b7]|(?:\d{1,3}|[a-z])[.)] ")
-_LINE_BREAK = re.compile(rf"(?<=\w-)\n(?!and |or |und |oder )|(?:(?<={UNSPACED.pattern})|(?<=[，。、]))\n")
+_ITEM = re.compile(r"[•◦▪]|(?:\d{1,3}|[a-z])[.)] ")
+_LINE_BREAK = re.compile(  # that stands for no space
+    rf"(?<=\w[-–—])\n(?!and |or |und |oder )|\n(?=—\w)|(?:(?<={UNSPACED.pattern})|(?<=[，。、]))\n"
+)
 
 
 class Line(NamedTuple):
@@ -83,38 +85,45 @@ def _spacing(pages: list[list[Line]], size: float) -> float:
 
 def _margins(pages: list[list[Line]], size: float, spacing: float) -> set[Line]:
     """Page numbers, and lines that stand apart at a page's top or foot and recur there, or count the pages."""
-    apart = [
-        line for page in pages for at_top in (True, False) for line in _apart(page, at_top, size, spacing)
-    ]
+    edges = [_apart(page, at_top, size, spacing) for page in pages for at_top in (True, False)]
 
     def marks(line: Line) -> set[tuple[int, object]]:
-        edges = _NUMBER.findall(f"{line.text[:4]} {line.text[-4:]}")
+        numbers = _NUMBER.findall(f"{line.text[:4]} {line.text[-4:]}")
         wording = _NUMBER.sub("0", line.text)
-        return {(round(line.down / 4), it) for it in (wording, *(int(it) - line.page for it in edges))}
+        return {(round(line.down / 4), it) for it in (wording, *(int(it) - line.page for it in numbers))}
 
-    counts = Counter(mark for mark, _ in {(mark, line.page) for line in apart for mark in marks(line)})
-    return {
-        it for it in apart if _PAGE_NUMBER.fullmatch(it.text) or max(map(counts.__getitem__, marks(it))) > 1
-    }
+    places = {(mark, line.page) for edge in edges for line in edge for mark in marks(line)}
+    counts = Counter(mark for mark, _ in places)
+
+    def is_margin(line: Line) -> bool:
+        # A heading has larger type, and a short paragraph or a footnote ends as a sentence does.
+        is_like_text = line.size > 1.15 * size or line.text[-1] in '.!?。”"'
+        if is_like_text and 0.06 < line.share < 0.94:
+            recurs = counts[round(line.down / 4), _NUMBER.sub("0", line.text)] > max(2, len(pages) / 3)
+        else:
+            recurs = max(map(counts.__getitem__, marks(line))) > 1
+        return recurs or bool(_PAGE_NUMBER.fullmatch(line.text))
+
+    found = set[Line]()
+    for edge in edges:  # no margin lies beyond a row of text, such as a footnote's last line
+        rows = ([*filter(is_margin, row)] for _, row in groupby(edge, lambda it: round(it.down)))
+        found.update(*takewhile(bool, rows))
+    return found
 
 
-def _apart(page: list[Line], at_top: bool, size: float, spacing: float) -> Iterator[Line]:
-    """The lines at one edge of a page that may be a running head or a page number."""
+def _apart(page: list[Line], at_top: bool, size: float, spacing: float) -> list[Line]:
+    """The lines at one edge of a page that may be a running head or a page number, from the outermost."""
     depths = {line: round(line.down if at_top else -line.down) for line in page}
     rows, widest = sorted(set(depths.values()))[:4], max((it.right - it.left for it in page), default=0)
-    gaps = {row: (after - row) / size for row, after in pairwise(rows)}
+    gaps, found = {row: (after - row) / size for row, after in pairwise(rows)}, []
     for line, depth in depths.items():
-        share, gap = (
-            line.share if at_top else 1 - line.share,
-            max((gaps[it] for it in gaps if it >= depth), default=0),
-        )
+        gap = max((gaps[it] for it in gaps if it >= depth), default=0)
         is_short = depth == rows[0] and line.right - line.left < 0.7 * widest
-        # A heading has larger type, and a short paragraph or a footnote ends as a sentence does.
-        is_like_a_head = share < 0.06 or (line.size < 1.15 * size and line.text[-1] not in '.!?。”"')
         is_apart = gap > 1.3 * spacing or (is_short and gap > 1.7)
         is_number = depth == rows[0] and _PAGE_NUMBER.fullmatch(line.text)
-        if share < MARGIN and (is_number or (is_apart and is_like_a_head)):
-            yield line
+        if (line.share if at_top else 1 - line.share) < MARGIN and (is_number or is_apart):
+            found.append(line)
+    return sorted(found, key=depths.__getitem__)
 
 
 def _blocks(page: list[Line], spacing: float) -> Iterator[Block]:

@@ -18,6 +18,7 @@ _WIDE = re.compile(r"[\udcfe\udcffþÿ]{2}|\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}")
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19]")
 _ROWS = re.compile(r'\{.{0,999}?"text"\s*:|(?:[\w"]+[,;\t])*"?text"?(?:[,;\t][\w"]+)*\r?\n')
 _START = re.compile(r"\A\.START(?=[ \t]*[\r\n])")
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")  # so that 10⁵ is not read as 105
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ PAUSE = 4000  # milliseconds of silence that end a paragraph
 
 _BLOCK_END = re.compile(r"\n[ \t]*\n(?=.*-->|.+\n.*-->|NOTE\b|STYLE\b|REGION\b)")
 _TIMES = re.compile(r"^.*-->", re.MULTILINE)
-_NO_SPEECH = re.compile(r"<[/\w][^<>]*>|\[[^\[\]]*\]|[♪♫]")
-_NEW_SPEAKER = re.compile(r"^(?:[-–]|>>) ?")
+_NO_SPEECH = re.compile(r"<[/\w][^<>]*>|\[[^\[\]]*\]|\([A-Z\s]{4,}\)|[♪♫]")
+_NEW_SPEAKER = re.compile(r"^(?:(?:[-–]|>>) ?)?(?:[A-Z][A-Z .]{1,20}: (?=.*[a-z]))?")
 _CARRIED_ON = re.compile(r"(?:\.\.\.|…) (?:\.\.\.|…) ?")
 
 
@@ -36,14 +36,27 @@ def read(file: InputFile, dialect: str) -> Iterator[Content]:
 
 def _paragraphs(cues: Any) -> Iterator[list[str]]:
     lines: list[str] = []
-    shown, end = list[str](), 0
+    shown, end, rolls = list[str](), 0, False
     for cue in cues:
         if lines and cue.start - end > PAUSE and not (lines[-1][-1].isalnum() or lines[-1][-1] in ",…"):
             yield lines
-            lines = []
+            lines, shown = [], []
         spoken = html.unescape(_NO_SPEECH.sub("", cue.plaintext)).splitlines()
         new = [said for line in spoken if (said := _NEW_SPEAKER.sub("", line.strip()))]
-        # Rolling captions show the last line again, above the next.
-        lines += new[new[:1] == shown[-1:] and cue.start <= end and (len(new) > 1 or cue.duration < 100) :]
+        repeated = _repeated(shown, new) if cue.start <= end + 100 else 0
+        if len(new) == 1 and new == shown[-1:] and cue.duration >= 100 and not rolls:  # it is said again
+            repeated = 0
+        rolls = rolls or bool(repeated)
+        lines[len(lines) - repeated :] = new
         shown, end = new, cue.end
     yield lines
+
+
+def _repeated(shown: list[str], new: list[str]) -> int:
+    """How many lines a rolling caption shows again. The last of them may have grown by some words."""
+    for count in range(min(len(shown), len(new), 4), 0, -1):
+        last = shown[-1]
+        grown = last[-1] not in ".!?" and new[count - 1].startswith(f"{last} ")
+        if shown[-count:-1] == new[: count - 1] and (new[count - 1] == last or grown):
+            return count
+    return 0

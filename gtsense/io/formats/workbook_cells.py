@@ -16,7 +16,7 @@ DAMAGED = 3  # an exit status
 
 def _value(cell: Any) -> Any:
     if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
     return str(cell) if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) else cell
 
 
