@@ -35,11 +35,13 @@ def annotated(corpus: Corpus, part: str) -> list[Annotated]:
             relations[relation.doc].append(relation)
     documents = []
     names = ColumnNames(sheet=corpus.sheet)
-    for doc, text, placed, _ in read_annotated(corpus.files[part], corpus.encoding, names, corpus.language):
+    for doc, text, placed, _, markdown in read_annotated(
+        corpus.files[part], corpus.encoding, names, corpus.language
+    ):
         kept = relations[doc]
         if kept and not isinstance(kept[0].arg1, DocumentSpan):
             senses = {relation.id: relation.senses for relation in kept}
             kept = [replace(it, senses=senses[it.id]) for it in placed if it.id in senses]
         if doc in wanted:
-            documents.append(Annotated(doc, text, kept, relations[doc][0].language))
+            documents.append(Annotated(doc, text, kept, relations[doc][0].language, markdown))
     return sorted(documents, key=lambda document: document.doc)

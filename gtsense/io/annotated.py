@@ -34,6 +34,7 @@ class Annotated(NamedTuple):
     text: str
     relations: list[Relation]
     language: str = ENGLISH
+    markdown: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ def read_annotated(
 
     def annotated(doc: str, relations: list[Relation]) -> Annotated:
         try:
-            return Annotated(doc, texts.text(doc), relations, texts.document(doc).language or ENGLISH)
+            document = texts.document(doc)
+            return Annotated(doc, document.text, relations, document.language or ENGLISH, document.markdown)
         except Fault as fault:
             raise GtsenseError(f"Document {doc!r}: {fault}") from None
 

@@ -17,7 +17,7 @@ from gtsense.io.folders import TEXTS
 from gtsense.io.pairs import check_length, label_of, senses_of
 from gtsense.io.records import Reader, undecodable
 from gtsense.io.spans import SPAN_FIELDS, extents_of, misfit
-from gtsense.io.text_files import substitute_name
+from gtsense.io.text_files import MARKDOWN, substitute_name
 from gtsense.io.writing import Layout, Writer, unguarded
 from gtsense.text.document import Document, DocumentSpan
 
@@ -59,7 +59,8 @@ class TextFolder:
         if not doc or "\0" in doc or name.anchor or ".." in name.parts:
             without = f", without its {self.suffix}" if self.suffix else ""
             raise Fault(f"the document's name is {doc!r}. Name a file in {self.folder}{without}.")
-        return self.folder / name
+        plain, markdown = self.folder / name, self.folder / f"{doc}{MARKDOWN}"
+        return markdown if self.suffix and not os.path.exists(plain) and os.path.exists(markdown) else plain
 
     @lru_cache(maxsize=1024)  # noqa: B019
     def find(self, name: str) -> str:
@@ -92,7 +93,9 @@ class TextFolder:
 
     @lru_cache(maxsize=TEXTS_KEPT)  # noqa: B019
     def document(self, doc: str) -> Document:
-        return Document(self.text(doc), self.language)
+        return Document(
+            self.text(doc), self.language, bool(self.suffix) and self.path(doc).suffix == MARKDOWN
+        )
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,7 @@ class CorpusReader(Reader):
             )
             raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
         span = document.span(
-            extents_of(field, fields, document.text, path, _CORRECTED if corrected else _ANNOTATED)
+            extents_of(field, fields, document.text, path, _CORRECTED if corrected else _ANNOTATED), words
         )
         check_length(field, span.text)
         if not corrected:

@@ -13,7 +13,7 @@ from gtsense.io.columns import field_of
 from gtsense.io.files import open_input, suffix_of
 from gtsense.io.formats import DOCUMENT_FORMATS, format_of_texts
 from gtsense.io.parses import PARSES_FILES
-from gtsense.io.text_files import RECORD
+from gtsense.io.text_files import MARKDOWN, RECORD
 
 CONLL_FILES, RAW = ("relations.json", "relations-no-senses.json"), "raw"
 CORPUS_FILES, TEXTS = (
@@ -89,7 +89,9 @@ def texts_beside(relations: Path) -> Path | None:
 
 
 def text_files(texts: Path) -> list[Path]:
-    return sorted(file for file in texts.rglob("*.txt") if file.is_file())
+    """A corpus's texts. A Markdown file counts unless a .txt file has its name."""
+    found = (file for suffix in (MARKDOWN, ".txt") for file in texts.rglob(f"*{suffix}") if file.is_file())
+    return sorted({file.with_suffix(""): file for file in found}.values())
 
 
 def paths_in(folder: Path, within: str = "") -> Iterator[str]:

@@ -15,11 +15,13 @@ from gtsense.io.files import BOM
 
 RECORD = ".gtsense-texts.json"  # in the folder, so that it still knows its own files once it is moved
 RECORD_FORMAT = 1
+MARKDOWN = ".md"  # such a text keeps its suffix, so that its markup is still known for that
 LONGEST_NAME = 200  # bytes
 
 # What some system forbids in a file's name, what hides a file, and what another document's file may be called.
 _UNFIT = re.compile(
-    r'[\0-\x1f<>:"\\|?*]|(?:^|/)(?:[./]|$|(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$))|(?:[. ]|\.txt)/|~[0-9a-f]{16}$',
+    r'[\0-\x1f<>:"\\|?*]|(?:^|/)(?:[./]|$|(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$))'
+    r"|(?:[. ]|\.txt|\.md)/|~[0-9a-f]{16}$",
     re.IGNORECASE,
 )
 
@@ -38,7 +40,7 @@ def _files(folder: Path) -> dict[str, Path]:
     """By the digests of their names and contents. Hidden files, such as a file manager's, don't count."""
     found = {it.relative_to(folder).as_posix(): it for it in sorted(folder.rglob("*")) if it.is_file()}
     return {
-        digest_of(os.fsencode(name), file_digest(path) if name.endswith(".txt") else ""): path
+        digest_of(os.fsencode(name), file_digest(path) if name.endswith((".txt", MARKDOWN)) else ""): path
         for name, path in found.items()
         if "/." not in f"/{name}"
     }
@@ -70,17 +72,22 @@ def check_texts_folder(folder: Path, force: bool) -> None:
         )
 
 
-def write_texts(folder: Path, documents: Iterable[tuple[str, str]], force: bool) -> None:
-    """Write each name's text, and remove an earlier job's. Even `force` removes no other file that isn't in the way."""
+def write_texts(folder: Path, documents: Iterable[tuple[str, str, bool]], force: bool) -> None:
+    """Write each document, which is a name, a text and whether that is Markdown, and remove an earlier job's.
+
+    Even `force` removes no other file that isn't in the way.
+    """
     with doing(f"write {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder) as drafts:
             taken = set[str]()
-            for doc, text in documents:
+            for doc, text, markdown in documents:
                 key = normalize("NFC", doc).casefold()
                 is_fit = key not in taken and not _UNFIT.search(doc) and len(doc.encode()) <= LONGEST_NAME
                 taken.add(key)
-                draft = drafts / f"{doc if is_fit else substitute_name(doc)}.txt"
+                draft = drafts / (
+                    (doc if is_fit else substitute_name(doc)) + (MARKDOWN if markdown else ".txt")
+                )
                 draft.parent.mkdir(parents=True, exist_ok=True)
                 draft.write_bytes((BOM * text.startswith(BOM) + text).encode())  # a reader drops one
             check_texts_folder(folder, force)

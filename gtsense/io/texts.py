@@ -192,4 +192,7 @@ def _row_texts(source: Source, prefix: str) -> Iterator[Record]:
                 try:
                     yield record[0], reader.decode(record, text, record[0] if reader.unit == "row" else count)
                 except GtsenseError as error:
-                    yield record[0], BadRecord(reader.quote(record[1]), str(error))
+                    remedy = " If the file is no table, give --format text." * (
+                        not layouts and not reader.columns
+                    )
+                    yield record[0], BadRecord(reader.quote(record[1]), f"{error}{remedy}")

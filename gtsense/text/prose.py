@@ -45,6 +45,20 @@ class Prose(Struct, frozen=True):
         piece = bisect_right(self.starts, at) - 1
         return self.sources[piece] + at - self.starts[piece]
 
+    def shown(self, extents: Iterable[Extent]) -> str:
+        """What a reader sees at these extents of the document. A space stands for any prose between two."""
+        parts, last = [], 0
+        for begin, end in (map(self._place, extent) for extent in extents):
+            parts += [" " * (begin != last), self.text[begin:end]]
+            last = end
+        return "".join(parts).replace(SOFT_HYPHEN, "")
+
+    def _place(self, source: int) -> int:
+        """The place in `text` of a place in the document, or of what follows it if it is omitted."""
+        piece = bisect_right(self.sources, source) - 1
+        end = self.starts[piece + 1] if piece + 1 < len(self.starts) else len(self.text)
+        return min(self.starts[piece] + source - self.sources[piece], end)
+
     def part(self, begin: int, end: int) -> "Prose":
         """The prose from one word's beginning to another's end, both given as places in the document."""
         first, stop = bisect_right(self.sources, begin) - 1, bisect_left(self.sources, end)

@@ -129,7 +129,7 @@ class Parse:
             )
         if listing.passed_over:
             log.info(
-                "Passed over %s in %s: hidden, or in no format of documents.",
+                "Passed over %s in %s: hidden, a table, or in no format of documents.",
                 counted(listing.passed_over, "file"),
                 folder,
             )

@@ -41,6 +41,7 @@ class Note(msgspec.Struct):
     text: str | None  # these two only as far as the page may show them
     relations: list[FoundRelation]
     whole: str | None = None  # the text for --texts
+    markdown: bool = False
 
 
 _decode = msgspec.json.Decoder(Note, float_hook=Decimal).decode
@@ -94,12 +95,13 @@ class Extras:
             piece.shown,
             shown,
             piece.whole,
+            piece.markdown,
         )
         return encode_json(note) + b"\n"
 
     def write(self, model: Model, notes: Notes) -> None:
         if self.texts:
-            texts = ((it.doc, it.whole) for it in map(_decode, notes()) if it.whole is not None)
+            texts = ((it.doc, it.whole, it.markdown) for it in map(_decode, notes()) if it.whole is not None)
             write_texts(Path(self.texts), texts, self.force)
             log.info("The texts went to %s.", self.texts)
         if self.html:

@@ -52,7 +52,7 @@ def score_part(bundle: Path, corpus: Corpus, part: str) -> PartScores:
     if model.manifest.has_finder and with_texts(corpus, part):
         documents = annotated(corpus, part)
         each = tqdm(documents, f"Parsing {part}", leave=False, disable=None)
-        found = (model.parse(it.text, language=it.language) for it in each)
+        found = (model.parse(it.text, markdown=it.markdown, language=it.language) for it in each)
         parsed = score_documents(documents, found, corpus.scheme)
     return PartScores(
         labels, score_labels(gold, [it.sense for it in labels], corpus.scheme), by_corpus, parsed

@@ -243,6 +243,7 @@ def test_tokens_are_a_named_document(name, here):
         ("a.xml", "<a>We left.</a>", "hold markup"),
         ("a.tex", "We left.", "hold markup"),
         ("a.rels", "We left.", "gtsense predict"),
+        ("a.json", '{"settings": {"note": "We left."}}', "no table, give --format text"),
         ("a.txt", "{\\rtf1 We left.}", "holds markup"),
         ("page", "<!DOCTYPE html><p>We left.", "--format html"),
     ],

@@ -25,7 +25,7 @@ def conll_folder(mark="", text=TEXT, **changes):
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 def test_a_conll_folder_is_read_with_its_texts(mark):
-    ((doc, text, (relation,), _),) = read_annotated(conll_folder(mark) / "relations.json", "utf-8")
+    ((doc, text, (relation,), *_),) = read_annotated(conll_folder(mark) / "relations.json", "utf-8")
     assert (doc, text, relation.id, relation.type, relation.senses) == (
         "walk.1",
         TEXT,

@@ -146,6 +146,20 @@ def test_the_output_with_its_texts_is_a_corpus_whatever_the_names(suffix, here):
     assert sum(len(annotated(corpus, part)) for part in ("train", "dev")) == len(names)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_in_such_a_corpus_markup_and_broken_words_are_read_as_they_were_parsed(suffix, here):
+    markdown = (
+        "We left un**believ**ably early because 3 &lt; 4, as [Tom](https://example.org), a friend, said."
+    )
+    write({"in/a.md": markdown, "in/b.txt": (FILES.parent / "sentences/pdf-hyphen.txt").read_text()})
+    here("parse", "in", f"study/relations.{suffix}", "--texts", "study/text")
+    assert Path("study/text/a.md").read_text() == markdown
+    texts = {span.text for it in read_relations("study") for span in (it.arg1, it.connective, it.arg2)}
+    assert {"We left unbelievably early", "However", "although"} < texts
+    here("parse", "study", "again.jsonl")
+    assert f1(here, "study", "again.jsonl") == {1}
+
+
 def test_a_corrected_workbook_with_further_sheets_is_a_corpus(here):
     write(
         {

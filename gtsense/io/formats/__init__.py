@@ -64,7 +64,7 @@ FORMATS = {
     "ods": Format((".ods",), None, workbook.read, is_workbook=True),
     "rels": Format((".rels",), rels.recognises, rels.read),
     "text": Format((".txt",), read_documents=plain.read),
-    "markdown": Format((".md",), read_documents=partial(plain.read, markdown=True)),
+    "markdown": Format((".md", ".markdown"), read_documents=partial(plain.read, markdown=True)),
     "docx": Format((".docx",), read_documents=docx.read, is_packed=True),
     "odt": Format((".odt",), read_documents=odt.read, is_packed=True),
     "pdf": Format((".pdf",), read_documents=pdf.read, begins="%PDF-", is_packed=True),
@@ -142,7 +142,7 @@ def check_sheet(file: str, format: Format, names: ColumnNames) -> None:
 
 def format_of_relations(file: InputFile, names: ColumnNames) -> Format:
     """The suffix narrows the choice, and the first line that some format recognises settles it."""
-    documents = (suffix for it in DOCUMENT_FORMATS.values() if it.is_packed for suffix in it.suffixes)
+    documents = (suffix for it in DOCUMENT_FORMATS.values() if it is not PLAIN_TEXT for suffix in it.suffixes)
     _refuse(
         file.name,
         _UNREADABLE | dict.fromkeys(documents, "hold no pairs of arguments. Give it to `gtsense parse`."),
@@ -150,6 +150,8 @@ def format_of_relations(file: InputFile, names: ColumnNames) -> Format:
     by_suffix = formats_by_suffix(file.name, RELATION_FORMATS)
     if len(by_suffix) == 1:
         return by_suffix[0]
+    if file.first_bytes().startswith(b"PK\x03\x04"):  # an archive; one reader takes both kinds of workbook
+        return FORMATS["xlsx"]
     candidates: Sequence[Format] = by_suffix or list(RELATION_FORMATS.values())
     for line in file.ahead():
         for format in candidates:

@@ -59,6 +59,7 @@ class JsonReader(Reader):
     def row(self, content: str) -> Mapping[str, Any]:
         row = json_row(content)
         if self.columns is not None and (new := row.keys() - self.columns):
+            self.names.find(tuple(row))  # a row that lacks what is needed has a worse fault
             raise Fault(
                 f"`{min(new)}` is not in the first row, so OUT has no column for it. "
                 "Give IN as a file, or name a .jsonl file as OUT."

@@ -10,7 +10,7 @@ from gtsense.io.columns import Fault
 from gtsense.io.files import InputFile
 from gtsense.io.records import undecodable
 
-_BINARY = "this is no plain text, but {}. Save it as text (.txt) in UTF-8."
+_BINARY = "this is no plain text, but {}. Save it as text (.txt) in UTF-8, or name its format with --format."
 _SIGNATURES = {"%PDF-": "a PDF", "PK\x03\x04": "a Word file or another archive"}
 _SPACES = re.compile(r"[^\S\n]++")
 # A byte-order mark that is not this encoding's, or a zero beside each letter.

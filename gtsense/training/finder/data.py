@@ -40,7 +40,8 @@ class EncodedDocuments:
     def passages(self) -> Iterator[EncodedPassage]:
         states, start = np.load(self.states, mmap_mode="r") if self.states else None, 0
         for document in self.annotated:
-            for passage in passages(document.text, rules=self.connective_tables.rules(document.language)):
+            rules = self.connective_tables.rules(document.language)
+            for passage in passages(document.text, document.markdown, rules):
                 end = start + len(passage.forms)
                 yield EncodedPassage(document, passage, None if states is None else states[start:end])
                 start = end
