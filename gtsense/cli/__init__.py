@@ -14,6 +14,7 @@ from gtsense.core.libraries import naming_missing_libraries
 
 COMMANDS = (
     "parse",
+    "show",
     "study",
     "predict",
     "score",

@@ -35,15 +35,17 @@ def load_corpus(
     connective_tables: "ConnectiveTables | None" = None,
     columns: "ColumnSpec" = None,
     sheet: str | None = None,
+    needs_test: bool = False,
 ) -> Corpus:
     """Read a corpus whole, with its parses. `senses` names the scheme; by default the data decide.
 
     Without `language`, it has the one that the data name or, with `detect`, are surely in; else the `assumed` one.
+    With `needs_test`, a corpus without a test part gives up some of train for one, if that is large enough.
     """
     # `gtsense --help` imports this package, so the readers wait until they are needed.
     from gtsense.corpora.language import with_language
     from gtsense.corpora.parts import Part, read_parts, within_scheme
-    from gtsense.corpora.splitting import hold_out
+    from gtsense.corpora.splitting import can_spare_test, hold_out
     from gtsense.text.connective_tables import ConnectiveTables
 
     if data in (SAMPLE, GDTB) and Path(data).exists():
@@ -65,7 +67,7 @@ def load_corpus(
         path = Path(data).expanduser()
         if not data or not path.exists():
             raise GtsenseError(f"{data!r} doesn't exist. --data takes {SAMPLE}, {GDTB}, a folder or a file.")
-        found = read_parts(path, encoding, named, columns, sheet)
+        found = read_parts(path, encoding, named, columns, sheet, senses)
         name = path.resolve().name
         if name in (SAMPLE, GDTB):
             name = f"own-{name}"
@@ -79,6 +81,9 @@ def load_corpus(
     if "dev" not in parts:
         train, dev = hold_out(parts.pop("train"), first.source)
         parts = {"train": train, "dev": dev} | parts
+    if needs_test and "test" not in parts and can_spare_test(parts["train"]):
+        parts["train"], parts["test"] = hold_out(parts["train"], first.source, "test")
+        found["test"] = first
     digests = {part: _digest(relations, found.get(part, first).format) for part, relations in parts.items()}
     learnt = msgspec.msgpack.encode([scheme.name, scheme.senses, digests["train"], digests["dev"]])
     files = {} if data == SAMPLE else {part: Path(found.get(part, first).source).absolute() for part in parts}

@@ -119,14 +119,23 @@ def within_scheme(parts: dict[str, Part], scheme: Scheme) -> dict[str, Part]:
 
 
 def read_parts(
-    path: Path, encoding: str, language: str | None, columns: ColumnSpec = None, sheet: str | None = None
+    path: Path,
+    encoding: str,
+    language: str | None,
+    columns: ColumnSpec = None,
+    sheet: str | None = None,
+    senses: str | None = None,
 ) -> dict[str, Part]:
     """Read each part by its name. A single file, CoNLL folder or documents corpus is the train part."""
     names = ColumnNames.of_pairs(columns, sheet=sheet)
     unlabelled = names._replace(optional=("sense",))
     return {
         part: _read(
-            relations_file(place), encoding, language, names if part in ("train", "dev") else unlabelled
+            relations_file(place),
+            encoding,
+            language,
+            names if part in ("train", "dev") else unlabelled,
+            senses,
         )
         for part, place in find_parts(path).items()
     }
@@ -171,9 +180,9 @@ def _part_of(name: str) -> str | None:
     return parts[-1] if parts else None
 
 
-def _read(file: Path, encoding: str, language: str | None, names: ColumnNames) -> Part:
+def _read(file: Path, encoding: str, language: str | None, names: ColumnNames, senses: str | None) -> Part:
     relations, lines = [], []
-    with open_relations(file, encoding=encoding, names=names, language=language) as source:
+    with open_relations(file, encoding=encoding, names=names, language=language, senses=senses) as source:
         for line, relation in numbered_relations(source):
             relations.append(relation)
             lines.append(line)

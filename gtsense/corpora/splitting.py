@@ -1,4 +1,4 @@
-"""Hold out a dev part where the data have none. No seed is involved, so that all runs share one dev."""
+"""Hold out a dev or a test part where the data have none. No seed is involved, so that all runs share them."""
 
 import hashlib
 import logging
@@ -8,12 +8,21 @@ from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Relation
 
 ONE_IN = 5
+FEWEST_DOCUMENTS, FEWEST_PAIRS = 4, 100  # of a train part that can spare a test part
 
 log = logging.getLogger(__name__)
 
 
-def hold_out(relations: list[Relation], source: str) -> tuple[list[Relation], list[Relation]]:
-    """Train and dev, each in the file's order."""
+def can_spare_test(train: list[Relation]) -> bool:
+    """Relations of one document are alike, so a test part needs documents of its own, if any are named."""
+    documents = {relation.doc for relation in train} - {""}
+    return len(documents) >= FEWEST_DOCUMENTS if documents else len(set(map(_pair, train))) >= FEWEST_PAIRS
+
+
+def hold_out(
+    relations: list[Relation], source: str, part: str = "dev"
+) -> tuple[list[Relation], list[Relation]]:
+    """Train and the held-out part, each in the file's order."""
     by_document = len({relation.doc for relation in relations} - {""}) > 1
     units = [relation.doc if by_document and relation.doc else _pair(relation) for relation in relations]
     if len(set(units)) < 2:
@@ -22,11 +31,13 @@ def hold_out(relations: list[Relation], source: str) -> tuple[list[Relation], li
     train = [relation for relation, unit in zip(relations, units, strict=True) if unit not in held]
     dev = [relation for relation, unit in zip(relations, units, strict=True) if unit in held]
     log.info(
-        "There is no dev part, so %s is split by %s: %d relations for train and %d for dev.",
+        "There is no %s part, so %s is split by %s: %d relations for train and %d for %s.",
+        part,
         source,
         "document" if by_document else "relation",
         len(train),
         len(dev),
+        part,
     )
     return train, dev
 

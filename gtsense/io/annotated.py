@@ -12,6 +12,7 @@ import msgspec
 
 from gtsense.core.errors import GtsenseError
 from gtsense.core.relation import Extent, Relation
+from gtsense.core.senses import OWN
 from gtsense.io.columns import OWN_NAMES, ColumnNames, Fault
 from gtsense.io.corpus import TEXTS_KEPT, TextFolder
 from gtsense.io.files import BOM
@@ -101,9 +102,11 @@ def corpus_texts(path: Path, encoding: str, language: str | None = None) -> tupl
     return TextFolder.open(folder, encoding, language), names
 
 
-def read_labels(path: Path, encoding: str, names: ColumnNames = OWN_NAMES) -> Iterator[Relation]:
+def read_labels(
+    path: Path, encoding: str, names: ColumnNames = OWN_NAMES, senses: str | None = OWN
+) -> Iterator[Relation]:
     """The corpus's relations, without a look at its texts."""
-    with open_relations(path, names, encoding=encoding, texts=False) as source:
+    with open_relations(path, names, encoding=encoding, texts=False, senses=senses) as source:
         yield from (source.reader.decode(record, source.reader.relation) for record in source.records)
 
 
@@ -112,8 +115,12 @@ def read_annotated(
     encoding: str,
     names: ColumnNames = OWN_NAMES,
     language: str | None = None,
+    senses: str | None = OWN,
 ) -> Iterator[Annotated]:
-    """Each document, in the order of the rows, and then those that no row names. Rows may be in any order."""
+    """Each document, in the order of the rows, and then those without relations. Rows may be in any order.
+
+    A text that no row of a corrected table names has not been corrected, and is left out.
+    """
     texts, docs = corpus_texts(path, encoding, language)
     unread = dict.fromkeys(docs)
 
@@ -125,10 +132,15 @@ def read_annotated(
             raise GtsenseError(f"Document {doc!r}: {fault}") from None
 
     with open_relations(path, names, encoding=encoding, texts=False) as source:
-        order = [
-            sys.intern(source.reader.decode(it, _document_of, source.reader, texts)) for it in source.records
-        ]
-    with open_relations(path, names, encoding=encoding, language=language) as source:
+        order, finished, reader = [], set(), source.reader
+        for record in (it for it in source.all_records if it[1] is not None):
+            doc = sys.intern(reader.decode(record, _document_of, reader, texts))
+            finished.add(doc)
+            if not source.is_placeholder(record[1]):
+                order.append(doc)
+        if reader.columns is not None:
+            unread = {doc: None for doc in unread if doc in finished}
+    with open_relations(path, names, encoding=encoding, language=language, senses=senses) as source:
         reader = source.reader
         if isinstance(reader, ConllReader):
             reader = RawConllReader(reader.name, encoding, names, texts)

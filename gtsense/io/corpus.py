@@ -10,13 +10,15 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from gtsense.core.relation import Relation, pdtb_type
+from gtsense.core.relation import Extent, Relation, pdtb_type
+from gtsense.core.senses import OWN
 from gtsense.io.columns import ARGUMENTS, Fault, field_of, latest_predictions
+from gtsense.io.corrections import full_sense
 from gtsense.io.files import BOM
 from gtsense.io.folders import TEXTS
 from gtsense.io.pairs import check_length, label_of, senses_of
-from gtsense.io.records import Reader, undecodable
-from gtsense.io.spans import SPAN_FIELDS, extents_of, misfit
+from gtsense.io.records import BadRecord, Reader, undecodable
+from gtsense.io.spans import SPAN_FIELDS, corrected_extents, extents_of, misfit
 from gtsense.io.text_files import MARKDOWN, substitute_name
 from gtsense.io.writing import Layout, Writer, unguarded
 from gtsense.text.document import Document, DocumentSpan
@@ -26,7 +28,7 @@ _ANNOTATED = (
     "Spans count characters from 0, with each CR and without a byte-order mark. "
     "Give the text exactly as it was annotated, or mend the row."
 )
-_CORRECTED = "Keep the texts as they were parsed, and change a cell's words only together with its spans."
+_CORRECTED = "Keep the texts as they were parsed, and copy a cell's words from there."
 
 
 def read_text(path: Path, encoding: str) -> str:
@@ -104,6 +106,7 @@ class CorpusReader(Reader):
 
     table: Reader
     texts: TextFolder | None
+    senses: str | None  # the scheme that a corrected table's senses are checked against; `own` takes any
 
     format, gives_connectives = "documents", True
 
@@ -119,55 +122,93 @@ class CorpusReader(Reader):
     def writer(self, layout: Layout) -> Writer:
         return self.table.writer(layout)
 
+    @property
+    def is_corrected(self) -> bool:
+        """A table with a header is one that people edit, in a spreadsheet or in the reading page."""
+        return self.table.columns is not None
+
     def pair(self, row: Mapping[str, Any], predicted: bool = False) -> Relation:
-        pair, fields = (
-            self.table.pair(row, predicted).as_given(),
-            {field_of(name): it for name, it in row.items()},
-        )
-        if not predicted and "sense" not in self.names.find(tuple(row)):  # corrected output of `parse`
-            pair = replace(
-                pair, senses=senses_of(unguarded(label_of(latest_predictions(row).get("predicted_sense"))))
-            )
+        pair, fields = self.table.pair(row, predicted).as_given(), _fields(row)
+        if not predicted:
+            pair = replace(pair, senses=self._senses(pair, row))
         kind = label_of(fields.get("type"))
         pair = replace(pair, type=pdtb_type(kind) or kind, inserted=label_of(fields.get("inserted")))
         if not self.texts:
             return pair
         doc = self.texts.find(pair.doc)
         document, path = self.texts.document(doc), self.texts.path(doc)
-        spans = {
-            field: self._span(field, getattr(pair, field).text, fields, document, path)
-            for field in SPAN_FIELDS
-        }
+        spans = (
+            _corrected_spans(pair, fields, document, path)
+            if self.is_corrected
+            else {
+                it: _annotated_span(it, getattr(pair, it).text, fields, document, path) for it in SPAN_FIELDS
+            }
+        )
+        for field, span in spans.items():
+            check_length(field, span.text)
         return replace(pair, doc=doc, language=document.language, **spans)
 
-    def _span(
-        self, field: str, words: str, fields: dict[str, Any], document: Document, path: Path
-    ) -> DocumentSpan:
-        """In a table with a header the spans say what is meant, since a spreadsheet may spoil a cell's text."""
-        corrected = self.table.columns is not None
-        if words and not fields.get(f"{field}spans") and not corrected:
-            remedy = (
-                "A connective that isn't in the text goes in `inserted`."
-                if field == "connective"
-                else _ANNOTATED
-            )
-            raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
-        span = document.span(
-            extents_of(field, fields, document.text, path, _CORRECTED if corrected else _ANNOTATED), words
+    def _senses(self, pair: Relation, row: Mapping[str, Any]) -> tuple[str, ...]:
+        """Where a row of `parse` has been given no sense, its prediction stands."""
+        senses = pair.senses
+        if not senses and (self.is_corrected or "sense" not in self.names.find(tuple(row))):
+            senses = senses_of(unguarded(label_of(latest_predictions(row).get("predicted_sense"))))
+        elif not self.is_corrected:
+            return senses
+        if self.senses == OWN:
+            return tuple(map(unguarded, senses))
+        return tuple(dict.fromkeys(full_sense(it, self.senses) for it in senses))
+
+
+def is_placeholder(reader: Reader, content: Any) -> bool:
+    """Whether a row has NoRel and no words, which says that its document has no relations."""
+    try:
+        fields = {} if type(content) is BadRecord else _fields(reader.row(content))
+    except Fault:  # whoever decodes the row will name it
+        return False
+    is_empty = not any(label_of(fields.get(it + end)) for it in SPAN_FIELDS for end in ("", "spans"))
+    labels = (label_of(fields.get(it)) for it in ("type", "sense", "predictedsense"))
+    return is_empty and "NoRel" in map(pdtb_type, labels)
+
+
+def _fields(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {field_of(name): it for name, it in row.items()}
+
+
+def _annotated_span(
+    field: str, words: str, fields: dict[str, Any], document: Document, path: Path
+) -> DocumentSpan:
+    if words and not fields.get(f"{field}spans"):
+        remedy = (
+            "A connective that isn't in the text goes in `inserted`." if field == "connective" else _ANNOTATED
         )
-        check_length(field, span.text)
-        if not corrected:
-            if normalize("NFC", span.text) != normalize("NFC", words := " ".join(words.split())):
-                raise misfit(field, words, span.text, path, _ANNOTATED)
-        elif field in ARGUMENTS and not (span.extents and words):
-            raise Fault(f"`{field}` is empty. Give its words and `{field}_spans`, or delete the row.")
-        elif span.extents and not words:
+        raise Fault(f"`{field}` has text but no `{field}_spans`. {remedy}")
+    span = document.span(extents_of(field, fields, document.text, path, _ANNOTATED), words)
+    if normalize("NFC", span.text) != normalize("NFC", words := " ".join(words.split())):
+        raise misfit(field, words, span.text, path, _ANNOTATED)
+    return span
+
+
+def _corrected_spans(
+    pair: Relation, fields: dict[str, Any], document: Document, path: Path
+) -> dict[str, DocumentSpan]:
+    """Spans that fit a cell's words say what is meant, since a spreadsheet may spoil the words."""
+    extents: dict[str, list[Extent]] = {}
+    for field in (*ARGUMENTS, "connective"):
+        beside = extents["arg2"] if field == "connective" else []
+        extents[field] = corrected_extents(field, fields, document.text, path, _CORRECTED, beside)
+        words = getattr(pair, field).text
+        if field in ARGUMENTS and not (extents[field] and words):
+            raise Fault(f"`{field}` is empty. Give its words, or delete the row.")
+        if extents[field] and not words:
             raise Fault("`connective` is empty, but `connective_spans` is not. Empty both, or neither.")
-        return span
+    return {field: document.span(it, getattr(pair, field).text) for field, it in extents.items()}
 
 
-def corpus_reader(table: Reader, folder: Path | None, encoding: str, language: str | None) -> CorpusReader:
+def corpus_reader(
+    table: Reader, folder: Path | None, encoding: str, language: str | None, senses: str | None = OWN
+) -> CorpusReader:
     texts = TextFolder.open(folder, encoding, language) if folder else None
     return CorpusReader(
-        table.name, encoding, table.names, table, texts, columns=table.columns, types=table.types
+        table.name, encoding, table.names, table, texts, senses, columns=table.columns, types=table.types
     )

@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gtsense.core.errors import GtsenseError
-from gtsense.io.columns import field_of
 from gtsense.io.files import open_input, suffix_of
 from gtsense.io.formats import DOCUMENT_FORMATS, format_of_texts
 from gtsense.io.parses import PARSES_FILES
@@ -24,7 +23,8 @@ CORPUS_FILES, TEXTS = (
 _SUFFIXES = [suffix for format in DOCUMENT_FORMATS.values() for suffix in format.suffixes]
 _DOCUMENT_SUFFIX = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, _SUFFIXES))})(\.gz)?\Z", re.IGNORECASE)
 _HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$)|/$")
-_OWN_PAGE = re.compile(rb"(?s)Content-Security-Policy.*: gtsense(?: report)?</title>")
+_PLACES_ROWS = re.compile(r"(?i)arg[ _-]?1[ _-]?spans|^(?=.*\bdoc\b).*\barg[ _-]?1\b")  # a table's header
+_OWN_PAGE = re.compile(rb"(?s)Content-Security-Policy.*: gtsense(?: report| study)?</title>")
 
 
 class Listing(NamedTuple):
@@ -74,7 +74,7 @@ def is_conll(relations: Path) -> bool:
 
 
 def texts_beside(relations: Path) -> Path | None:
-    """The folder of texts, if this is a documents corpus's file of relations. A table must have spans for that."""
+    """The folder of texts, if this is a documents corpus's file of relations. A table needs `doc` or spans for that."""
     texts, name = relations.parent / TEXTS, relations.name.removesuffix(".gz")
     if name not in CORPUS_FILES or not texts.is_dir():
         return None
@@ -85,7 +85,7 @@ def texts_beside(relations: Path) -> Path | None:
     if format_of_texts(name).is_workbook:  # its columns are checked when it is read
         return texts
     with open_input(relations, "utf-8") as file:
-        return texts if any("arg1spans" in field_of(line) for line in file.ahead()) else None
+        return texts if any(map(_PLACES_ROWS.search, file.ahead())) else None
 
 
 def text_files(texts: Path) -> list[Path]:
@@ -144,7 +144,7 @@ def _visible(paths: list[str]) -> list[str]:
 
 
 def is_own_page(path: str) -> bool:
-    """Whether gtsense wrote this file as a reading page or a report."""
+    """Whether gtsense wrote this file as a reading page, a report or a study."""
     if suffix_of(path) not in (".html", ".htm") or not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:

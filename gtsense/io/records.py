@@ -124,7 +124,8 @@ class Source(NamedTuple):
     reader: Reader
     all_records: Iterator[Record]
     position: Callable[[], int]  # bytes read so far, for progress
+    is_placeholder: Callable[[Any], bool] = lambda content: False  # it says that a document has no relations
 
     @property
     def records(self) -> Iterator[Record]:
-        return (record for record in self.all_records if record[1] is not None)
+        return (it for it in self.all_records if it[1] is not None and not self.is_placeholder(it[1]))

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from gtsense.core.relation import Relation
+from gtsense.core.senses import OWN
 from gtsense.io.columns import OWN_NAMES, ColumnNames, ColumnSpec, field_of
-from gtsense.io.corpus import corpus_reader
+from gtsense.io.corpus import corpus_reader, is_placeholder
 from gtsense.io.files import open_input, suffix_of
 from gtsense.io.folders import CORPUS_FILES, TEXTS, relations_file, texts_beside
 from gtsense.io.formats import JSON_LINES, RELATION_FORMATS, check_sheet, format_of_relations, named_format
@@ -33,10 +35,12 @@ def open_relations(
     language: str | None = None,
     name: str | None = None,
     texts: bool = True,
+    senses: str | None = OWN,
 ) -> Iterator[Source]:
     """Open a file, a folder, or `-` for standard input. `name` is that of the original, for a passing copy.
 
     A documents corpus's rows are placed in its `texts`, whose sentences are split by the rules of `language`.
+    In a corrected table, each sense must be one of the scheme `senses` (None for pdtb3), and may be its short name.
     """
     file = relations_file(path)
     named = named_format(format, RELATION_FORMATS) if format not in (None, DOCUMENTS) else None
@@ -54,11 +58,14 @@ def open_relations(
         source = found.read_rows(opened, names)
         columns = source.reader.columns
         has_spans = columns is None or "arg1spans" in map(field_of, columns)
-        # A spreadsheet may have saved the table in another encoding, which its spans outlive.
-        opened.mends_bad_bytes = columns is not None and has_spans and (in_corpus or not texts)
-        if in_corpus and has_spans and source.reader.is_table:
+        is_placed = has_spans or (in_corpus and "doc" in map(field_of, columns or ()))  # by its words alone
+        if is_placed and columns is not None and source.reader.is_table:
+            # A spreadsheet may have saved the table in another encoding, which its spans outlive.
+            opened.mends_bad_bytes = in_corpus or not texts
+            source = source._replace(is_placeholder=partial(is_placeholder, source.reader))
+        if in_corpus and is_placed and source.reader.is_table:
             folder = file.absolute().parent / TEXTS if texts else None
-            source = source._replace(reader=corpus_reader(source.reader, folder, encoding, language))
+            source = source._replace(reader=corpus_reader(source.reader, folder, encoding, language, senses))
         elif names.renamed and not source.reader.is_table and not names.optional:
             log.info("%s has fields with fixed names, so --columns is not used.", opened.name)
         yield source

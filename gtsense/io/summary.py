@@ -113,8 +113,10 @@ def read_summary(path: Path, by: str | None, encoding: str = "utf-8") -> Summary
                     f"the senses' counts don't add up to `{RELATIONS}`. Keep the columns as `parse` wrote them, "
                     "and choose senses with --only."
                 )
-            doc = plain_name(row.get("doc"))
-            return SummaryRow(doc, _group(row, doc, column) if by else "", _count(row, "words"), counts)
+            doc = unguarded(cell_of(row.get("doc")))
+            return SummaryRow(
+                doc, _group(row, plain_name(doc), column) if by else "", _count(row, "words"), counts
+            )
 
         return Summary(senses, totals, [reader.decode(it, read) for it in chain([first], records)])
 

@@ -1,8 +1,10 @@
 """A text as HTML, with one mark to point at for each relation."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from unicodedata import bidirectional
 
 from markupsafe import Markup, escape
 
@@ -12,6 +14,8 @@ BLOCK = 6000  # characters; a browser lays out only the blocks in view
 
 _BREAKS = "\r\v\f\x85\u2028\u2029"  # line breaks that HTML doesn't take for such
 _SPECIAL = re.compile(rf"\r\n|[{_BREAKS}\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_LINE = re.compile(rf"[^\n{_BREAKS}]+")
+_DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 _CUTS = [
     re.compile(rf"(?s:.*)(?:{end})")
     for end in (rf"[\n{_BREAKS}](?=[^\n])", r"[.!?][\"'”’)]? (?=\S)|[。！？]", r"\s(?=\S)")
@@ -22,6 +26,7 @@ class TextBlock(NamedTuple):
     start: int
     length: int
     lines: int  # that the writer broke
+    direction: str
     html: Markup
 
 
@@ -46,7 +51,9 @@ def marked_blocks(
 
     A relation with no connective, or with one that another has taken, gets a mark that holds no text.
     """
-    places = [(cut, cut, -1, 0) for cut in _cuts(text)]
+    turns = _turns(text)
+    starts = list(turns)
+    places = [(cut, cut, -1, 0) for cut in {*_cuts(text), *starts[1:]}]
     for index, relation in enumerate(relations):
         parts = relation.connective_spans or [(relation.anchor, relation.anchor)]
         places += [(begin, end, index, part) for part, (begin, end) in enumerate(parts) if begin < len(text)]
@@ -59,14 +66,23 @@ def marked_blocks(
         pieces.append(as_written(text[done:begin]))
         done = min(end, len(text))
         if index < 0 and start < done:
-            blocks.append(
-                TextBlock(start, done - start, text.count("\n", start, done), Markup("".join(pieces)))
-            )
+            direction, lines = turns[starts[bisect_right(starts, start) - 1]], text.count("\n", start, done)
+            blocks.append(TextBlock(start, done - start, lines, direction, Markup("".join(pieces))))
             start, pieces = done, []
         elif index >= 0 and (part == 0 or begin < end):
             stop = "" if part else ' tabindex="0"'
             pieces.append(f"<mark {attributes[index]}{stop}>{as_written(text[begin:end])}</mark>")
     return blocks
+
+
+def _turns(text: str) -> dict[int, str]:
+    """Each place where the direction changes. As in an editor, a line's first letter decides it."""
+    turns, last = {}, ""
+    for line in _LINE.finditer(text):
+        direction = next(filter(None, (_DIRECTIONS.get(bidirectional(it)) for it in line[0])), last)
+        if direction != last:
+            turns[line.start() if last else 0], last = direction, direction
+    return turns or {0: "ltr"}
 
 
 def _cuts(text: str) -> Iterator[int]:

@@ -2,17 +2,20 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from gtsense.core.errors import GtsenseError, errors_of
 from gtsense.core.relation import Relation
 from gtsense.core.senses import OWN, PDTB3, Spelling, at_level, depth, listing
-from gtsense.io.annotated import read_annotated
+from gtsense.io.annotated import corpus_texts, read_annotated
+from gtsense.io.folders import CORPUS_FILES, relations_file
 from gtsense.io.summary import RELATIONS, Summary, count_relations, plain_name
+from gtsense.io.text_files import substitute_name
 
 NO_RELATION = "NoRel"
-MOST_UNNAMED = 1 / 3  # of the model's relations in the corpus's texts may be in texts that no row names
+MOST_UNNAMED = 1 / 3  # of the model's relations in a corpus may be in texts that no line of JSON names
+_NO_RELATIONS = "A text that has no relations needs a row with only its `doc` and the `type` NoRel."
 
 Corrections = dict[int, Counter[str]]
 """The right counts by column, for some rows of a summary by their places."""
@@ -21,28 +24,37 @@ log = logging.getLogger(__name__)
 
 
 def read_corrections(corpus: Path, summary: Summary, encoding: str = "utf-8") -> Corrections:
-    """Every text of the corpus counts as corrected, so one that no row names has no relations."""
-    corrections, unnamed, place_of = Corrections(), [], _places(summary)
-    senses = _SummarySenses(summary)
-    for document in read_annotated(corpus, encoding):
-        with errors_of(f"{corpus}, document {document.doc!r}"):
+    corrections, place_of, senses = Corrections(), _places(summary), _SummarySenses(summary)
+    unnamed = dict.fromkeys(texts := corpus_texts(corpus, encoding)[1])
+    is_table = relations_file(corpus).name.removesuffix(".gz") in CORPUS_FILES[1:]
+    for document in read_annotated(corpus, encoding, senses=summary.scheme.name):
+        with errors_of(str(corpus)):
             place = place_of(document.doc)
+        with errors_of(f"{corpus}, document {document.doc!r}"):
             corrections[place] = count_relations(senses.of(document.relations))
-        if not document.relations:
-            unnamed.append(place)
+        if document.relations or is_table:
+            del unnamed[document.doc]
 
-    def found(places: list[int]) -> int:
+    def found(places: Iterable[int]) -> int:
         return sum(summary.rows[place].counts.get(RELATIONS, 0) for place in places)
 
-    if unnamed:
-        said = f"{corpus} has no rows for {len(unnamed):,} of its {len(corrections):,} texts"
-        said += f", such as {summary.rows[unnamed[0]].doc!r}, in which the model found {found(unnamed):,} relations."
-        if found(unnamed) > MOST_UNNAMED * found(list(corrections)):
-            raise GtsenseError(
-                f"{said} Each text of a corpus counts as corrected, so keep only the sample's texts there: "
-                "`gtsense parse IN NEW/relations.csv --sample N --texts NEW/text` makes such a corpus."
-            )
-        log.warning("%s They count as corrected, and as having none.", said)
+    said = f"{corpus} has no row for {len(unnamed):,} of its {len(texts):,} texts"
+    if unnamed and is_table and len(texts) >= sum(bool(row.words) for row in summary.rows):
+        log.info("%s, so they count as not corrected. %s", said, _NO_RELATIONS)
+    elif unnamed:  # they belong to the sample, and leaving them out would bias it
+        with errors_of(str(corpus)):
+            places = sorted(map(place_of, unnamed), key=lambda it: -found([it]))
+        said += f", such as {summary.rows[places[0]].doc!r}, in which the model found {found(places):,} relations."
+        if is_table and found(places):
+            raise GtsenseError(f"{said} Finish correcting them, or remove their texts. {_NO_RELATIONS}")
+        if found(places) > MOST_UNNAMED * found(corrections):
+            raise GtsenseError(f"{said} Each text counts as corrected here, so keep only the sample's texts.")
+        log.info("%s They count as corrected, and as having none.", said)
+        corrections |= {place: Counter() for place in places}
+    if corrections and all(counts == Counter(summary.rows[it].counts) for it, counts in corrections.items()):
+        log.warning(
+            "Warning: %s has just the counts that the model found. Is it the corrected table?", corpus
+        )
     if senses.outside:
         log.info("Left out the corrected senses that the summary doesn't count: %s.", listing(senses.outside))
     if senses.partial:
@@ -57,14 +69,15 @@ def _places(summary: Summary) -> Callable[[str], int]:
     """Finds a document's row by its name. A spreadsheet may have saved 007 as 7."""
     places = defaultdict(list)
     for place, row in enumerate(summary.rows):
-        places[row.doc].append(place)
+        places[plain_name(row.doc)].append(place)
+        places[substitute_name(row.doc)].append(place)  # as `parse --texts` may have named its file
 
     def place_of(doc: str) -> int:
         name = plain_name(doc)
         found = places.get(name) or places.get(str(int(name)) if name.isdecimal() else name, [])
         if len(found) != 1:
             raise GtsenseError(
-                f"the summary has {len(found) or 'no'} rows with this name. Correct a sample of the documents that "
+                f"the summary has {len(found) or 'no'} rows named {doc!r}. Correct a sample of the documents that "
                 "it counts, and keep their names."
             )
         return found[0]

@@ -48,7 +48,7 @@ def evaluate_files(
         outputs = [*map(stack.enter_context, map(open_output, paths, theirs))]
         if output_of == "parse" or (not output_of and are_parsed(gold, outputs, encoding, names)):
             return _evaluate_parses(gold, outputs, senses, level or DEFAULT_LEVEL, encoding, names, quoted)
-        with open_relations(gold, names, encoding=encoding, language=language) as source:
+        with open_relations(gold, names, encoding=encoding, language=language, senses=senses) as source:
             language = source.reader.language or ENGLISH if language is None else language  # for both sides
             rows = numbered_relations(source, language=language)
             relations = compact((it for _, it in rows), quoted=quoted, spans=main_track)
@@ -81,7 +81,7 @@ def _evaluate_parses(
             "first the corpus that was parsed: a folder with relations.jsonl and text/, or a CoNLL one with raw/."
         )
     (texts, _), file = corpus_texts(corpus, encoding), relations_file(corpus)
-    labelled = (it for it in read_labels(corpus, encoding, names) if is_relation(it.type, it.senses))
+    labelled = (it for it in read_labels(corpus, encoding, names, senses) if is_relation(it.type, it.senses))
     relations = [CompactRelation(it.senses, in_document=True) for it in labelled]
     with errors_of(str(corpus)):
         format = "conll" if is_conll(file) else "documents"
@@ -93,11 +93,13 @@ def _evaluate_parses(
             map_labels(labels, gold, must_be_valid=False, command="parse")
         scorers.append(ParseScorer(gold.view, labels, counterparts(labels, gold), quoted))
     has_gold = {}
-    for document in read_annotated(corpus, encoding, names):
+    for document in read_annotated(corpus, encoding, names, senses=senses):
         has_gold[document.doc] = bool(document.relations)
         for rows, scorer in zip(parses, scorers, strict=True):
             scorer.add(document, rows.get(document.doc, []))
-    unlabelled = [doc for doc in has_gold if not has_gold[doc] and any(doc in rows for rows in parses)]
+    parsed = sorted({doc for rows in parses for doc in rows})
+    _note_no_rows(corpus, [doc for doc in parsed if doc not in has_gold], "They are not scored.")
+    unlabelled = [doc for doc in parsed if not has_gold.get(doc, True)]
     _note_no_rows(corpus, unlabelled, "All that was found there counts as spurious.")
     for output, rows in zip(outputs, parses, strict=True):
         unparsed = [doc for doc in has_gold if has_gold[doc] and doc not in rows]

@@ -20,6 +20,7 @@ class Rates(NamedTuple):
     high: np.ndarray
     variance: np.ndarray
     freedom: np.ndarray  # the variance's degrees of freedom
+    words: float  # that the variance was measured in
 
 
 class Differences(NamedTuple):
@@ -45,7 +46,7 @@ def plain_rates(words: np.ndarray, counts: np.ndarray) -> Rates:
     step *= (stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)) ** 2
     low = np.nan_to_num(stats.gamma.ppf(ALPHA / 2, rate / step)) * step
     high = stats.gamma.isf(ALPHA / 2, rate / step + 1) * step
-    return Rates(rate, low, high, np.maximum(variance, one**2), freedom)
+    return Rates(rate, low, high, np.maximum(variance, one**2), freedom, words.sum())
 
 
 def corrected_rates(words: np.ndarray, counts: np.ndarray, sample: np.ndarray, right: np.ndarray) -> Rates:
@@ -68,13 +69,19 @@ def corrected_rates(words: np.ndarray, counts: np.ndarray, sample: np.ndarray, r
     variance, freedom = whole + sampling, np.full(len(rate), len(sample) - 1)
     rate = np.maximum(rate, 0)
     margin = stats.t.isf(ALPHA / 2, freedom) * np.sqrt(variance)
-    return Rates(rate, np.maximum(rate - margin, 0), rate + margin, variance, freedom)
+    return Rates(rate, np.maximum(rate - margin, 0), rate + margin, variance, freedom, words[sample].sum())
 
 
 def differences(first: Rates, second: Rates, comparisons: int) -> Differences:
-    """Welch's test, with Bonferroni's correction: an interval leaves out 0 just where p is below 0.05."""
+    """Welch's test, with Bonferroni's correction: an interval leaves out 0 just where p is below 0.05.
+
+    A small group that lacks a sense by chance also seems not to vary. So the variance is at least the pooled one,
+    which the difference would have if the groups were alike.
+    """
     difference, variance = first.rate - second.rate, first.variance + second.variance
     freedom = variance**2 / (first.variance**2 / first.freedom + second.variance**2 / second.freedom)
+    ratio = first.words / second.words
+    variance = np.maximum(variance, first.variance * ratio + second.variance / ratio)
     margin = stats.t.isf(ALPHA / 2 / comparisons, freedom) * np.sqrt(variance)
     p = 2 * stats.t.sf(np.abs(difference) / np.sqrt(variance), freedom)
     return Differences(difference, difference - margin, difference + margin, np.minimum(p * comparisons, 1))

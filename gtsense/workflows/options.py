@@ -82,7 +82,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         """What a run's fingerprint takes from here: the model's name, and the parts that are scored."""
         return self.name, None if self.no_test else corpus.digests
 
-    def experiment(self, preset: Settings | None = None) -> tuple[Corpus, Settings]:
+    def experiment(self, preset: Settings | None = None, needs_test: bool = False) -> tuple[Corpus, Settings]:
         """Load the corpus and the settings. A `preset` takes the place of the one that is named."""
         from gtsense.text.connective_tables import NO_ENGLISH_TABLE, language_for
 
@@ -109,6 +109,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             "columns": self.columns,
             "sheet": self.sheet,
             "detect": detect,
+            "needs_test": needs_test,
         }
         corpus = join(
             [

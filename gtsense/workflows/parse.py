@@ -18,6 +18,7 @@ from gtsense.io.columns import PREDICTED_FIELDS, ColumnNames
 from gtsense.io.files import InputPath, is_stream, suffix_of
 from gtsense.io.folders import (
     CONLL_FILES,
+    CORPUS_FILES,
     RAW,
     is_own_page,
     list_documents,
@@ -74,7 +75,7 @@ def parse(options: ParseOptions) -> None:
     inputs += [Path(options.source, name) for name in (*CONLL_FILES, *PARSES_FILES)]
     if files and not job.skip:
         task.input.check_sizes(files)
-    task.extras.check(options, inputs)
+    task.extras.check(options.source, options.target, inputs)
     options.check(inputs)
     if outcome := run_job(options, job, task.params, files):
         _report(outcome)
@@ -98,6 +99,7 @@ class Parse:
         writer = table_writer(options.target, Layout(()))
         names = ColumnNames.of_texts(options.columns, options.sheet)
         self.input = TextInput(names, options.encoding, format, writer)
+        self._has_header = suffix_of(options.target) in map(suffix_of, CORPUS_FILES[1:])
         self._to_json = suffix_of(options.target) == ".json"
         is_conll = self._to_json and Path(options.source, RAW).is_dir()
         self.parses = Parses(path) if is_conll and (path := parses_in(Path(options.source))) else None
@@ -221,6 +223,8 @@ class Parse:
                 words, sentences = words + passage.word_count(), sentences + passage.sentence_count()
                 outside += parsed.outside_view
                 amounts["below_min_confidence"] += parsed.below_min_confidence
+            if self.options.sample and piece.first and not relations and self._has_header:
+                rows.append(self._placeholder(piece))
             counts.update(relation.sense for relation in relations)
             amounts.update(
                 words=words,
@@ -232,6 +236,11 @@ class Parse:
         amounts += language_amounts(unlabelled, passed_on)
         parts = sum(not piece.first for piece in decoded)
         return Processed(rows, counts, 0, unlabelled.total(), outside, parts, amounts, b"".join(notes))
+
+    def _placeholder(self, piece: Piece) -> Row:
+        """A sample's table names each of its documents, or those in which the model missed all would go unchecked."""
+        fields = (*ROW_FIELDS, *["probabilities"] * self.options.probabilities)
+        return Row([piece.doc, *("NoRel" if it == "type" else None for it in fields)], piece.copied)
 
     def _rows(self, piece: Piece, passage: Passage, relations: list[FoundRelation]) -> Iterator[Row]:
         for number, found in enumerate(relations):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +14,7 @@ from gtsense.core.errors import UsageError, doing
 from gtsense.core.found import FoundRelation
 from gtsense.core.outputs import PAGE, SUMMARY, check_replaceable
 from gtsense.core.relation import Prediction
+from gtsense.core.senses import Scheme
 from gtsense.core.storage import check_writable
 from gtsense.io.files import is_stream
 from gtsense.io.summary import count_relations, summary_fields, summary_values
@@ -23,7 +24,6 @@ from gtsense.model.model import Model
 from gtsense.pages.reading import MOST_CHARACTERS, Shown, reading_page
 from gtsense.run.job import Notes
 from gtsense.run.places import check_extras
-from gtsense.workflows.jobs import JobOptions
 from gtsense.workflows.output_files import check_table_name, write_output, write_table
 from gtsense.workflows.parse_pieces import MOST_SHOWN, Piece, room_taken
 
@@ -68,16 +68,16 @@ class Extras:
         """The characters of text that the notes must keep."""
         return MOST_CHARACTERS if self.html else 0
 
-    def check(self, options: JobOptions, inputs: list[Path]) -> None:
+    def check(self, source: str, output: str, inputs: list[Path]) -> None:
         files = {flag: name for flag, name in self.files.items() if flag != "--texts"}
         if self.texts is not None:
-            _check_texts(self.texts, [options.source, options.target, *files.values(), *inputs], self.force)
-        check_extras(files, options.source, options.target, inputs)
+            _check_texts(self.texts, [source, output, *files.values(), *inputs], self.force)
+        check_extras(files, source, output, inputs)
         if self.summary:
             check_table_name(self.summary, SUMMARY)
         for name, kind in ((self.summary, SUMMARY), (self.html, PAGE)):
             if name:
-                check_replaceable(Path(name), kind, options.force)
+                check_replaceable(Path(name), kind, self.force)
 
     def note(self, piece: Piece, relations: list[FoundRelation], words: int, sentences: int) -> bytes:
         if not self.files:
@@ -104,28 +104,49 @@ class Extras:
             texts = ((it.doc, it.whole, it.markdown) for it in map(_decode, notes()) if it.whole is not None)
             write_texts(Path(self.texts), texts, self.force)
             log.info("The texts went to %s.", self.texts)
-        if self.html:
-            write_output(self.html, PAGE, map(str.encode, self._page(model, notes)))
-            log.info("The page went to %s.", self.html)
-        if self.summary:
-            _write_summary(self.summary, model.parser().senses, notes)
-            log.info("The summary went to %s.", self.summary)
+        self.write_page(_documents(notes), model.view.scheme, model.options.name, level=model.view.level)
+        self.write_summary(model.parser().senses, lambda: _documents(notes))
 
-    def _page(self, model: Model, notes: Notes) -> Iterator[str]:
-        """On Spark each file's reader had all the room, so it is shared out here again."""
+    def write_summary(self, senses: tuple[str, ...], documents: Callable[[], Iterable[Note]]) -> None:
+        if not self.summary:
+            return
+        fields = summary_fields(senses)
+        columns = tuple(dict.fromkeys(it for note in documents() for it in note.columns))
+        rows = (
+            Row(summary_values(it.doc, it.words, it.sentences, it.counts, fields), it.columns)
+            for it in documents()
+        )
+        write_table(self.summary, SUMMARY, Layout(fields, columns, fields_first=True), rows)
+        log.info("The summary went to %s.", self.summary)
+
+    def write_page(
+        self,
+        documents: Iterable[Note],
+        scheme: Scheme,
+        source: str,
+        finished: Container[str] = (),
+        **details: Any,
+    ) -> None:
+        """Of the first documents that fit. On Spark each file's reader had all the room, so it is shared out again."""
+        if not self.html:
+            return
         shown, total, used, cut_short = [], 0, 0, False
-        for total, note in enumerate(_documents(notes), 1):
+        for total, note in enumerate(documents, 1):
             used += room_taken(note.length, self.room)
             if note.text is not None and (total == 1 or used <= self.room):
-                shown.append(Shown(note.doc, note.text, note.relations))
                 cut_short = len(note.text) < note.length
+                shown.append(
+                    Shown(note.doc, note.text, note.relations, note.doc in finished and not cut_short)
+                )
         if cut_short or len(shown) < total:
             log.info(
                 "The page holds at most %s characters and %s documents, so it lacks the rest.",
                 f"{self.room:,}",
                 f"{MOST_SHOWN:,}",
             )
-        return reading_page(shown, model.view.scheme, model.options.name, total=total, cut_short=cut_short)
+        page = reading_page(shown, scheme, source, total=total, cut_short=cut_short, **details)
+        write_output(self.html, PAGE, map(str.encode, page))
+        log.info("The page went to %s.", self.html)
 
 
 def _check_texts(name: str, others: list[str | Path], force: bool) -> None:
@@ -151,16 +172,6 @@ def _spans_only(relation: FoundRelation) -> FoundRelation:
     """No more than the page needs."""
     prediction = Prediction(relation.sense, relation.confidence, {})
     return msgspec.structs.replace(relation, prediction=prediction, arg1="", connective="", arg2="")
-
-
-def _write_summary(name: str, senses: tuple[str, ...], notes: Notes) -> None:
-    fields = summary_fields(senses)
-    columns = tuple(dict.fromkeys(it for line in notes() for it in _decode(line).columns))
-    rows = (
-        Row(summary_values(it.doc, it.words, it.sentences, it.counts, fields), it.columns)
-        for it in _documents(notes)
-    )
-    write_table(name, SUMMARY, Layout(fields, columns, fields_first=True), rows)
 
 
 def _documents(notes: Notes) -> Iterator[Note]:

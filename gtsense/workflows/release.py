@@ -14,6 +14,7 @@ from gtsense.io.writing import Layout, Row
 from gtsense.model.bundle import check_target, copy_bundle
 from gtsense.tracking import registry, runs
 from gtsense.tracking.pyfunc import log_model
+from gtsense.workflows.before_after import NO_TEST_PART, compare_with_start
 from gtsense.workflows.options import Options
 from gtsense.workflows.promotion import promote_if_better
 from gtsense.workflows.trained import TrainedModel, saving_on_failure
@@ -32,10 +33,12 @@ class Registration(Struct, frozen=True):
     decision: str
     scores: dict[str, dict[str, Any]]
     tables: dict[str, str]
+    before_and_after: str = ""  # where training started from a model
 
     def text(self, *remarks: str) -> str:
         tables = (f"Scores on {part}\n{table}\n" for part, table in self.tables.items())
-        return "\n".join([*tables, *remarks, self.decision, f"Run: {self.run_id}"])
+        compared = [f"{self.before_and_after}\n"] if self.before_and_after else []
+        return "\n".join([*tables, *compared, *remarks, self.decision, f"Run: {self.run_id}"])
 
 
 def check_destinations(options: Options) -> None:
@@ -84,7 +87,14 @@ def release(model: TrainedModel, options: Options, run_id: str) -> Registration:
                 parsed.as_dict(),
                 parsed.table(),
             )
-    return Registration(run_id, uri, decision.promoted, decision.notice(uri), figures, tables)
+    compared = ""
+    if (start := options.starting_point).base and "test" in model.parts:
+        comparison = compare_with_start(start.base, model, start.table)
+        runs.log_metrics(comparison.metrics())
+        figures["test"]["before_and_after"], compared = comparison.as_dict(), comparison.text()
+    elif start.base and not options.no_test:
+        compared = NO_TEST_PART
+    return Registration(run_id, uri, decision.promoted, decision.notice(uri), figures, tables, compared)
 
 
 def _write_predictions(model: TrainedModel, part: str, path: Path) -> None:

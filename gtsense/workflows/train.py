@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def train(options: Options, *, reuse: bool = False) -> Registration:
     """With `reuse`, return the result of a finished run of the same inputs, if there is one."""
-    corpus, settings = options.experiment()
+    corpus, settings = options.experiment(needs_test=bool(options.from_) and not options.no_test)
     later_seeds = [settings.changed({"seed": settings.seed + more}) for more in range(1, options.seeds)]
     check_destinations(options)
     data = prepare(corpus, settings, options)

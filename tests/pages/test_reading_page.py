@@ -1,10 +1,10 @@
 import re
 from html import unescape
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from gtsense.core.found import FoundRelation
 from gtsense.core.relation import Prediction
@@ -117,9 +117,9 @@ def test_the_page_says_what_it_leaves_out():
     assert "of 3 documents, and only the beginning" in html_of(walk(), walk(), total=3, cut_short=True)
 
 
-def test_a_page_with_nothing_to_mark_says_so_and_has_no_filters():
+def test_a_page_with_nothing_to_mark_says_so():
     html = html_of(Shown("blank", "", []), Shown("short", "Hello.", []))
-    assert "This document is empty" in html and "No relations were found" in html and "<form" not in html
+    assert "This document is empty" in html and "No relations were found" in html
     assert "There were no documents" in html_of()
 
 
@@ -131,34 +131,6 @@ def test_a_notebook_cuts_a_long_text_itself(monkeypatch):
 
 def test_an_untrusted_notebook_is_left_with_a_hint():
     assert re.sub("<[^>]*>", "", notebook_html(walk(), PDTB3)).strip().startswith("Relations found: 3. Trust")
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, which must raise no error and load nothing else."""
-    faults = []
-
-    def visit(html, width=1200, **options):
-        path = Path("page.html").resolve()
-        path.write_text(html, encoding="utf-8")
-        tab = browser.new_page(viewport={"width": width, "height": 700}, **options)
-        tab.on("pageerror", lambda fault: faults.append(fault))
-        tab.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        tab.goto(path.as_uri())
-        return tab
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert not faults
 
 
 def lit(tab):
@@ -200,7 +172,7 @@ def test_each_kind_of_line_end_ends_one_line(visit):
 @pytest.mark.slow
 def test_the_keyboard_reaches_each_relation_that_is_not_hidden(visit):
     def stops():
-        tab.focus("#clear" if tab.is_visible("#clear") else "#confidence")
+        tab.focus("#clear" if tab.is_visible("#clear") else "#filters [data-action=next]")
         for _ in range(tab.locator("mark[tabindex]").count()):
             tab.keyboard.press("Tab")
             yield lit(tab)[-1]
@@ -222,14 +194,18 @@ def test_filters_combine_and_count(visit):
     tab.locator("mark").last.hover()
     tab.fill("#confidence", "55")
     assert shown() == ["because", "If", "then"] and lit(tab) == []
-    assert tab.locator("#type option").all_text_contents() == ["Any type", "Explicit (2)", "Implicit (0)"]
+    assert tab.locator("#type option").all_text_contents() == [
+        "Any type",
+        "Explicit: with a connective (2)",
+        "Implicit: only implied (0)",
+    ]
     tab.select_option("#sense", label="Cause.Reason: a reason (1)")
     assert shown() == ["because"] and tab.inner_text("#shown") == "1 of 3 shown"
     assert tab.locator(".chip small").all_text_contents() == ["1", "0"]
     tab.get_by_text("then").hover()
     assert lit(tab) == []
     tab.click("#clear")
-    tab.select_option("#type", label="Implicit (1)")
+    tab.select_option("#type", "Implicit")
     assert shown() == [""]
 
 
@@ -269,3 +245,122 @@ def test_outputs_in_a_notebook_keep_apart_and_fit_their_text(visit):
     assert lit(short)[-1] == "it rained" and lit(long) == lit(tab) == []
     short.wait_for_function("() => Math.abs(document.body.offsetHeight - innerHeight) <= 1")
     long.wait_for_function("() => innerHeight === 600")
+
+
+def many(count=400):
+    plain = Shown("", "Nothing to see.\n" * 5, [])
+    return [(walk() if number % 100 == 99 else plain)._replace(name=f"d{number}") for number in range(count)]
+
+
+def is_in_view(tab, selector):
+    """In the window, and under nothing else."""
+    return tab.locator(selector).first.evaluate(
+        """(it) => { const { x, y, width, height } = it.getBoundingClientRect();
+        return it.contains(document.elementFromPoint(x + width / 2, y + height / 2)); }"""
+    )
+
+
+@pytest.mark.slow
+def test_a_document_is_found_by_its_name_or_text_and_counted_under_the_filters(visit):
+    tab = visit(html_of(*many()))
+    tab.keyboard.press("/")
+    assert "400 documents. The first 300" in tab.inner_text("#listed")
+    tab.keyboard.type("ann WON")
+    assert tab.locator("#list bdi").all_inner_texts() == ["d99", "d199", "d299", "d399"]
+    tab.fill("#search", "d299")
+    tab.keyboard.press("Enter")
+    assert tab.inner_text("h2:focus") == "d299 3 relations" and is_in_view(tab, "h2:focus")
+    tab.select_option("#sense", REASON)
+    assert tab.locator("h2").nth(299).text_content() == "d299 1 of 3 relations"
+    tab.get_by_role("button", name="Documents").click()
+    tab.fill("#search", "")
+    assert tab.locator("#list small").all_inner_texts() == ["1 of 3 relations"] * 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [1200, 360])
+def test_next_and_previous_go_round_the_matches(visit, width):
+    def place():
+        assert is_in_view(tab, "mark.current")
+        return tab.locator("article:has(mark.current) h2 bdi").inner_text()
+
+    tab = visit(html_of(*many()), width)
+    tab.select_option("#sense", REASON)
+    assert tab.inner_text("#chosen") == "Contingency › Cause › Reason: a reason"
+    assert tab.evaluate("document.documentElement.scrollWidth") == width
+    tab.locator("#filters").get_by_label("Next relation").click()
+    assert [place(), *(tab.keyboard.press(key) or place() for key in "nppp")] == [
+        "d99",
+        "d199",
+        "d99",
+        "d399",
+        "d299",
+    ]
+
+
+@pytest.mark.slow
+def test_the_filter_bar_scrolls_nothing_and_outlives_a_reload(visit):
+    tab = visit(html_of(*many()))
+    tab.evaluate("scrollTo(0, 3000)")
+    tab.get_by_label("Contingency").evaluate("(it) => it.focus({ preventScroll: true })")
+    before = tab.evaluate("scrollY")
+    for _ in range(6):
+        tab.keyboard.press("Tab")
+    assert tab.evaluate("[scrollY, document.activeElement.id]") == [before, "confidence"]
+    tab.get_by_label("Comparison").uncheck()
+    tab.select_option("#type", "Explicit")
+    tab.fill("#confidence", "60")
+    tab.reload()
+    assert tab.inner_text("#shown") == "4 of 12 shown" and tab.input_value("#type") == "Explicit"
+    assert not tab.get_by_label("Comparison").is_checked()
+
+
+@pytest.mark.slow
+def test_a_long_card_stays_in_the_window_and_the_next_opens_at_its_top(visit):
+    first, second = "One two three. " * 99, "Four five six. " * 99
+    text = f"{first} because {second} so"
+    relations = [found(text, REASON, first, [word], second) for word in ("because", "so")]
+    tab = visit(html_of(Shown("long", text, relations)))
+    tab.keyboard.press("n")
+    tab.evaluate("scrollTo(0, 200)")
+    card = tab.locator("#card")
+    assert card.evaluate("(it) => (it.scrollTop = 99, it.scrollTop > 0)")
+    assert card.bounding_box()["y"] + card.bounding_box()["height"] <= 700
+    tab.keyboard.press("n")
+    assert card.evaluate("(it) => it.scrollTop") == 0
+
+
+@pytest.mark.slow
+def test_the_card_names_the_roles_and_the_type_in_plain_words(visit):
+    document = Shown("a", "a b", [found("a b", "EntRel", "a", [], "b")])
+    document.relations[0] = replace(document.relations[0], type="EntRel")
+    tab = visit(html_of(walk(), document))
+    tab.keyboard.press("n")
+    assert tab.locator("dt").all_inner_texts() == ["Arg1: effect", "Connective", "Arg2: cause"]
+    tab.keyboard.press("p")
+    assert tab.inner_text("#kind") == "EntRel: about the same entity" and "effect" not in tab.inner_text("dl")
+
+
+def test_each_line_has_the_direction_of_its_first_letter():
+    text = "1.\n(שלום) world\r\n\n2.\nعالم\nHello (שלום)\n" + "שלום world. " * 600
+    blocks = marks.marked_blocks(text, [], [])
+    assert [it.direction for it in blocks] == ["rtl", "ltr", "rtl", "rtl"]
+    assert [it.start for it in blocks[:3]] == [0, text.index("Hello"), text.index("שלום world")]
+
+
+@pytest.mark.slow
+def test_right_to_left_lines_with_brackets_are_laid_out_as_in_an_editor(visit):
+    lines = ["English (שלום) first.", "נשארנו בבית (at home) כי ירד גשם (הרבה).", "(אבל) זה [1] נגמר (OK)."]
+    text = "\n".join(lines)
+    tab = visit(html_of(Shown("a", text, [found(text, REASON, "נשארנו בבית", ["כי"], "ירד גשם")])))
+    order = """(it) => { const boxes = [], nodes = document.createTreeWalker(it, NodeFilter.SHOW_TEXT);
+        while (nodes.nextNode()) for (const [at, letter] of [...nodes.currentNode.data].entries()) {
+            const range = new Range();
+            range.setStart(nodes.currentNode, at), range.setEnd(nodes.currentNode, at + 1);
+            if (letter.trim()) boxes.push([range.getBoundingClientRect(), letter]);
+        }
+        boxes.sort(([a], [b]) => Math.abs(a.y - b.y) > 12 ? a.y - b.y : a.x - b.x);
+        return boxes.map(([, it]) => it).join(""); }"""
+    ours = tab.locator(".text").evaluate(order)
+    tab.set_content("<main>" + "".join(f"<p dir=auto>{line}</p>" for line in lines))
+    assert ours == tab.locator("main").evaluate(order)

@@ -46,7 +46,8 @@ def test_corrected_intervals_cover_the_truth_where_a_biased_models_own_do_not():
 def test_with_every_document_corrected_the_model_has_no_say():
     words, gold = documents(np.random.default_rng(0), 5)
     order = np.array([3, 1, 0, 4, 2])
-    assert np.allclose(corrected_rates(words, gold * 3, order, gold[order]), plain_rates(words, gold))
+    corrected = corrected_rates(words, gold * 3, order, gold[order])
+    assert all(map(np.allclose, corrected, plain_rates(words, gold)))
 
 
 def test_like_groups_seldom_differ_in_any_of_many_comparisons_and_unlike_ones_do():
@@ -56,3 +57,10 @@ def test_like_groups_seldom_differ_in_any_of_many_comparisons_and_unlike_ones_do
     assert (differences(first, second, 10).p < 0.05).reshape(-1, 10).any(axis=1).mean() < 0.08
     found = differences(more, first, 10)
     assert np.mean(found.p < 0.05) > 0.9 and ((found.low > 0) == (found.p < 0.05)).all()
+
+
+@pytest.mark.parametrize("rate", [0.5, 1, 3])
+def test_a_small_group_that_lacks_a_rare_sense_by_chance_makes_no_finding(rate):
+    random = np.random.default_rng(0)
+    small, large = (plain_rates(*documents(random, it, rate)) for it in (10, 300))
+    assert (differences(small, large, 20).p < 0.05).reshape(-1, 20).any(axis=1).mean() < 0.08

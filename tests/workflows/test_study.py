@@ -2,7 +2,9 @@
 
 import csv
 import json
-from itertools import permutations
+import re
+from collections import Counter
+from itertools import cycle, permutations
 from pathlib import Path
 
 import pytest
@@ -104,8 +106,10 @@ def test_columns_names_the_gold_for_training_and_for_scoring(here, rows):
     [
         ({"doc": "01-Mar"}, "the document is '01-Mar', and there is no .* spreadsheet"),
         ({"arg2": "it snowed"}, "`arg2` has 'it snowed' where its spans find"),
+        ({"arg2": "it snowed", "arg2_spans": ""}, "`arg2` has 'it snowed', which .* lacks"),
+        ({"arg2": "rain", "arg2_spans": ""}, "`arg2` has 'rain', which .* lacks"),
+        ({"predicted_sense": "reasn"}, "the sense 'reasn' is not in pdtb3. Is it Contingency.Cause.Reason"),
         ({"connective": ""}, "`connective` is empty, but `connective_spans` is not"),
-        ({"arg1_spans": ""}, "`arg1` has .* where its spans find ''"),
         ({"arg1": "", "arg1_spans": ""}, "`arg1` is empty. Give its words"),
         ({"predicted_sense": ""}, "`sense` is missing or empty"),
     ],
@@ -135,6 +139,91 @@ def test_the_corrected_table_scores_the_first_parse_and_new_predictions(here, ro
     )
 
 
+def table(*rows, text="We left because it rained.\r\nWe  left again, because Zoë’s bus came. 他走了因为下雨"):
+    Path("own/text").mkdir(parents=True, exist_ok=True)
+    for name in ("a", "b", "unread"):
+        Path(f"own/text/{name}.txt").write_bytes(text.encode())
+    header = "doc,type,sense,predicted_sense,arg1,connective,arg2,arg1_spans,connective_spans,arg2_spans"
+    Path("own/relations.csv").write_text("\n".join([header, *rows, ""]), encoding="utf-8")
+    return list(read_annotated(Path("own"), "utf-8", senses="pdtb3"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "senses"),
+    [
+        (" REASON", ("Contingency.Cause.Reason",)),
+        ("condition.arg2-as-cond", (CORRECTED,)),
+        ("Cause", ("Contingency.Cause",)),
+        ('"[""contrast"", ""EntRel""]"', ("Comparison.Contrast", "EntRel")),
+        ("", ("Expansion.Conjunction",)),
+    ],
+)
+def test_a_short_sense_is_enough_and_none_lets_the_prediction_stand(typed, senses):
+    (document,) = table(f"a,,{typed},Expansion.Conjunction,again,,it rained")
+    assert document.relations[0].senses == senses
+
+
+def test_an_unknown_sense_stops_training_and_scoring_unless_the_labels_are_ones_own(here, rows):
+    Path("study/relations.csv").rename("first.csv")
+    save([row | {"sense": sense} for row, sense in zip(rows, cycle(["reason", "Support"]))])
+    for command in (
+        ["featurize", "--data", "study"],
+        ["score", "study", "first.csv"],
+        ["show", "study", "a.html"],
+    ):
+        assert "line 3: the sense 'Support' is not in pdtb3" in here(*command, status=1).output
+    assert load_corpus("study", senses="own").scheme.senses == ("Support", "reason")
+
+
+@pytest.mark.parametrize(
+    ("cells", "extents"),
+    [
+        ("We left again,because,zoë's bus came", [((28, 42),), ((44, 51),), ((52, 66),)]),
+        ("他走了,因为,下雨", [((68, 71),), ((71, 73),), ((73, 75),)]),
+        ('We left,,it rained.,"[[0, 7]]",,"[[52, 66]]"', [((0, 7),), (), ((16, 26),)]),
+    ],
+    ids=["without spans", "without spaces", "with the old spans"],
+)
+def test_words_that_occur_once_are_enough(cells, extents):
+    ((relation,),) = (it.relations for it in table(f"a,,reason,,{cells}"))
+    assert [it.extents for it in (relation.arg1, relation.connective, relation.arg2)] == extents
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_table_needs_no_columns_of_spans(separator):
+    table()
+    rows = ["Doc,sense,arg1,arg2", "a,reason,again,it rained", "b,NoRel,,"]
+    Path("own/relations.csv").write_text("\n".join(rows).replace(",", separator))
+    first, second = read_annotated(Path("own"), "utf-8")
+    assert first.relations[0].arg2.extents == ((16, 25),) and (second.doc, second.relations) == ("b", [])
+
+
+def test_a_misspelt_prediction_in_json_lines_is_no_dropped_row(here):
+    table()
+    here("parse", "own/text", "first.jsonl")
+    Path("own/relations.csv").unlink()
+    Path("own/relations.jsonl").write_text(Path("first.jsonl").read_text().replace(".Reason", ".Reasn"))
+    assert "Is it Contingency.Cause.Reason" in here("featurize", "--data", "own", status=1).output
+
+
+def test_words_that_occur_twice_need_their_spans():
+    with pytest.raises(
+        GtsenseError, match=r"line 2: `arg1` has 'We left', which .* has 2 times.*\[\[0, 7\]\]"
+    ):
+        table("a,,reason,,We left,,it rained")
+
+
+def test_only_texts_with_a_row_are_corrected_and_one_may_have_no_relation(here):
+    documents = table("b,NoRel,,,,,", "a,,reason,,again,,it rained")
+    assert [(it.doc, len(it.relations)) for it in documents] == [("a", 1), ("b", 0)]
+    assert len(list(read_relations("own"))) == 1
+    here("parse", "own", "first.jsonl")
+    found = Counter(json.loads(it)["doc"] for it in Path("first.jsonl").read_text("utf-8").splitlines())
+    result = here("score", "own", "first.jsonl", "--json")
+    assert json.loads(result.stdout)["relations"]["found"] == found["a"] + found["b"] < found.total()
+    assert "such as 'unread'. They are not scored" in result.stderr
+
+
 def test_a_table_that_has_lost_a_column_is_told_so(rows):
     save([{key: it for key, it in row.items() if key != "arg1"} for row in rows])
     with pytest.raises(GtsenseError, match="line 1: `arg1` is missing"):
@@ -157,7 +246,13 @@ def test_a_model_learns_the_corrections(gtsense, tmp_path):
     gtsense("parse", "study/text", "study/relations.csv", "--model", "builtin:fast")
     rows = [it | {"doc": str(int(it["doc"]))} for it in parsed() if float(it["confidence"]) > 0.3]
     save([it | {"predicted_sense": CORRECTED} if it["connective"] == "because" else it for it in rows])
-    gtsense(
+    said = gtsense(
         "train", "--from", "builtin:fast", "--data", "study", "--output", "mine", "--set", "finder.epochs=2"
-    )
+    ).stdout
+    corpus = load_corpus("study", needs_test=True)
+    named = re.search(r"Documents: ([\d,\s]+)\.", said)[1].replace(",", " ").split()
+    assert set(named) == {it.doc for it in corpus.parts["test"]}
+    assert not set(named) & {it.doc for part in ("train", "dev") for it in corpus.parts[part]}
+    scores = re.findall(r"(\d\.\d+) before, (\d\.\d+) after", said)
+    assert len(scores) == 2 and all(before < after for before, after in scores), said
     assert [it.sense for it in load("mine").parse("We left at ten because it rained.")] == [CORRECTED]

@@ -1,6 +1,7 @@
 """`gtsense study`, and the sample and the summary of `gtsense parse` that it starts from."""
 
 import csv
+import json
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -155,10 +156,10 @@ def test_a_bad_summary_gets_a_clear_message(here, counts, change, by, message):
 def test_corrections_move_each_groups_rate_by_the_models_error_in_it(here, counts):
     found = read("found.csv")
     rows = found[found.doc != "essay-02"].replace({"predicted_sense": {RESULT: REASON}})
-    write_corpus(rows)
+    write_corpus(pd.concat([rows, pd.DataFrame([{"doc": "essay-02", "type": "NoRel"}])]))
     result = here("study", "counts.csv", "out.csv", *BY_GRADE, "--corrected", "sample")
     assert "8 corrected documents" in result.stdout and "what the model found" not in result.stdout
-    assert "no rows for 1 of its 8 texts" in result.stderr and "fewer than 10 documents" in result.stderr
+    assert "fewer than 10 documents" in result.stderr and "just the counts" not in result.stderr
     strong, weak = (rows for _, rows in counts.set_index("doc").groupby("grade"))
     error = strong[RESULT][:4].sum() / strong.words[:4].sum()
     expected = 1000 * (strong[REASON].sum() / strong.words.sum() + error)
@@ -190,10 +191,28 @@ def test_corrections_that_cannot_be_used_are_refused(here, counts):
     assert "only 1 of the 12 documents of the group 'weak' is corrected" in refusal()
     write_corpus(found.replace({"predicted_sense": {REASON: "Whatever"}}))
     assert "'Whatever'" in refusal()
-    write_corpus(found[found.doc.isin(SAMPLE)], list(counts.doc))
-    assert "no rows for 16 of its 24 texts" in refusal()
+    write_corpus(found[found.doc != "essay-02"])
+    assert "no row for 1 of its 8 texts, such as 'essay-02'" in refusal()
     counts[1:].to_csv("counts.csv", index=False)
-    assert "document 'essay-01': the summary has no rows with this name" in refusal()
+    assert "the summary has no rows named 'essay-01'" in refusal()
+    counts.to_csv("counts.csv", index=False)
+    write_corpus(found, list(counts.doc))
+    Path("sample/relations.csv").unlink()
+    found[found.doc.isin(SAMPLE)].to_json("sample/relations.jsonl", orient="records", lines=True)
+    assert "no row for 16 of its 24 texts" in refusal()
+
+
+@pytest.mark.parametrize("table", ["study/relations.csv", "study/relations.xlsx"])
+def test_a_sample_beside_all_the_texts_keeps_its_documents_without_relations(here, table):
+    names = [f"Q: {number}" for number in range(12)]  # no file can have such a name
+    pd.DataFrame({"id": names, "text": ["We left because it rained.", "Hello."] * 6}).to_csv("in.csv")
+    here("parse", "in.csv", "found.csv", "--summary", "counts.csv", "--texts", "study/text")
+    here("parse", "in.csv", table, "--sample", 8)
+    result = here("study", "counts.csv", "out.csv", "--corrected", "study")
+    assert "in 8 corrected documents" in result.stdout and "no row for 4 of its 12 texts" in result.stderr
+    assert "just the counts that the model found" in result.stderr
+    shutil.copy(table, first := f"first{Path(table).suffix}")
+    assert json.loads(here("score", "study", first, "--json").stdout)["relations"]["f1"] == 1
 
 
 @pytest.mark.parametrize("out", ["out.html", "out.csv", "out.jsonl"])

@@ -1,40 +1,13 @@
 // Shows the relation of the mark that is pointed at: in the text, and on the card.
 const LONGEST = 500; // characters of an argument on the card
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const senses = data.senses.map(([name, plain, top]) => ({ name, plain, top }));
-const relations = data.relations.map(([sense, type, percent, arg1, connective, arg2]) => (
-  { sense, type, percent, spans: { arg1, connective, arg2 }, marks: [], hidden: false }
-));
-const main = document.querySelector("main");
 const card = byId("card");
-let current = null;
-
-for (const mark of main.querySelectorAll("mark")) relations[mark.dataset.relation].marks.push(mark);
+let current = null; // on the card
+let pinned = null; // chosen by a click or a key; it comes back when nothing else is pointed at
+let place = null; // a document and an offset, from which "next" and the arrow keys go on
 
 function relationAt(element) {
   const relation = relations[element.closest("mark")?.dataset.relation];
   return relation && !relation.hidden ? relation : null;
-}
-
-// Offsets count characters as Python does, and the DOM counts UTF-16 units.
-function locate(text, offset) {
-  const block = [...text.children].findLast((block) => block.dataset.start <= offset);
-  const nodes = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
-  let left = offset - block.dataset.start;
-  while (nodes.nextNode()) {
-    const characters = [...nodes.currentNode.data];
-    if (left <= characters.length) return [nodes.currentNode, characters.slice(0, left).join("").length];
-    left -= characters.length;
-  }
-  return [block, block.childNodes.length];
-}
-
-function rangeOf(text, [begin, end]) {
-  const range = new Range();
-  range.setStart(...locate(text, begin));
-  range.setEnd(...locate(text, end));
-  return range;
 }
 
 function quote(ranges) {
@@ -43,56 +16,80 @@ function quote(ranges) {
   return characters.join("");
 }
 
-function show(relation, mark = relation?.marks[0]) {
+function show(relation, mark) {
   if (relation === current) return;
   for (const mark of current?.marks ?? []) mark.classList.remove("current");
   current = relation;
+  drawCard(mark);
+  card.scrollTop = 0;
+}
+
+function pin(relation, mark) {
+  pinned = relation;
+  if (relation) place = { doc: relation.doc, offset: anchorOf(relation.value) };
+  show(relation, mark);
+}
+
+function goTo(relation) {
+  relation.marks[0].focus({ preventScroll: true });
+  relation.marks[0].scrollIntoView({ block: "nearest" });
+  pin(relation);
+}
+
+function drawCard(mark = current?.marks[0]) {
   CSS.highlights?.clear();
   card.className = "";
-  byId("hint").hidden = Boolean(relation);
-  byId("relation").hidden = !relation;
-  if (!relation) return;
+  byId("hint").hidden = Boolean(current);
+  byId("relation").hidden = !current;
+  if (!current) return;
 
-  const { name, plain } = senses[relation.sense];
+  const { doc, value } = current;
+  const { name, plain, roles } = senseOf(value);
+  const state = value.percent === null ? "" : `${value.percent}% confidence`;
   byId("meaning").textContent = plain ? plain[0].toUpperCase() + plain.slice(1) : name;
-  byId("name").textContent = plain ? name.replaceAll(".", " › ") : "";
-  byId("kind").textContent = `${data.types[relation.type]} · ${relation.percent}% confidence`;
-  for (const [part, spans] of Object.entries(relation.spans)) {
-    const ranges = spans.map((span) => rangeOf(mark.closest(".text"), span));
+  byId("name").textContent = value.senses.slice(plain ? 0 : 1).join(", and ").replaceAll(".", " › ");
+  byId("kind").textContent = typeLabel(value.type);
+  byId("state").textContent = lacking(value) ? `It needs ${lacking(value)}.` : value.corrected ? "Corrected" : state;
+  byId("roles").hidden = Boolean(roles[0]);
+  for (const [number, role] of roles.entries()) byId(`role${number + 1}`).textContent = role && `: ${role}`;
+  for (const part of PARTS) {
+    const ranges = value[part].map((span) => rangeOf(doc, span));
     CSS.highlights?.set(part, new Highlight(...ranges));
     byId(part).textContent = quote(ranges);
-    const quoted = byId(part).parentElement;
-    quoted.hidden = quoted.previousElementSibling.hidden = !ranges.length;
+    byId(part).parentElement.dir = blockAt(doc, value[part][0]?.[0] ?? 0).dir;
+    byId(part).closest("div").classList.toggle("absent", !ranges.length);
   }
-  card.classList.add("open", mark.classList[0]);
-  for (const mark of relation.marks) mark.classList.add("current");
+  byId("new-sense").value = value.senses[0] ?? "";
+  byId("altlex").checked = value.type === "AltLex";
+  byId("altlex").disabled = !value.connective.length;
+  card.classList.add("open", lookOf(value));
+  for (const mark of current.marks) mark.classList.add("current");
   keepClear(mark);
 }
 
 // In a narrow window the card lies over the text, and must not hide the mark.
 function keepClear(mark) {
-  const [place, cover] = [mark.getBoundingClientRect(), card.getBoundingClientRect()];
-  const covered = cover.left < place.right && cover.top < place.bottom;
-  card.classList.toggle("above", covered && place.top > cover.height);
+  const [box, cover] = [mark.getBoundingClientRect(), card.getBoundingClientRect()];
+  const covered = cover.left < box.right && cover.top < box.bottom;
+  card.classList.toggle("above", covered && box.top > cover.height);
 }
 
-// A relation stays until another is pointed at. One that was clicked comes back, so its card can be reached.
+// While words are selected, the card keeps the relation that they are meant for.
 main.addEventListener("pointermove", ({ target, pointerType, buttons }) => {
-  if (pointerType === "touch" || buttons) return;
-  const pointed = relationAt(target);
-  if (pointed) show(pointed, target.closest("mark"));
-  else show(relationAt(document.activeElement) ?? current);
+  if (pointerType === "touch" || buttons || (pinned && !getSelection().isCollapsed)) return;
+  show(relationAt(target) ?? pinned ?? current, relationAt(target) ? target.closest("mark") : undefined);
 });
-main.addEventListener("focusin", ({ target }) => show(relationAt(target)));
+main.addEventListener("pointerleave", () => show(pinned ?? current));
+main.addEventListener("pointerdown", ({ target }) => relationAt(target) || show(pinned ?? current));
+main.addEventListener("focusin", ({ target }) => target.matches("mark:focus-visible") && pin(relationAt(target)));
 main.addEventListener("click", ({ target }) => {
+  if (!getSelection().isCollapsed) return show(pinned ?? current);
   const relation = relationAt(target);
-  show(relation, target.closest("mark"));
+  if (relation || !isCorrecting()) pin(relation, target.closest("mark"));
   relation?.marks[0].focus({ preventScroll: true });
 });
 
-function dismiss() {
+actions.close = () => {
   document.activeElement.closest("mark")?.blur();
-  show(null);
-}
-byId("close").addEventListener("click", dismiss);
-addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
+  pin(null);
+};
