@@ -86,7 +86,9 @@ def _findings(study: Study, scheme: Scheme) -> list[tuple[str, str]]:
         more, fewer = (it.group, it.other) if it.difference > 0 else (it.other, it.group)
         high, low = (study.rate(groups[name], it.sense)[0] for name in (more, fewer))
         least, most = sorted(map(abs, (it.low, it.high)))
-        what = TITLES.get(it.sense) or it.sense + (f" ({plain[it.sense]})" if it.sense in plain else "")
+        what = TITLES.get(it.sense) or f"{it.sense} relations" + (
+            f" ({plain[it.sense]})" if it.sense in plain else ""
+        )
         return (
             f"“{more}” has more {what} than “{fewer}”: {high:.1f} against {low:.1f} per 1,000 words. "
             f"The difference is between {least:.1f} and {most:.1f}."

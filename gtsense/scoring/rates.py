@@ -18,9 +18,11 @@ class Rates(NamedTuple):
     rate: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    variance: np.ndarray
-    freedom: np.ndarray  # the variance's degrees of freedom
-    words: float  # that the variance was measured in
+    variances: (
+        np.ndarray
+    )  # a row for what comes from the documents, and one for a sample of the model's errors
+    words: np.ndarray  # that each of the two rests on
+    freedom: int  # the degrees of freedom
 
 
 class Differences(NamedTuple):
@@ -41,12 +43,13 @@ def plain_rates(words: np.ndarray, counts: np.ndarray) -> Rates:
     rate, without_each = _ratio(words, counts)
     one = PER / words.sum()  # what one more relation would add
     variance = np.maximum(_jackknife(without_each), rate * one)
-    freedom = np.full(len(rate), len(words) - 1)
+    freedom = len(words) - 1
     step = np.divide(variance, rate, out=np.full(len(rate), one), where=rate > 0)
     step *= (stats.t.isf(ALPHA / 2, freedom) / stats.norm.isf(ALPHA / 2)) ** 2
     low = np.nan_to_num(stats.gamma.ppf(ALPHA / 2, rate / step)) * step
     high = stats.gamma.isf(ALPHA / 2, rate / step + 1) * step
-    return Rates(rate, low, high, np.maximum(variance, one**2), freedom, words.sum())
+    variances = np.array([np.maximum(variance, one**2), np.zeros(len(rate))])
+    return Rates(rate, low, high, variances, np.full(2, words.sum()), freedom)
 
 
 def corrected_rates(words: np.ndarray, counts: np.ndarray, sample: np.ndarray, right: np.ndarray) -> Rates:
@@ -62,14 +65,14 @@ def corrected_rates(words: np.ndarray, counts: np.ndarray, sample: np.ndarray, r
     rate, unchecked = found + error, 1 - len(sample) / len(words)
 
     # The variance is that of the true rate had every document been corrected, plus that of the sampled error.
-    whole = plain_rates(words[sample], right).variance * (1 - unchecked)
+    whole = plain_rates(words[sample], right).variances[0] * (1 - unchecked)
     one = PER / words[sample].sum()
     # A small sample may show no error at all, so one missed and one spurious relation are allowed for.
     sampling = (_jackknife(error_without) + 2 * one**2) * unchecked
-    variance, freedom = whole + sampling, np.full(len(rate), len(sample) - 1)
-    rate = np.maximum(rate, 0)
-    margin = stats.t.isf(ALPHA / 2, freedom) * np.sqrt(variance)
-    return Rates(rate, np.maximum(rate - margin, 0), rate + margin, variance, freedom, words[sample].sum())
+    rate, freedom = np.maximum(rate, 0), len(sample) - 1
+    margin = stats.t.isf(ALPHA / 2, freedom) * np.sqrt(whole + sampling)
+    variances, sizes = np.array([whole, sampling]), np.array([words.sum(), words[sample].sum()])
+    return Rates(rate, np.maximum(rate - margin, 0), rate + margin, variances, sizes, freedom)
 
 
 def differences(first: Rates, second: Rates, comparisons: int) -> Differences:
@@ -78,10 +81,10 @@ def differences(first: Rates, second: Rates, comparisons: int) -> Differences:
     A small group that lacks a sense by chance also seems not to vary. So the variance is at least the pooled one,
     which the difference would have if the groups were alike.
     """
-    difference, variance = first.rate - second.rate, first.variance + second.variance
-    freedom = variance**2 / (first.variance**2 / first.freedom + second.variance**2 / second.freedom)
-    ratio = first.words / second.words
-    variance = np.maximum(variance, first.variance * ratio + second.variance / ratio)
+    difference, ratio = first.rate - second.rate, first.words / second.words
+    own, other = first.variances.sum(axis=0), second.variances.sum(axis=0)
+    freedom = (own + other) ** 2 / (own**2 / first.freedom + other**2 / second.freedom)
+    variance = np.maximum(own + other, ratio @ first.variances + 1 / ratio @ second.variances)
     margin = stats.t.isf(ALPHA / 2 / comparisons, freedom) * np.sqrt(variance)
     p = 2 * stats.t.sf(np.abs(difference) / np.sqrt(variance), freedom)
     return Differences(difference, difference - margin, difference + margin, np.minimum(p * comparisons, 1))

@@ -88,7 +88,10 @@ def test_a_sample_of_a_folder_still_meets_its_bad_documents(here):
 
 def test_stronger_essays_give_more_reasons(here, counts):
     said = here("study", "counts.csv", "out.csv", *BY_GRADE, "--differences", "differences.csv").stdout
-    assert f"“strong” has more {REASON} (a reason) than “weak”" in said and "what the model found" in said
+    assert (
+        f"“strong” has more {REASON} relations (a reason) than “weak”" in said
+        and "what the model found" in said
+    )
     assert list(read("out.csv")) == ["group", "sense", "documents", "rate", "low", "high"]
     for group, rows in counts.groupby("grade"):
         in_class = rows.filter(regex=r"^Contingency(?!.*_words)").sum(axis=1)
