@@ -109,5 +109,7 @@ def _parse(model: Model, corpus: Corpus) -> list[RelationCounts]:
     }
     scorer = ParseScorer(SenseView(corpus.scheme, DEFAULT_LEVEL), (), counterparts, quoted=False)
     for document in annotated(corpus, PART):
-        scorer.add(document, model.parse(document.text, language=document.language))
+        scorer.add(
+            document, model.parse(document.text, markdown=document.markdown, language=document.language)
+        )
     return [RelationCounts(*it) for it in scorer.evaluation.measures["relations_partial"].rows().tolist()]

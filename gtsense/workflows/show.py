@@ -19,6 +19,7 @@ from gtsense.io.folders import TEXTS, is_conll, relations_file, text_files
 from gtsense.io.pairs import confidence_of
 from gtsense.io.relations import open_relations
 from gtsense.io.summary import count_relations
+from gtsense.io.text_files import MARKDOWN
 from gtsense.pages.reading import MOST_CHARACTERS, TableRelation
 from gtsense.run.outcome import counted
 from gtsense.scoring.parsed import is_relation
@@ -128,7 +129,8 @@ def _notes(table: Table, scheme: Scheme, counts_words: bool) -> Iterator[Note]:
             if is_relation(it.type, it.senses)
         ]
         words = sentences = 0
-        for passage in passages(text, False, Rules(language_of(text) or ENGLISH)) if counts_words else ():
+        markdown = table.texts.path(doc).suffix == MARKDOWN
+        for passage in passages(text, markdown, Rules(language_of(text) or ENGLISH)) if counts_words else ():
             words, sentences = words + passage.word_count(), sentences + passage.sentence_count()
         counts = count_relations((it.sense, bool(it.connective_spans)) for it in relations)
         yield Note(doc, {}, True, len(text), words, sentences, counts, text[:MOST_CHARACTERS], [*relations])
