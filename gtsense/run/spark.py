@@ -10,6 +10,7 @@ from typing import Any
 
 from gtsense.core.cache import cache_root
 from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.outputs import BESIDE, RELATIONS
 from gtsense.core.spark_session import check_installed, session
 from gtsense.core.storage import scratch_folder
 from gtsense.io.files import InputPath, is_stream
@@ -36,9 +37,9 @@ def run(job: Job, master: str) -> Outcome:
         context, hadoop = spark.sparkContext, HadoopFiles(spark.sparkContext)
         files = hadoop.inputs(job.input, job.task)
         rejects, probabilities = (f"{job.output.rstrip('/')}.{name}" for name in ("rejects", "probabilities"))
-        for folder in (job.output, rejects, probabilities):
+        for folder, kind in ((job.output, RELATIONS), (rejects, BESIDE), (probabilities, BESIDE)):
             hadoop.check_output(folder, [file.path for file in files])
-        hadoop.check_unedited(job.output, job.force)
+            hadoop.check_unedited(folder, kind, job.force)
 
         # Without a model, an executor only opens the file, which may be out of the driver's reach.
         sent = ExecutorJob(job._replace(conclude=None), None)
@@ -67,18 +68,17 @@ def run(job: Job, master: str) -> Outcome:
             .persist(StorageLevel.DISK_ONLY)
         )
         tally = results.map(lambda result: result.tally).fold(NOTHING, add)
-        with hadoop.replacing(rejects) as new_rejects:
+        with hadoop.replacing(rejects, BESIDE) as new_rejects:
             if tally.rejected:
                 _save(results.map(lambda result: result.rejects), new_rejects)
             if not tally.has_failed:
                 with (
-                    hadoop.replacing(probabilities) as new_beside,
-                    hadoop.replacing(job.output) as new_output,
+                    hadoop.replacing(probabilities, BESIDE) as new_beside,
+                    hadoop.replacing(job.output, RELATIONS) as new_output,
                 ):
                     if beside:
                         _save(results.map(lambda result: result.probabilities), new_beside)
                     _save_output(spark, plans, results.map(lambda result: result.output), new_output)
-                hadoop.record(job.output)
         tally.check(job.task.terms, rejects)
         if job.conclude:
             job.conclude(model, results.flatMap(lambda result: result.notes.splitlines()).toLocalIterator)

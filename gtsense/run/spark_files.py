@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gtsense.core.errors import GtsenseError, UsageError
-from gtsense.core.outputs import RELATIONS, check_replaceable, record_output
+from gtsense.core.outputs import Kind, check_replaceable, record_output
 from gtsense.core.process_tags import has_died, this_machine, this_process
 from gtsense.io.files import InputPath
 from gtsense.run.job import Task
@@ -98,34 +98,27 @@ class HadoopFiles:
                 "Name a new folder."
             )
 
-    def check_unedited(self, name: str, force: bool) -> None:
+    def check_unedited(self, name: str, kind: Kind, force: bool) -> None:
         """Refuse to replace parts that another program wrote. On this machine's disk, edits show too."""
         system, path = self._locate(name)
         if force or not system.exists(path) or not system.listStatus(path):
             return
         is_ours, local = system.exists(self._path(path, OUR_MARK)), self._local(name)
         if local:
-            check_replaceable(local, RELATIONS)
+            check_replaceable(local, kind)
             for part in sorted(local.glob("part-*"))[: 0 if is_ours else 1]:
-                check_replaceable(part, RELATIONS)
+                check_replaceable(part, kind)
         elif not is_ours:
             raise UsageError(
-                f"{name} is no {RELATIONS.name}, so it is not replaced. Name another, or give --force."
+                f"{name} is no {kind.name}, so it is not replaced. Name another, or give --force."
             )
-
-    def record(self, name: str) -> None:
-        """Mark a folder as our output."""
-        system, path = self._locate(name)
-        system.createNewFile(self._path(path, OUR_MARK))
-        if local := self._local(name):
-            record_output(local, RELATIONS)
 
     def _local(self, name: str) -> Path | None:
         uri = self._locate(name)[1].toUri()
         return Path(uri.getPath()) if uri.getScheme() == "file" else None
 
     @contextmanager
-    def replacing(self, name: str) -> Iterator[str]:
+    def replacing(self, name: str, kind: Kind) -> Iterator[str]:
         """Yield a folder for Spark to write, which then takes the name. Left unwritten, it frees the name.
 
         Spark's own overwriting deletes the earlier output before the job starts.
@@ -135,9 +128,11 @@ class HadoopFiles:
         for leftover in system.globStatus(self._path(f"{escaped(hidden)}.{this_machine()}-*.partial")) or []:
             if has_died(leftover.getPath().getName().split(".")[-2]):
                 system.delete(leftover.getPath(), True)
-        partial, old = (self._path(f"{hidden}.{this_process()}.{kind}") for kind in ("partial", "old"))
+        partial, old = (self._path(f"{hidden}.{this_process()}.{it}") for it in ("partial", "old"))
         try:
             yield partial.toString()
+            if system.exists(partial):
+                system.createNewFile(self._path(partial, OUR_MARK))
             moved = system.exists(path) and system.rename(path, old)
             if system.exists(path) or (system.exists(partial) and not system.rename(partial, path)):
                 if moved:
@@ -146,5 +141,7 @@ class HadoopFiles:
                     f"Can't replace {name}. Check its rights, and that no other job writes it."
                 )
             system.delete(old, True)
+            if (local := self._local(name)) and local.exists():
+                record_output(local, kind)
         finally:
             system.delete(partial, True)

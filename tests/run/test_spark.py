@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gtsense import GtsenseError, load, read_relations
+from gtsense.core.outputs import RELATIONS
 from gtsense.core.process_tags import this_machine
 from gtsense.core.settings import load_preset
 from gtsense.corpora import load_corpus
@@ -124,13 +125,14 @@ def test_pysparks_private_parts_still_lead_to_hadoops_files(monkeypatch, tmp_pat
         Path("out").mkdir()
         Path("out/part-00000").write_text("a user's own")
         with pytest.raises(GtsenseError, match="is no output"):
-            hadoop.check_unedited("out", force=False)
-        hadoop.record("out")
+            hadoop.check_unedited("out", RELATIONS, force=False)
+        with hadoop.replacing("out", RELATIONS) as new:
+            context.parallelize(["ours"], 1).saveAsTextFile(new)
         hadoop.check_output("out", [])
-        hadoop.check_unedited("out", force=False)
+        hadoop.check_unedited("out", RELATIONS, force=False)
         Path("out/part-00000").write_text("edited")
         with pytest.raises(GtsenseError, match="has changed"):
-            hadoop.check_unedited("out", force=False)
+            hadoop.check_unedited("out", RELATIONS, force=False)
 
 
 UDF = """
@@ -199,3 +201,6 @@ def test_the_probabilities_of_a_rels_file_get_a_folder_of_their_own(gtsense):
     assert "1 of 3 rows stay" in notices and "went to out.probabilities" in notices
     assert parts("out") == [Path("local").read_bytes()]
     assert parts("out.probabilities") == [Path("local.probabilities.jsonl").read_bytes()]
+    Path("out.probabilities/part-00000").write_text("edited")
+    again = gtsense("predict", source, "out", *FAST, "--spark", "local[1]", status=2)
+    assert "out.probabilities has changed" in again.stderr
