@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from gtsense import load, read_relations
-from gtsense.core.senses import ENGLISH
-from gtsense.run import local
+from gtsense.core.senses import PDTB3
+from gtsense.run import chunks, local
 from gtsense.run.journal import PartialOutput
 from tests.jobs import FAST, json_lines, predict_job
 
@@ -47,15 +47,15 @@ def test_the_output_has_the_inputs_rows_and_columns_and_the_probabilities_lie_be
     assert OUT.read_text() == labelled and not BESIDE.exists()
 
 
-def test_an_output_with_masked_rows_is_scored_compared_and_reported_with_one_notice(gtsense):
-    gtsense("predict", "in.rels", OUT, *FAST)
+def test_an_output_with_masked_rows_is_scored_compared_and_reported_with_one_notice(here):
+    here("predict", "in.rels", OUT)
     shutil.copy(OUT, "gold.rels")
     for command in (("compare", "gold.rels", OUT, OUT), ("report", "gold.rels", OUT, "report.html")):
-        assert gtsense(*command).stderr.count("1 of 3 rows") == 1
-    result = gtsense("score", "gold.rels", OUT, "--json")
+        assert here(*command).stderr.count("1 of 3 rows") == 1
+    result = here("score", "gold.rels", OUT, "--json")
     scores = json.loads(result.stdout)["all"]
     assert (scores["relations"], scores["accuracy"], result.stderr.count("1 of 3 rows")) == (2, 1, 1)
-    assert set(scores["senses"]) <= set(ENGLISH.senses)
+    assert set(scores["senses"]) <= set(PDTB3.senses)
 
 
 def test_a_wholly_masked_file_and_probabilities_for_a_pipe_are_refused(gtsense):
@@ -67,14 +67,15 @@ def test_a_wholly_masked_file_and_probabilities_for_a_pipe_are_refused(gtsense):
     assert [path.name for path in Path().iterdir()] == ["in.rels"]
 
 
-@pytest.mark.parametrize(("lost", "resumed"), [(0, 4000), (9, 2000)])
+@pytest.mark.parametrize(("lost", "resumed"), [(0, 40), (9, 20)])
 def test_the_probabilities_are_resumed_as_far_as_they_reached_the_disk(lost, resumed, monkeypatch):
-    Path("in.rels").write_text(HEADER + (FIRST + MASKED + LAST) * 1500)
+    monkeypatch.setattr(chunks, "CHUNK_RECORDS", 20)
+    Path("in.rels").write_text(HEADER + (FIRST + MASKED + LAST) * 15)
     write = PartialOutput.write
     local.run(predict_job("in.rels", "unbroken", probabilities=True), 1)
 
     def interrupted(partial, result):
-        if partial.tally.read == 4000:
+        if partial.tally.read == 40:
             raise KeyboardInterrupt
         write(partial, result)
 
@@ -85,6 +86,6 @@ def test_the_probabilities_are_resumed_as_far_as_they_reached_the_disk(lost, res
     with Path(".out.rels.partial/probabilities").open("a") as part:
         part.truncate(part.tell() - lost)
     outcome = local.run(predict_job("in.rels", str(OUT), probabilities=True), 1)
-    assert (outcome.resumed, outcome.tally.masked, outcome.tally.done) == (resumed, 1500, 3000)
+    assert (outcome.resumed, outcome.tally.masked, outcome.tally.done) == (resumed, 15, 30)
     assert OUT.read_bytes() == Path("unbroken").read_bytes()
     assert BESIDE.read_bytes() == Path("unbroken.probabilities.jsonl").read_bytes()

@@ -168,7 +168,7 @@ def test_an_output_can_come_through_a_pipe(gtsense):
     [
         (
             {"doc": "ride"},
-            "there is no corpus/text/ride.txt. Others have names like 'walk'",
+            "the document is 'ride', and there is no corpus/text/ride.txt. Others have names like 'walk'",
         ),
         ({"arg2_spans": [[30, 9000]]}, "`arg2_spans` has [30, 9000], which is no stretch"),
         ({"arg2_spans": [[32, 42]]}, "`arg2` has 'it rained.' where its spans find ' rained. ='"),
