@@ -14,7 +14,7 @@ from gtsense.core.senses import LEVELS, SCHEME_NAMES
 from gtsense.core.settings import parse_changes
 from gtsense.core.storage import scratch_folder
 from gtsense.text.language_codes import code_of
-from gtsense.workflows.options import Networks, Options, Promote
+from gtsense.workflows.options import Options, Promote
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -67,7 +67,6 @@ sheet_option = option(
     "sheet", "A workbook's sheet.  [default: the one with the needed columns]", metavar="NAME"
 )
 from_option = option("from_", "Start from this model, and take its preset.", metavar="MODEL")
-network_option = option("network", "Which to study.", type=click.Choice(get_args(Networks)))
 experiment_options = together(
     option(
         "data",

@@ -116,7 +116,8 @@ class Outcome:
         speed = f"in {self.seconds:,.1f} s ({self.rate:,.0f} a second)"
         if self.terms.measure:
             amount, unit = tally.progress(self.terms)
-            speed = f"of {amount:,} {unit} in {self.seconds:,.1f} s ({self.rate:,.0f} {unit} a second)"
+            size = counted(amount, unit.removesuffix("s"))
+            speed = f"of {size} in {self.seconds:,.1f} s ({self.rate:,.0f} {unit} a second)"
         if not tally.read:
             return f"The input holds no {noun}s, and so neither does the output."
         if not tally.rejected:

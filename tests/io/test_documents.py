@@ -246,9 +246,11 @@ def test_tokens_are_a_named_document(name, here):
         ("a.json", '{"settings": {"note": "We left."}}', "no table, give --format text"),
         ("a.txt", "{\\rtf1 We left.}", "holds markup"),
         ("page", "<!DOCTYPE html><p>We left.", "--format html"),
+        ("rows", "id,text\n1,We left.", "looks like a table"),
+        ("rows.txt", '{"id": 1, "text": "We left."}', "looks like a table"),
     ],
 )
-def test_markup_is_refused_unless_it_is_forced(name, content, remedy, here):
+def test_markup_or_a_table_is_refused_as_prose_unless_it_is_forced(name, content, remedy, here):
     write({name: content})
     assert remedy in here("parse", name, "out.jsonl", status=1).output
     assert "Parsed 1 document" in here("parse", name, "out.jsonl", "--format", "text").output

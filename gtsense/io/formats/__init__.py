@@ -100,6 +100,7 @@ _NO_PROSE = {
     ".rels": "hold pairs of arguments. Label them with `gtsense predict`, or give --format text.",
 }
 _MARKUP = re.compile(r"\s*(?:<\?xml |\{\\rtf|\\documentclass)")
+_ROWS = re.compile(r'\{.{0,999}?"text"\s*:|(?:[\w"]+[,;\t])*"?text"?(?:[,;\t][\w"]+)*\r?\n')
 
 
 def named_format(name: str, among: dict[str, Format]) -> Format:
@@ -125,7 +126,7 @@ def format_of_texts(file: str) -> Format:
 
 def check_prose(file: InputFile) -> None:
     """Raise Fault if what its name made plain text begins as another format does."""
-    start = file.first_bytes()[:200].decode(errors="replace").removeprefix(BOM)
+    start = file.first_bytes()[:1024].decode(errors="replace").removeprefix(BOM)
     for name, format in DOCUMENT_FORMATS.items():
         if format.begins and re.match(format.begins, start.lstrip()):
             raise Fault(
@@ -133,6 +134,11 @@ def check_prose(file: InputFile) -> None:
             )
     if _MARKUP.match(start):
         raise Fault(f"this holds markup, which would be taken for prose. {_AS_PROSE}")
+    if _ROWS.match(start):
+        raise Fault(
+            "this looks like a table. Give --format jsonl, csv or tsv for its rows, or --format text to read it "
+            "as one document."
+        )
 
 
 def check_sheet(file: str, format: Format, names: ColumnNames) -> None:

@@ -1,6 +1,5 @@
 """Plain text and Markdown, as one document a file, and what the other formats of documents share with them."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,11 +15,8 @@ _SPACES = re.compile(r"[^\S\n]++")
 # A byte-order mark that is not this encoding's, or a zero beside each letter.
 _WIDE = re.compile(r"[\udcfe\udcffþÿ]{2}|\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}")
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19]")
-_ROWS = re.compile(r'\{.{0,999}?"text"\s*:|(?:[\w"]+[,;\t])*"?text"?(?:[,;\t][\w"]+)*\r?\n')
 _START = re.compile(r"\A\.START(?=[ \t]*[\r\n])")
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")  # so that 10⁵ is not read as 105
-
-log = logging.getLogger(__name__)
 
 
 class Content(NamedTuple):
@@ -63,9 +59,5 @@ def whole_text(file: InputFile) -> str:
 
 def read(file: InputFile, markdown: bool = False) -> Iterator[Content]:
     text = whole_text(file)
-    if file.name == "standard input" and _ROWS.match(text):
-        log.info(
-            "Standard input is read as one document. For a table's rows, add --format jsonl, csv or tsv."
-        )
     blanked = _START.sub(" " * len(".START"), text)  # PDTB's texts open so. Spaces keep the offsets.
     yield Content(blanked, markdown)
