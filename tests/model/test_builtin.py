@@ -3,7 +3,7 @@
 import pytest
 
 from gtsense import Relation, load, read_relations, score
-from gtsense.core.senses import ENGLISH
+from gtsense.core.senses import PDTB3
 from gtsense.workflows.loading import BUILTIN
 
 MODELS = ["builtin:fast", pytest.param("builtin:accurate", marks=pytest.mark.slow)]
@@ -11,14 +11,14 @@ MODELS = ["builtin:fast", pytest.param("builtin:accurate", marks=pytest.mark.slo
 
 @pytest.fixture(scope="module", params=MODELS)
 def model(request):
-    return load(request.param)
+    return load(request.param, "conll-en")
 
 
 @pytest.mark.parametrize("name", ["fast", "accurate", "multilingual"])
 def test_they_are_small_and_each_has_the_card_of_its_data(name):
     assert sum(path.stat().st_size for path in BUILTIN.rglob("*") if path.is_file()) < 25_000_000
     assert load(f"builtin:{name}").manifest.data_digest[:12] in (BUILTIN / f"{name}.md").read_text()
-    assert load(f"builtin:{name}").senses == ENGLISH.senses
+    assert load(f"builtin:{name}").senses == PDTB3.senses
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,8 @@ def test_probabilities_are_those_of_the_release_that_built_the_model(name, expec
         Relation.from_text("Nadia likes the coast", "her brother prefers the hills", "while"),
         Relation.from_text("The kit has several tools.", "There is a small saw, for one."),
     ]
-    for prediction, (sense, probability) in zip(load(name).predict(relations), expected, strict=True):
+    predictions = load(name, "conll-en").predict(relations, given_connectives=True)
+    for prediction, (sense, probability) in zip(predictions, expected, strict=True):
         assert prediction.probabilities[sense] == pytest.approx(probability, abs=tolerance)
 
 
