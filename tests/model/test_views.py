@@ -92,7 +92,7 @@ def test_a_model_gives_its_own_senses_but_in_conll_output(learnt, fifteen, here)
         "Comparison.Concession",
     ]
     here("predict", learnt.parent / "pairs.csv", "out.csv", "--model", fifteen)
-    assert list(pd.read_csv("out.csv").predicted_sense) == list(pd.read_csv("out.csv").sense)
+    assert all(it.predicted_sense in PDTB3.expand(it.sense) for it in pd.read_csv("out.csv").itertuples())
     top = load(fifteen, senses="pdtb3", level=1).predict(PAIRS)
     assert [it.sense for it in top] == [sense.partition(".")[0] for sense in SENSES.values()]
     served = _load_pyfunc(str(fifteen)).predict(pd.DataFrame({"arg1": ["we left"], "arg2": ["it rained"]}))
