@@ -22,14 +22,8 @@ from gtsense.scoring.groups import measures_of, tabulate
 from gtsense.scoring.rates import ALPHA, PER, Rates, corrected_rates, differences, plain_rates
 from gtsense.workflows.parse import ParseOptions, parse
 
-SIZES = (
-    (30, 5),
-    (100, 2),
-    (100, 5),
-    (100, 10),
-    (100, 20),
-    (1000, 50),
-)  # a group's documents, and those corrected
+SIZES = ((30, 5), (100, 10), (100, 20), (1000, 50))  # a group's documents, and those corrected
+OTHER_SIZE = 300, 30  # of the group that each is compared with
 COMMON = 1.0  # relations per 1,000 words. A rarer sense is easy to cover, and would flatter the figures.
 LEAST_COVERAGE = 0.93
 
@@ -47,16 +41,11 @@ class Genre(NamedTuple):
 
     def study(self, size: int, corrected: int, random: np.random.Generator) -> dict[str, Rates]:
         drawn = random.integers(len(self.words), size=size)
-        words, found, gold, sample = (
-            self.words[drawn],
-            self.found[drawn],
-            self.gold[drawn],
-            np.arange(corrected),
-        )
+        words, found, gold = (it[drawn] for it in self)
+        sample = np.arange(corrected)
         return {
             "corrected": corrected_rates(words, found, sample, gold[sample]),
             "plain": plain_rates(words, found),
-            "sample alone": plain_rates(words[sample], gold[sample]),
         }
 
 
@@ -77,30 +66,26 @@ def read_genres(data: Path, parts: list[str], model: str, work: Path) -> dict[st
 
 def simulate(genres: list[Genre], size: int, corrected: int, trials: int, seed: int) -> dict[str, float]:
     random, outcomes = np.random.default_rng(seed), defaultdict[str, list[float]](list)
-    by_genre = []
+
+    def covers(rates: Rates, truth: np.ndarray) -> np.ndarray:
+        return (rates.low <= truth) & (truth <= rates.high)
+
     for genre in genres:
-        truth, hits = genre.truth, []
-        common = truth >= COMMON
+        truth, own = genre.truth, PER * genre.found.sum(axis=0) / genre.words.sum()
+        common, seen = truth >= COMMON, (truth > 0) | (own > 0)
         for _ in range(trials):
-            rates, again = genre.study(size, corrected, random), genre.study(size, corrected, random)
-            covers = {name: (it.low <= truth) & (truth <= it.high) for name, it in rates.items()}
-            hits.append(covers["corrected"][common].mean())
-            outcomes["corrected"] += covers["corrected"][common].tolist()
-            outcomes["plain"] += covers["plain"][common].tolist()
-            outcomes["corrected, rare senses"] += covers["corrected"][~common & (truth > 0)].tolist()
-            own, plain = PER * genre.found.sum(axis=0) / genre.words.sum(), rates["plain"]
-            outcomes["plain, of the model's rate"] += ((plain.low <= own) & (own <= plain.high))[
-                common
-            ].tolist()
-            ours, alone = (rates[it].high - rates[it].low for it in ("corrected", "sample alone"))
-            outcomes["width against the sample alone"].append(np.median((ours / alone)[common]))
+            rates, other = genre.study(size, corrected, random), genre.study(*OTHER_SIZE, random)
+            outcomes["corrected"].extend(covers(rates["corrected"], truth)[common])
+            outcomes["plain"].extend(covers(rates["plain"], truth)[common])
+            outcomes["corrected, rare senses"].extend(
+                covers(rates["corrected"], truth)[~common & (truth > 0)]
+            )
+            outcomes["plain, of the model's rate"].extend(covers(rates["plain"], own)[common])
             # Two groups from one genre differ in nothing, so any finding is false.
-            seen = genre.found.any(axis=0) | genre.gold.any(axis=0)
-            for name in ("corrected", "plain"):
-                p = differences(rates[name], again[name], seen.sum()).p
+            for name in rates:
+                p = differences(rates[name], other[name], seen.sum()).p
                 outcomes[f"false findings, {name}"].append(float(p[seen].min() < ALPHA))
-        by_genre.append(float(np.mean(hits)))
-    return {name: float(np.mean(it)) for name, it in outcomes.items()} | {"worst genre": min(by_genre)}
+    return {name: float(np.mean(it)) for name, it in outcomes.items()}
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from gtsense.cli.options import encoding_option, force_option
 @click.option(
     "--corrected",
     metavar="CORPUS",
-    type=click.Path(path_type=Path),
+    type=click.Path(exists=True, path_type=Path),
     help="A random sample of the documents, corrected. The rates then allow for the model's errors.",
 )
 @click.option(

@@ -63,8 +63,10 @@ def open_relations(
             # A spreadsheet may have saved the table in another encoding, which its spans outlive.
             opened.mends_bad_bytes = in_corpus or not texts
             source = source._replace(is_placeholder=partial(is_placeholder, source.reader))
-        if in_corpus and is_placed and source.reader.is_table:
-            folder = file.absolute().parent / TEXTS if texts else None
+        # Away from its texts, a corrected table still has a scheme's senses.
+        is_checked = senses != OWN and {"doc", "arg1spans"}.issubset(map(field_of, columns or ()))
+        if (in_corpus or is_checked) and is_placed and source.reader.is_table:
+            folder = file.absolute().parent / TEXTS if texts and in_corpus else None
             source = source._replace(reader=corpus_reader(source.reader, folder, encoding, language, senses))
         elif names.renamed and not source.reader.is_table and not names.optional:
             log.info("%s has fields with fixed names, so --columns is not used.", opened.name)

@@ -100,15 +100,15 @@ def _evaluate_parses(
     parsed = sorted({doc for rows in parses for doc in rows})
     _note_no_rows(corpus, [doc for doc in parsed if doc not in has_gold], "They are not scored.")
     unlabelled = [doc for doc in parsed if not has_gold.get(doc, True)]
-    _note_no_rows(corpus, unlabelled, "All that was found there counts as spurious.")
+    _note_no_rows(corpus, unlabelled, "All that was found there counts as spurious.", "relations")
     for output, rows in zip(outputs, parses, strict=True):
         unparsed = [doc for doc in has_gold if has_gold[doc] and doc not in rows]
         _note_no_rows(output.path, unparsed, "Their gold relations count as missed.")
     return [scorer.evaluation for scorer in scorers]
 
 
-def _note_no_rows(file: Path, docs: list[str], effect: str) -> None:
+def _note_no_rows(file: Path, docs: list[str], effect: str, lacked: str = "rows") -> None:
     if docs:
         log.warning(
-            "%s has no rows for %d of the documents, such as %r. %s", file, len(docs), docs[0], effect
+            "%s has no %s for %d of the documents, such as %r. %s", file, lacked, len(docs), docs[0], effect
         )

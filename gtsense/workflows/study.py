@@ -12,8 +12,9 @@ from gtsense.core.outputs import PAGE, Kind, check_replaceable
 from gtsense.core.senses import fold
 from gtsense.core.storage import digest_of, file_digest
 from gtsense.io.files import suffix_of
-from gtsense.io.folders import relations_file
+from gtsense.io.folders import TEXTS, relations_file
 from gtsense.io.summary import RELATIONS, Summary, read_summary
+from gtsense.io.text_files import RECORD
 from gtsense.io.writing import Layout, Row
 from gtsense.pages.study import ENOUGH_CORRECTED, findings_text, study_page
 from gtsense.run.outcome import counted
@@ -60,7 +61,10 @@ def study(options: StudyOptions) -> str:
     """Write the outputs, log the run, and return the findings in plain words."""
     _check_outputs(options)
     summary = read_summary(options.counts, options.by, options.encoding)
-    corrections = read_corrections(options.corrected, summary) if options.corrected else None
+    corrections = None
+    if corpus := options.corrected:
+        own_texts = (relations_file(corpus).parent / TEXTS / RECORD).exists()  # `parse --texts` writes UTF-8
+        corrections = read_corrections(corpus, summary, "utf-8" if own_texts else options.encoding)
     kind = RELATIONS if options.relations == "all" else options.relations.replace("-", "_")
     with errors_of(str(options.counts)):
         result = compare_groups(summary, corrections, kind, options.only)

@@ -205,6 +205,14 @@ def test_a_narrow_window_has_room_to_correct(correct):
     assert saved(tab)["walk"][0] == ("Explicit", REASON, "stayed", "because", "it rained")
 
 
+@pytest.mark.parametrize("lines", [0, 3, 6])
+def test_the_card_never_covers_the_mark_that_a_key_went_to(correct, lines):
+    tab = correct(walk("Above.\n" * lines), Shown("long", "Below.\n" * 60, []), width=360)
+    for _ in range(3):
+        keys(tab, "n")
+        assert is_in_view(tab, "mark.current")
+
+
 def test_a_saved_table_is_shown_again_and_saved_without_loss(correct, visit, here):
     correct(Shown("a", "We left. It rained.", []), Shown("b", "Hello.", []), Shown("open", "Hello.", []))
     Path("study/relations.csv").write_text(

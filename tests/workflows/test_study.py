@@ -198,6 +198,16 @@ def test_a_table_needs_no_columns_of_spans(separator):
     assert first.relations[0].arg2.extents == ((16, 25),) and (second.doc, second.relations) == ("b", [])
 
 
+def test_a_corrected_table_away_from_its_texts_learns_no_misspelt_sense():
+    table("b,NoRel,,,,,", "a,,reason,,again,,it rained", "a,,,Expansion.Conjunction,again,,bus came")
+    Path("alone.csv").write_text(rows := Path("own/relations.csv").read_text())
+    senses = {it.senses[0] for part in load_corpus("alone.csv").parts.values() for it in part}
+    assert senses == {"Contingency.Cause.Reason", "Expansion.Conjunction"}
+    Path("alone.csv").write_text(rows.replace("reason", "reasn"))
+    with pytest.raises(GtsenseError, match="line 3: the sense 'reasn' is not in pdtb3"):
+        load_corpus("alone.csv")
+
+
 def test_a_misspelt_prediction_in_json_lines_is_no_dropped_row(here):
     table()
     here("parse", "own/text", "first.jsonl")

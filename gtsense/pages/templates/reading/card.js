@@ -34,6 +34,7 @@ function goTo(relation) {
   relation.marks[0].focus({ preventScroll: true });
   relation.marks[0].scrollIntoView({ block: "nearest" });
   pin(relation);
+  drawCard(); // the focus may have placed it before the scroll
 }
 
 function drawCard(mark = current?.marks[0]) {
