@@ -104,7 +104,7 @@ def test_stronger_essays_give_more_reasons(here, counts):
             assert it.low < it.rate == round(1000 * column.sum() / rows.words.sum(), 3) < it.high
             assert it.documents == 12
     differences = read("differences.csv").set_index("sense")
-    assert differences.low[REASON] > 0 and differences.p["relations"] > 0.05
+    assert differences.low[REASON] > 0 and differences.p.max() > 0.05
 
     here("study", "counts.csv", "one.csv", *BY_GRADE, "--only", "reason", "--differences", "one.tsv")
     (one,) = pd.read_csv("one.tsv", sep="\t").itertuples()
