@@ -127,7 +127,7 @@ def test_the_server_reads_null_as_an_empty_connective(post):
     [
         ([{"arg1": "We stayed in"}], "missing inputs ['arg2']"),
         ([{"body": TEXT}], "Give arg1 and arg2, or else text"),
-        ([{"text": TEXT}, {"text": [TEXT]}], "Row 2: text"),
+        ([{"text": TEXT}, {"text": [TEXT]}], "Row 2: `text` is"),
         ([PAIR, {"text": TEXT}], "Row 2: arg1"),
         ([PAIR, {"arg1": "We stayed in"}], "Row 2: arg2"),
         ([PAIR | {"arg1": None}], "Row 1: arg1"),

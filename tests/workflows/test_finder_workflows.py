@@ -57,8 +57,8 @@ def test_a_champion_without_a_finder_is_passed_over_until_one_with_a_finder_ties
     folder, client = store
     with inside(folder), caplog.at_level(logging.INFO):
         assert choose(parsing=True).name == "builtin:accurate" != choose().name
-        assert gtsense.load().parser().folder.name == "accurate"
-        assert caplog.text.count("has no finder, so builtin:accurate parses") == 2
+        assert "has no finder, so it is passed over" in caplog.text
+        assert gtsense.load().route("We left.", parsing=True)[0].folder.name == "accurate"
 
         result = gtsense.train(documents, "fast", set=TINY)
         assert choose(parsing=True).name == result.uri
