@@ -17,6 +17,11 @@ class FileError(GtsenseError, OSError):
     """The operating system refused something."""
 
 
+def counted(count: int, noun: str) -> str:
+    """For a message: `1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 @contextmanager
 def doing(work: str) -> Iterator[None]:
     """Give the system's errors the work at hand, such as `write FILE`: a full disk's names no file."""

@@ -40,7 +40,7 @@ BESIDE = Kind("file of rejects or probabilities", rb'\A\{"line":')
 PAGE = Kind("page of gtsense", rb"(?is)\A<!doctype html>.{0,2000}?<title>[^<]*: gtsense[ \w]*</title>")
 
 
-class _Record(msgspec.Struct):
+class _OutputRecord(msgspec.Struct):
     format: int
     kind: str
     digest: str
@@ -62,12 +62,12 @@ def record_output(path: Path, kind: Kind) -> None:
     """Note a file or folder that was just written. A cache that can't be written costs only that."""
     with suppress(OSError):
         (file := _record_file(path)).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(msgspec.json.encode(_Record(RECORD_FORMAT, kind.name, _digest(path))))
+        file.write_bytes(msgspec.json.encode(_OutputRecord(RECORD_FORMAT, kind.name, _digest(path))))
 
 
-def _recorded(path: Path) -> _Record | None:
+def _recorded(path: Path) -> _OutputRecord | None:
     with suppress(OSError, msgspec.MsgspecError):
-        record = msgspec.json.decode(_record_file(path).read_bytes(), type=_Record)
+        record = msgspec.json.decode(_record_file(path).read_bytes(), type=_OutputRecord)
         return record if record.format == RECORD_FORMAT else None
     return None
 

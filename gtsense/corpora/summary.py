@@ -9,6 +9,7 @@ from itertools import combinations
 from operator import attrgetter
 from statistics import median
 
+from gtsense.core.errors import counted
 from gtsense.core.relation import Relation
 from gtsense.corpora.corpus import Corpus
 
@@ -16,7 +17,7 @@ Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Summary:
+class CorpusSummary:
     title: str
     tables: dict[str, dict[str, Figures]]  # by topic, then part, then row
     warnings: list[str]
@@ -45,9 +46,9 @@ class Summary:
         }
 
 
-def summarise(corpus: Corpus) -> Summary:
-    counted = {part: _count(relations) for part, relations in corpus.parts.items()}
-    tables = {topic: {part: counted[part][topic] for part in counted} for topic in counted["train"]}
+def summarise(corpus: Corpus) -> CorpusSummary:
+    counts = {part: _count(relations) for part, relations in corpus.parts.items()}
+    tables = {topic: {part: counts[part][topic] for part in counts} for topic in counts["train"]}
     warnings = []
     train, dev = set(tables["sense"]["train"]), tables["sense"]["dev"]
     if lacking := sorted(sense for sense in dev if not train & {sense, *corpus.scheme.expand(sense)}):
@@ -55,7 +56,7 @@ def summarise(corpus: Corpus) -> Summary:
             f"dev has senses that train lacks, so no model will learn them: {', '.join(lacking)}."
         )
     title = f"Corpus {corpus.name}, senses {corpus.scheme.name}, digest {corpus.digest[:12]}"
-    return Summary(title, tables, [*warnings, *_overlaps(corpus)])
+    return CorpusSummary(title, tables, [*warnings, *_overlaps(corpus)])
 
 
 def _count(relations: list[Relation]) -> dict[str, Figures]:
@@ -89,18 +90,14 @@ def _overlaps(corpus: Corpus) -> Iterable[str]:
     for (first, ours), (second, theirs) in combinations(corpus.parts.items(), 2):
         if documents := sorted(_documents(ours) & _documents(theirs)):
             names = ", ".join(documents[:3]) + (", ..." if len(documents) > 3 else "")
-            yield f"{first} and {second} share {_several(len(documents), 'document')} ({names})."
+            yield f"{first} and {second} share {counted(len(documents), 'document')} ({names})."
         seen = {(relation.arg1.text, relation.arg2.text) for relation in ours} - {("", "")}
         if repeats := sum((relation.arg1.text, relation.arg2.text) in seen for relation in theirs):
-            yield f"{second} repeats the arguments of {_several(repeats, 'relation')} of {first}."
+            yield f"{second} repeats the arguments of {counted(repeats, 'relation')} of {first}."
 
 
 def _documents(relations: list[Relation]) -> set[str]:
     return {relation.doc for relation in relations} - {""}
-
-
-def _several(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _metric_name(row: str) -> str:

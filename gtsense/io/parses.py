@@ -29,23 +29,23 @@ _CLOSING = re.compile(r"\}\s*")
 _SHAPE = "A parses.json is one UTF-8 JSON object that maps each DocID to its `sentences`."
 
 
-class _Word(Struct, gc=False):
+class _JsonWord(Struct, gc=False):
     PartOfSpeech: str = ""
     CharacterOffsetBegin: int | None = None
     CharacterOffsetEnd: int | None = None
 
 
-class _Sentence(Struct, gc=False):
-    words: list[tuple[str, _Word]]
+class _JsonSentence(Struct, gc=False):
+    words: list[tuple[str, _JsonWord]]
     parsetree: str | None = None
 
 
-class _Parsed(Struct, gc=False):
-    sentences: list[_Sentence]
+class _JsonDocument(Struct, gc=False):
+    sentences: list[_JsonSentence]
 
 
-_Words = list[list[tuple[str, _Word]]]  # by sentence
-_decode = msgspec.json.Decoder(_Parsed).decode
+_Words = list[list[tuple[str, _JsonWord]]]  # by sentence
+_decode = msgspec.json.Decoder(_JsonDocument).decode
 
 
 def parses_in(folder: Path) -> Path | None:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
-from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.errors import GtsenseError, UsageError, counted
 from gtsense.core.relation import NO_LABEL, Connected, Prediction, Relation, Unmarked
 from gtsense.core.senses import ENGLISH as CONLL_ENGLISH
 from gtsense.core.senses import listing
@@ -282,19 +282,12 @@ def tell_of_languages(unlabelled: Counter[str], passed_on: Counter[str], noun: s
     """Say how many texts, by language, got no label or went to a built-in model."""
     if count := passed_on.total():
         names = " and ".join(sorted({f"builtin:{builtin_for(it).name}" for it in passed_on}))
-        log.info(
-            "%s read %s %s%s in this model's place: %s.",
-            names,
-            f"{count:,}",
-            noun,
-            "s" * (count > 1),
-            listing(passed_on),
-        )
+        log.info("%s read %s in this model's place: %s.", names, counted(count, noun), listing(passed_on))
     if count := unlabelled.total():
         log.warning(
-            "Warning: no label for %s %s%s in a language that this model can't read: %s. builtin:multilingual reads "
+            "Warning: no label for %s in a language that this model can't read: %s. builtin:multilingual reads "
             "any language, and --language switches detection off.",
-            *(f"{count:,}", noun, "s" * (count > 1), listing(unlabelled)),
+            *(counted(count, noun), listing(unlabelled)),
         )
 
 

@@ -40,7 +40,7 @@ class _Heading(msgspec.Struct):
     job: msgspec.Raw = msgspec.Raw(b"{}")
 
 
-class _Entry(msgspec.Struct, omit_defaults=True):
+class _ChunkEntry(msgspec.Struct, omit_defaults=True):
     output: int  # bytes
     rejects: int
     checksum: int
@@ -61,7 +61,7 @@ class PartialOutput:
         with ExitStack() as stack, suppress(msgspec.MsgspecError):
             *files, journal = (stack.enter_context((self._folder / it).open("rb")) for it in PARTS)
             for line in journal if self._same_job(journal.readline(), fingerprint) else ():
-                entry = msgspec.json.decode(line, type=_Entry)
+                entry = msgspec.json.decode(line, type=_ChunkEntry)
                 sizes = entry.output, entry.rejects, entry.probabilities, entry.notes
                 checksum = zlib.crc32(
                     b"".join(file.read(size) for file, size in zip(files, sizes, strict=True))
@@ -112,7 +112,7 @@ class PartialOutput:
         contents = [output, rejects, probabilities, notes]
         checksum = zlib.crc32(b"".join(contents))
         self._append(
-            contents, _Entry(len(output), len(rejects), checksum, tally, len(probabilities), len(notes))
+            contents, _ChunkEntry(len(output), len(rejects), checksum, tally, len(probabilities), len(notes))
         )
         self.tally += tally
 

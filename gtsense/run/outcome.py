@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from gtsense.core.errors import GtsenseError
+from gtsense.core.errors import GtsenseError, counted
 from gtsense.io.records import MASKED, UNMASK
 from gtsense.model.model import Model
 from gtsense.run.job import Terms
@@ -73,10 +73,6 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, rename={"counts": "
 
 
 NOTHING = Tally({}, 0)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def joint_digest(digests: list[str]) -> str:

@@ -19,7 +19,7 @@ CONTEXT = 80  # characters
 LONGEST_PIECE = 1000
 ROLES = ("arg1", "connective", "arg2")
 
-Piece = tuple[str, str]  # its role, or none, and its text
+MarkedText = tuple[str, str]  # its role, or none, and its text
 
 
 class Mistake(NamedTuple):
@@ -29,7 +29,7 @@ class Mistake(NamedTuple):
     gold: str  # the senses that it counts under
     predicted: str
     types: list[str]  # it is listed under that of each side
-    passages: dict[str, list[Piece]]  # by whose spans are marked
+    passages: dict[str, list[MarkedText]]  # by whose spans are marked
 
 
 class Mistakes:
@@ -65,7 +65,7 @@ def _kind(it: Alignment) -> str | None:
 
 def _passages(
     text: str, gold: LocatedRelation | None, found: LocatedRelation | None
-) -> dict[str, list[Piece]]:
+) -> dict[str, list[MarkedText]]:
     """The same stretch of text for both sides, or once if their spans are the same."""
     sides = {name: side for name, side in (("Gold", gold), ("Found", found)) if side}
     if gold and found and gold.spans == found.spans:
@@ -79,7 +79,7 @@ def _passages(
     return {name: _pieces(text, side, begin, end) for name, side in sides.items()}
 
 
-def _pieces(text: str, side: LocatedRelation, begin: int, end: int) -> list[Piece]:
+def _pieces(text: str, side: LocatedRelation, begin: int, end: int) -> list[MarkedText]:
     marks = [(role, *extent) for role, extents in zip(ROLES, side.spans, strict=True) for extent in extents]
     pieces = []
     for start, stop in pairwise(sorted({begin, end, *(at for _, *extent in marks for at in extent)})):

@@ -29,7 +29,7 @@ class RelationCounts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Difference:
+class F1Difference:
     """Each system's F1 on one subset, and what the bootstrap says of B's minus A's."""
 
     relations: int
@@ -42,7 +42,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    subsets: dict[str, Difference]
+    subsets: dict[str, F1Difference]
     resamples: int
     seed: int
     unit: str = ""  # what is drawn from parsed documents
@@ -86,7 +86,7 @@ def compare_systems(a: Evaluation, b: Evaluation, *, resamples: int = 10_000, se
 
 def compare_counts(
     a: Sequence[RelationCounts], b: Sequence[RelationCounts], *, resamples: int = 10_000, seed: int = 0
-) -> Difference:
+) -> F1Difference:
     """Compare two systems of which only the counts were kept."""
     return _bootstrap(_by_unit(np.array(a), np.array(b))[1], resamples, seed)
 
@@ -106,7 +106,7 @@ def _by_unit(a: np.ndarray, b: np.ndarray) -> tuple[str, np.ndarray]:
     return unit, counts.reshape(-1, 6)
 
 
-def _bootstrap(counts: np.ndarray, resamples: int, seed: int, by_kind: bool = True) -> Difference:
+def _bootstrap(counts: np.ndarray, resamples: int, seed: int, by_kind: bool = True) -> F1Difference:
     a, b = (Counts(*it) for it in counts.sum(axis=0).reshape(2, 3).tolist())
     # Pairs have a dozen kinds of counts, so drawing how many there are of each costs the same for any corpus.
     kinds, sizes = (
@@ -119,7 +119,7 @@ def _bootstrap(counts: np.ndarray, resamples: int, seed: int, by_kind: bool = Tr
     low, high = np.quantile(drawn, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     # Moved to a mean of zero, the resamples show how far two equal systems would drift apart.
     as_extreme = int((np.abs(drawn - observed) >= abs(observed) - 1e-12).sum())
-    return Difference(
+    return F1Difference(
         a.gold, a.f1, b.f1, observed, (float(low), float(high)), (as_extreme + 1) / (resamples + 1)
     )
 

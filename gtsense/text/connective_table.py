@@ -70,7 +70,7 @@ def key_of(text: str, language: str) -> str:
     return key
 
 
-class Table:
+class ConnectiveTable:
     def __init__(self, language: str, entries: dict[str, Entry]) -> None:
         """`entries` has a key for each spelling of each connective."""
         self.language, self.entries = language, entries

@@ -10,7 +10,7 @@ from typing import Self
 
 from gtsense.core.errors import UsageError
 from gtsense.core.storage import file_digest
-from gtsense.text.connective_table import Table
+from gtsense.text.connective_table import ConnectiveTable
 from gtsense.text.language_codes import code_of
 from gtsense.text.words import Rules
 
@@ -19,11 +19,11 @@ NO_ENGLISH_TABLE = "--connective-table: in English, only a multilingual model re
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, changed: int) -> Table:
-    return Table.read(path)
+def _read(path: Path, changed: int) -> ConnectiveTable:
+    return ConnectiveTable.read(path)
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> ConnectiveTable:
     return _read(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
 
 
@@ -45,7 +45,9 @@ class ConnectiveTables:
     """Their files, by language. Each is read when it is first needed."""
 
     files: Mapping[str, Path] = field(default_factory=dict)
-    _tables: dict[str, Table | None] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _tables: dict[str, ConnectiveTable | None] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @classmethod
     def load(cls, folder: Path = PACKAGED) -> Self:
@@ -63,7 +65,7 @@ class ConnectiveTables:
     def digests(self) -> dict[str, str]:
         return {language: file_digest(path) for language, path in self.files.items()}
 
-    def table(self, language: str) -> Table | None:
+    def table(self, language: str) -> ConnectiveTable | None:
         if language not in self._tables:
             self._tables[language] = read_table(self.files[language]) if language in self.files else None
         return self._tables[language]

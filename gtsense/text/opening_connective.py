@@ -5,7 +5,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from gtsense.core.relation import Relation, Span
-from gtsense.text.connective_table import LONGEST_PHRASE, Table
+from gtsense.text.connective_table import LONGEST_PHRASE, ConnectiveTable
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.english_connectives import split_connective
 from gtsense.text.language_codes import ENGLISH
@@ -29,7 +29,7 @@ def split_opening(relation: Relation, language: str, tables: ConnectiveTables) -
     return replace(relation, arg2=Span(rest.strip()), connective=Span(connective))
 
 
-def _split(text: str, table: Table | None) -> tuple[str, str]:
+def _split(text: str, table: ConnectiveTable | None) -> tuple[str, str]:
     if table and (
         words := [*islice(words_of(text, 0, len(text), Rules(table.language)), LONGEST_PHRASE + 3)]
     ):

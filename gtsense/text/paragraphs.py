@@ -44,7 +44,7 @@ class _TextLine(NamedTuple):
     blanks: int  # blank lines before it
 
 
-class _Layout(NamedTuple):
+class _LineBreaks(NamedTuple):
     """What the line breaks of a text mean."""
 
     blanks: int  # between the lines of one paragraph: 1 in double-spaced text
@@ -87,7 +87,7 @@ class _LineStarts:
         return self.capitalised >= 0.9 * self.after_no_stop and self.capitalised + self.after_short >= 4
 
 
-def _layout(text: str) -> _Layout:
+def _layout(text: str) -> _LineBreaks:
     """Judge from the whole text whether it is double-spaced, wrapped, a chat, or has a sentence a line."""
     blanks = int(_is_double_spaced(text))
     blocks = lines = breaks = full = unfinished = stops = with_two_sentences = 0
@@ -108,7 +108,7 @@ def _layout(text: str) -> _Layout:
     few_stops = 4 * stops < lines or (2 * stops <= lines and starts.are_informal)
     chat = not evenly_full and (few_stops or (2 * stops < lines and starts.are_capitals))
     wrapped = certain and full <= 2 * unfinished and not (chat or starts.are_capitals)
-    return _Layout(blanks, wrapped, chat, 5 * with_two_sentences <= lines and not wrapped, blocks > 1)
+    return _LineBreaks(blanks, wrapped, chat, 5 * with_two_sentences <= lines and not wrapped, blocks > 1)
 
 
 def _is_double_spaced(text: str) -> bool:

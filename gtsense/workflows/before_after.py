@@ -16,7 +16,7 @@ from gtsense.corpora.texts import annotated, with_texts
 from gtsense.model.model import Model
 from gtsense.scoring.gold import SenseView
 from gtsense.scoring.parsed import DEFAULT_LEVEL, ParseScorer
-from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, Difference, RelationCounts, compare_counts
+from gtsense.scoring.significance import FEWEST_UNITS, LEVEL, F1Difference, RelationCounts, compare_counts
 from gtsense.training.calibration import allowed_senses
 from gtsense.training.starting_model import StartingModel, shared_senses
 from gtsense.workflows.trained import TrainedModel
@@ -34,7 +34,7 @@ NO_TEST_PART = (
 class BeforeAndAfter(NamedTuple):
     start: str  # the starting model's name
     documents: list[str]
-    differences: dict[str, Difference]  # by the keys of `TITLES`
+    differences: dict[str, F1Difference]  # by the keys of `TITLES`
 
     def as_dict(self) -> dict[str, Any]:
         return {"documents": self.documents} | {name: asdict(it) for name, it in self.differences.items()}
@@ -64,7 +64,7 @@ class BeforeAndAfter(NamedTuple):
         return "\n".join([*opening, *lines])
 
 
-def _verdict(difference: Difference) -> str:
+def _verdict(difference: F1Difference) -> str:
     change = f"The difference of {difference.difference:+.4f}"
     if difference.relations < FEWEST_UNITS:
         return f"{change} may be chance: fewer than {FEWEST_UNITS} relations can't tell."

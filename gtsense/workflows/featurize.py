@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gtsense.core.errors import GtsenseError
 from gtsense.core.settings import Settings
 from gtsense.corpora.corpus import Corpus
-from gtsense.corpora.summary import Summary, summarise
+from gtsense.corpora.summary import CorpusSummary, summarise
 from gtsense.tracking import runs
 from gtsense.tracking.results import log_inputs
 from gtsense.tracking.store import check_store
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class PreparedData:
     dataset: datasets.Dataset
-    summary: Summary
+    summary: CorpusSummary
     seconds: float
 
     def coverage(self) -> str:

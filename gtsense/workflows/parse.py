@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
 
-from gtsense.core.errors import GtsenseError, UsageError
+from gtsense.core.errors import GtsenseError, UsageError, counted
 from gtsense.core.found import ROW_FIELDS, FoundRelation
 from gtsense.core.processes import cores
 from gtsense.core.relation import DECIMALS, Relation
@@ -37,7 +37,7 @@ from gtsense.model.bundle import bundle_digest
 from gtsense.model.model import Model
 from gtsense.run import local
 from gtsense.run.job import Plan, Processed, Terms, Work
-from gtsense.run.outcome import Outcome, counted
+from gtsense.run.outcome import Outcome
 from gtsense.text.passages import Passage
 from gtsense.workflows.jobs import JobOptions, language_amounts, language_fingerprint, run_job
 from gtsense.workflows.loading import choose

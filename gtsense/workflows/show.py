@@ -8,7 +8,7 @@ from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gtsense.core.errors import GtsenseError
+from gtsense.core.errors import GtsenseError, counted
 from gtsense.core.relation import Prediction, Relation
 from gtsense.core.senses import Scheme, Spelling, choose_scheme
 from gtsense.corpora.converted import declared_scheme
@@ -21,7 +21,6 @@ from gtsense.io.relations import open_relations
 from gtsense.io.summary import count_relations
 from gtsense.io.text_files import MARKDOWN
 from gtsense.pages.reading import MOST_CHARACTERS, TableRelation
-from gtsense.run.outcome import counted
 from gtsense.scoring.parsed import is_relation
 from gtsense.text.language_codes import ENGLISH
 from gtsense.text.language_detection import language_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gtsense.core.errors import errors_of
+from gtsense.core.errors import counted, errors_of
 from gtsense.core.outputs import PAGE, Kind, check_replaceable
 from gtsense.core.senses import fold
 from gtsense.core.storage import digest_of, file_digest
@@ -17,7 +17,6 @@ from gtsense.io.summary import RELATIONS, Summary, read_summary
 from gtsense.io.text_files import RECORD
 from gtsense.io.writing import Layout, Row
 from gtsense.pages.study import ENOUGH_CORRECTED, findings_text, study_page
-from gtsense.run.outcome import counted
 from gtsense.run.places import check_extras
 from gtsense.scoring.corrections import read_corrections
 from gtsense.scoring.groups import Difference, Study, compare_groups

@@ -16,7 +16,7 @@ from gtsense.corpora import load_corpus
 from gtsense.model.features.text import normaliser
 from gtsense.model.features.transformer.tokenizer import Tokenizer
 from gtsense.model.features.transformer.windows import windows
-from gtsense.text.connective_table import Table
+from gtsense.text.connective_table import ConnectiveTable
 from gtsense.text.connective_tables import ConnectiveTables
 from gtsense.text.language_codes import code_in_name, code_of
 from gtsense.text.passages import passages
@@ -222,7 +222,7 @@ def test_predict_and_score_read_portuguese_alike(gtsense):
 def test_a_bad_table_gets_its_place_and_cause(content, fault):
     Path("own.toml").write_text(content)
     with pytest.raises(GtsenseError, match=r"own\.toml") as error:
-        Table.read(Path("own.toml"))
+        ConnectiveTable.read(Path("own.toml"))
     assert fault in str(error.value)
 
 

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from msgspec.json import encode, format
-
 from gtsense.corpora.importers.annotations import AnnotatedText, Annotation
 from gtsense.io.files import BOM
 from gtsense.io.folders import CORPUS_FILES, TEXTS
+from gtsense.io.writing import spaced_json
 
 
 def write_folder(folder: Path, documents: list[AnnotatedText]) -> None:
@@ -16,7 +15,7 @@ def write_folder(folder: Path, documents: list[AnnotatedText]) -> None:
         for document in documents:
             (folder / TEXTS / f"{document.name}.txt").write_bytes(document.text.encode())
             for annotation in document.annotations:
-                rows.write(format(encode(_row(document, annotation)), indent=0) + b"\n")
+                rows.write(spaced_json(_row(document, annotation)) + b"\n")
 
 
 def _row(document: AnnotatedText, annotation: Annotation) -> dict[str, Any]:
