@@ -210,7 +210,7 @@ def test_subtitles_are_running_speech():
     "cues",
     [
         ["We missed", "We missed\nthe ferry.", "We missed\nthe ferry.\nNo.", "the ferry.\nNo.\nNo."],
-        ["We", "We missed", "We missed\nthe", "the ferry.\nNo. No."],
+        ["We", "We&nbsp;missed", "We missed\nthe", "the ferry.\nNo. No."],
         ["JOHN: We missed", "(SIGHS) the ferry.", "No.", "No."],
     ],
 )

@@ -42,7 +42,7 @@ def _paragraphs(cues: Any) -> Iterator[list[str]]:
             yield lines
             lines, shown = [], []
         spoken = html.unescape(_NO_SPEECH.sub("", cue.plaintext)).splitlines()
-        new = [said for line in spoken if (said := _NEW_SPEAKER.sub("", line.strip()))]
+        new = [said for line in spoken if (said := _NEW_SPEAKER.sub("", " ".join(line.split())))]
         repeated = _repeated(shown, new) if cue.start <= end + 100 else 0
         if len(new) == 1 and new == shown[-1:] and cue.duration >= 100 and not rolls:  # it is said again
             repeated = 0
