@@ -129,7 +129,8 @@ def _apart(page: list[Line], at_top: bool, size: float, spacing: float) -> list[
 def _blocks(page: list[Line], spacing: float) -> Iterator[Block]:
     """Split at a gap, at a change of type, and where a sentence ends before an indent or short of the margin."""
     runs: list[Block] = []
-    for before, line in pairwise([None, *page]):
+    for line in page:
+        before = runs[-1][-1] if runs else None
         near = before and 0 < line.down - before.down < (1.12 * spacing + 0.05) * line.size
         if near and before and _has_size(line, before.size) and line.left < before.right:
             runs[-1].append(line)
