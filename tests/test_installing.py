@@ -101,7 +101,8 @@ def test_beside_a_store_the_light_libraries_do_the_four_jobs_and_the_rest_says_w
 
 def test_the_light_install_names_the_extra_that_a_format_needs():
     files = ROOT / "tests/faults/files"
-    names = ["library.docx", "library.pdf", "library.html", "library.xlsx", "cues.srt", "tokens.tok"]
+    # Word files need no extra today, since NLTK brings their library.
+    names = ["library.pdf", "library.html", "library.xlsx", "cues.srt", "tokens.tok"]
     commands = [["parse", str(files / name), "out.csv", *FAST] for name in names]
     commands.append(["parse", str(files / "library.txt"), "out.xlsx", *FAST])
     for extra, expected in (([], (1, True)), (LIGHT["optional-dependencies"]["formats"], (0, False))):
