@@ -83,7 +83,7 @@ def test_a_bundle_gives_the_same_labels_and_probabilities(name, monkeypatch):
 
 def test_the_champion_loads_in_gtsense_and_in_mlflow(store, monkeypatch):
     released = released_labels("champion")["pairs.csv"]
-    assert_same(load().predict(read_relations("pairs.csv")), released)
+    assert_same(load("models:/gtsense@champion").predict(read_relations("pairs.csv")), released)
     monkeypatch.setattr(sys, "path", list(sys.path))  # MLflow puts the model's code first
     served = mlflow.pyfunc.load_model("models:/gtsense@champion").predict(pd.read_csv("pairs.csv", dtype=str))
     assert_same(served.itertuples(), released)

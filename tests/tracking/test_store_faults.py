@@ -18,12 +18,12 @@ import pytest
 from gtsense import GtsenseError, load
 from gtsense.core.storage import scratch_folder
 from gtsense.corpora import load_corpus
+from gtsense.model.bundle import ChosenView
 from gtsense.tracking import registry, runs, store
 from gtsense.tracking.pyfunc import log_model
 from gtsense.workflows import promotion
-from gtsense.workflows.loading import BUILTIN
 from gtsense.workflows.release import check_destinations
-from tests.jobs import register_fast
+from tests.jobs import altered_bundle, register_fast
 from tests.stores import QUICK, inside, mock_server, new_store, quick_options, wait_for
 from tests.test_released import unpack
 
@@ -153,10 +153,10 @@ def test_the_next_run_clears_up_after_a_killed_one_but_not_after_a_live_one(tmp_
 
 @pytest.fixture
 def contenders(tmp_path):
-    """A corpus, and two versions of `builtin:fast` of which neither is the champion."""
+    """A corpus, and two versions of `builtin:fast` in its senses, of which neither is the champion."""
     new_store(tmp_path)
     with runs.command_run("train"):
-        model = log_model(BUILTIN / "fast")
+        model = log_model(Path(altered_bundle("fast", chosen=ChosenView(senses="conll-en"))))
     worse, better = (registry.register(model, "it's mine", "real") for _ in range(2))
     return dataclasses.replace(load_corpus("sample"), name="real"), worse, better
 
