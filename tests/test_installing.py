@@ -27,6 +27,7 @@ INSTALL_ALL = "Install the whole of gtsense"
 
 COMMANDS = """
 import json, gtsense
+from gtsense import *
 from click.testing import CliRunner
 from gtsense.cli import main
 
@@ -44,7 +45,10 @@ print(json.dumps(said))
 def test_the_light_project_is_the_full_one_with_fewer_libraries():
     assert set(LIGHT["dependencies"]) < set(FULL["dependencies"])
     assert set(LIGHT["optional-dependencies"]["formats"]) < set(FULL["dependencies"])
-    assert all(LIGHT[key] == FULL[key] for key in ("name", "version", "requires-python", "scripts"))
+    assert all(LIGHT[key] == FULL[key] for key in ("name", "version", "scripts"))
+    assert FULL["requires-python"].startswith(
+        LIGHT["requires-python"]
+    )  # only the full one has an upper bound
 
 
 def test_the_constraints_pin_every_library_and_name_no_host():
