@@ -46,9 +46,7 @@ def test_the_light_project_is_the_full_one_with_fewer_libraries():
     assert set(LIGHT["dependencies"]) < set(FULL["dependencies"])
     assert set(LIGHT["optional-dependencies"]["formats"]) < set(FULL["dependencies"])
     assert all(LIGHT[key] == FULL[key] for key in ("name", "version", "scripts"))
-    assert FULL["requires-python"].startswith(
-        LIGHT["requires-python"]
-    )  # only the full one has an upper bound
+    assert FULL["requires-python"].partition(",")[0] == LIGHT["requires-python"]  # which has no upper bound
 
 
 def test_the_constraints_pin_every_library_and_name_no_host():

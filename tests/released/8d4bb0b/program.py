@@ -28,7 +28,7 @@ def keras_file():
 
 
 def labelling():
-    model = gtsense.load(model="builtin:fast")
+    model = gtsense.load(model="builtin:fast", senses="conll-en")
     relation = gtsense.Relation.from_text(arg1="We left", arg2="it rained", connective="because")
     [prediction] = model.predict(relations=iter([relation]))
     assert isinstance(prediction, gtsense.Prediction) and prediction.sense == "Contingency.Cause.Reason"
