@@ -200,7 +200,8 @@ def test_an_interrupted_job_ends_with_the_output_of_an_unbroken_one(command, sou
     new, old = (
         pd.read_csv(f"{folder}/{command}.csv").dropna(subset="connective") for folder in (".", "../outputs")
     )
-    assert len(old) and list(new) == list(old) and list(new.predicted_sense) == list(old.predicted_sense)
+    assert list(new) == [*old, *["arg1_role", "arg2_role"] * (command == "parse")]
+    assert len(old) and list(new.predicted_sense) == list(old.predicted_sense)
 
 
 @of_b17760b
