@@ -103,7 +103,7 @@ def test_the_killed_sweep_goes_on_and_the_finished_one_gives_its_result(store, g
 
 
 def test_best_yaml_gives_the_settings_of_its_champion(store):
-    assert load_preset(str(FROZEN / "best.yaml")) == load().manifest.settings
+    assert load_preset(str(FROZEN / "best.yaml")) == load("models:/gtsense@champion").manifest.settings
 
 
 def test_the_interrupted_job_goes_on(gtsense):
