@@ -64,7 +64,7 @@ def time_training(options: argparse.Namespace) -> None:
     import baselines
 
     from gtsense.training.backend import keras
-    from gtsense.training.dataset import featurize
+    from gtsense.training.featurize import featurize
     from gtsense.training.fitting import build_trainer
     from gtsense.training.senses import SenseTrainer
 

@@ -1,91 +1,112 @@
-"""Train the built-in models on GDTB's train part, and write them with their cards into the package."""
+"""Train the built-in models, and write them with their cards into the package.
+
+Each is an ordinary run of `gtsense.train`, tracked in MLflow. After a kill the same command goes on: the corpora, the
+adapters' last epoch and the encoder's states are in the cache.
+"""
 
 import argparse
 import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import evaluate
+import evaluate_causes
+import evaluate_languages
 import evaluate_parse
 import evaluate_pdtb3
-import genres
+from builtin_data import Sources
 from jinja2 import StrictUndefined, Template
 
-from examples import with_examples
-from gtsense.core.settings import Settings, load_preset
+import gtsense
+from gtsense.core.senses import ENGLISH
 from gtsense.corpora import load_corpus
-from gtsense.io.annotated import Annotated
-from gtsense.model.bundle import NETWORK_KERAS, copy_bundle
-from gtsense.model.model import Model
-from gtsense.training.assembly import build_bundle
-from gtsense.training.dataset import Dataset, featurize
-from gtsense.training.finder.data import EncodedDocuments, Teacher
-from gtsense.training.fitting import fit_component
-from gtsense.workflows.loading import BUILTIN
+from gtsense.model.bundle import BUILTIN, NETWORK_KERAS, copy_bundle, read_manifest, write_manifest
 
-PRESETS = ("accurate", "fast", "multilingual")  # the first teaches the second
 CARD = Path(__file__).with_name("model_card.md.jinja")
 
 
-def build(dataset: Dataset, target: Path) -> None:
-    def fit(name: str, settings: Settings, folder: Path) -> None:
-        fit_component(dataset, name, settings, folder)
-        (folder / NETWORK_KERAS).unlink(missing_ok=True)  # it would double the size
+class Recipe(NamedTuple):
+    preset: str
+    changes: dict[str, Any]
+    labelled_share: float = 1.0  # of our labelled open text
+    taught_share: float = 0.0  # of all the open text, which builtin:accurate labels
 
+
+# The presets suit a corpus of GDTB's size. These corpora are five times as large, and need fewer epochs.
+RECIPES = {
+    "accurate": Recipe("finetuned", {}),
+    "fast": Recipe("fast", {}, taught_share=0.25),
+    "multilingual": Recipe("multilingual", {}, labelled_share=0.25),
+}
+
+
+def corpora(name: str, sources: Sources) -> list[Path]:
+    recipe = RECIPES[name]
+    taught = [sources.taught(BUILTIN / "accurate", recipe.taught_share)] if recipe.taught_share else []
+    others = sources.other_languages() if name == "multilingual" else []
+    return [*sources.english(recipe.labelled_share), *taught, *others]
+
+
+def build(name: str, sources: Sources) -> None:
+    recipe = RECIPES[name]
     with TemporaryDirectory() as scratch:
-        build_bundle(dataset, bundle := Path(scratch, "bundle"), fit)
-        copy_bundle(bundle, target)
+        bundle = Path(scratch, "bundle")
+        gtsense.train(
+            corpora(name, sources),
+            recipe.preset,
+            set=recipe.changes,
+            language="en",  # for the corpora that name none
+            name=f"builtin-{name}",
+            output=bundle,
+            no_test=True,
+        )
+        for path in bundle.glob(f"*/{NETWORK_KERAS}"):
+            path.unlink()  # they would double the size
+        write_manifest(bundle, read_manifest(bundle))
+        copy_bundle(bundle, BUILTIN / name)
 
 
-def teacher_of(folder: Path) -> Teacher:
-    texts = [Annotated(path.stem, path.read_text("utf-8"), []) for path in sorted(folder.glob("*.txt"))]
-    stored = Model(BUILTIN / "accurate").parser().stored
-    return Teacher(stored.folder, EncodedDocuments.encoded(texts, stored.encoder, lambda _: None))
-
-
-def card(dataset: Dataset, folder: Path, options: argparse.Namespace) -> str:
-    model, corpus = Model(folder), load_corpus(options.conll)
-    parts = {part: (corpus.parts[part], list(model.predict(corpus.parts[part]))) for part in ("dev", "test")}
-    return Template(
-        CARD.read_text(encoding="utf-8"), undefined=StrictUndefined, keep_trailing_newline=True
-    ).render(
-        settings=dataset.settings,
-        corpus=dataset.corpus,
-        scores=evaluate_pdtb3.report(folder, options.documents, [options.ted / "en"], test=True),
-        parsing=evaluate_parse.report(
-            folder, [options.documents / "dev", options.documents / "test", options.ted / "en"]
-        ),
-        fifteen=evaluate.scores(parts),
-        stability=evaluate.stability(model, *parts["dev"]),
-        genres=genres.held_out_genres(dataset),
+def card(name: str, sources: Sources) -> str:
+    folder, (gdtb, _, news) = BUILTIN / name, sources.english()
+    ted, figures = sources.folder / "ted-documents", {}
+    if name == "multilingual":
+        figures["languages"] = evaluate_languages.report(folder, ted, gdtb / "test")
+    else:
+        test = load_corpus(str(sources.folder / "gdtb-conll")).parts["test"]
+        labels = list(gtsense.load(folder, senses=ENGLISH.name).predict(test))
+        figures["fifteen"] = evaluate.scores({"test": (test, labels)})
+        figures["pairs"] = evaluate_pdtb3.report(folder, gdtb, [ted / "en"], "test")
+        figures["parsing"] = evaluate_parse.report(folder, [gdtb / "test", ted / "en"], gdtb / "train")
+    template = Template(CARD.read_text("utf-8"), undefined=StrictUndefined, keep_trailing_newline=True)
+    return template.render(
+        name=name,
+        recipe=RECIPES[name],
+        manifest=read_manifest(folder),
+        causes=evaluate_causes.report(folder, news / "test"),
+        **figures,
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("documents", type=Path, help="GDTB, from `gtsense convert --from gum --to documents`")
     parser.add_argument(
-        "ted", type=Path, help="TED-MDB, a documents corpus a language: scored, never learnt from"
+        "data",
+        type=Path,
+        help="a folder with gdtb-documents, open-text and causal-news; and, to score on, gdtb-conll and ted-documents",
     )
-    parser.add_argument(
-        "unlabelled", type=Path, help="a folder of public-domain .txt files, which the cards name"
-    )
-    parser.add_argument("--conll", default="gdtb", help="gdtb, or a folder that holds it in CoNLL format")
-    parser.add_argument("--only", choices=PRESETS)
+    parser.add_argument("--only", choices=RECIPES)
+    parser.add_argument("--step", choices=("model", "card"), help="do only this one")
     options = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     logging.getLogger("gtsense").setLevel(logging.INFO)
 
-    corpus = load_corpus(str(options.documents))
-    for preset in [options.only] if options.only else PRESETS:
-        if preset == "multilingual":  # its card is written by hand, as its figures stand in the docs
-            with with_examples(corpus) as joined:
-                build(featurize(joined, load_preset(preset)), BUILTIN / preset)
-            continue
-        teacher = teacher_of(options.unlabelled) if preset == "fast" else None
-        dataset = featurize(corpus, load_preset(preset), teacher=teacher)
-        build(dataset, BUILTIN / preset)
-        (BUILTIN / f"{preset}.md").write_text(card(dataset, BUILTIN / preset, options), encoding="utf-8")
+    sources = Sources(options.data)
+    for name in [options.only] if options.only else RECIPES:
+        if options.step != "card":
+            build(name, sources)
+        if options.step != "model":
+            (BUILTIN / f"{name}.md").write_text(card(name, sources), "utf-8")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from gtsense.scoring.calibration import expected_calibration_error
 from gtsense.scoring.lookup import connective_lookup
 from gtsense.text.sentences import sentences
 
-STRANGERS = 1000
+STRANGERS = 500
 
 Labelled = tuple[list[Relation], np.ndarray]
 """Gold relations, and each one's probabilities of all pdtb3's senses."""
@@ -95,10 +95,9 @@ def unrelated(model: Model, part: Path) -> float:
     return best(View(PDTB3, level=2), label(model, pairs)[1]).count("NoRel") / STRANGERS
 
 
-def report(bundle: str | Path, data: Path, others: Sequence[Path], test: bool) -> str:
+def report(bundle: str | Path, data: Path, others: Sequence[Path], last: str) -> str:
     model, corpus = gtsense.load(bundle, senses=PDTB3.name), load_corpus(str(data))
-    last = "test" if test else "dev"
-    parts = {f"GDTB {part}": label(model, corpus.parts[part]) for part in dict.fromkeys(["dev", last])}
+    parts = {f"GDTB {last}": label(model, corpus.parts[last])}
     for other in others:
         parts[f"`{'/'.join(other.parts[-2:])}`"] = label(model, list(gtsense.read_relations(other)))
     strangers = (
@@ -113,9 +112,11 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("documents", type=Path, help="GDTB, from `gtsense convert --from gum --to documents`")
     parser.add_argument("others", type=Path, nargs="*", help="documents corpora that other teams labelled")
-    parser.add_argument("--test", action="store_true", help="score the test part too; do it once, to report")
+    parser.add_argument(
+        "--test", action="store_true", help="score the test part, not dev; do it once, to report"
+    )
     options = parser.parse_args()
-    print(report(options.model, options.documents, options.others, options.test))
+    print(report(options.model, options.documents, options.others, "test" if options.test else "dev"))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from gtsense.core.settings import NETWORKS, load_preset, parse_changes
 from gtsense.corpora import load_corpus
 from gtsense.scoring import score_labels
 from gtsense.scoring.lookup import connective_lookup
-from gtsense.training.dataset import Dataset, Split, featurize
+from gtsense.training.dataset import Dataset, Split
+from gtsense.training.featurize import featurize
 from gtsense.training.fitting import build_trainer
 from gtsense.training.senses import SenseTrainer
 from gtsense.training.unrelated import UNRELATED

@@ -20,7 +20,7 @@ from gtsense.core.senses import PDTB3
 from gtsense.core.settings import Settings, parse_changes
 from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.training.assembly import build_bundle
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.fitting import fit_component
 from gtsense.workflows.options import Options
 

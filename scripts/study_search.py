@@ -26,7 +26,8 @@ from gtsense.scoring import score_labels
 from gtsense.training import search
 from gtsense.training.assembly import build_bundle
 from gtsense.training.calibration import allowed_senses
-from gtsense.training.dataset import Dataset, featurize
+from gtsense.training.dataset import Dataset
+from gtsense.training.featurize import featurize
 from gtsense.training.fitting import fit_component
 from gtsense.training.search import Trial
 

@@ -14,12 +14,13 @@ import pandas as pd
 import pytest
 
 from gtsense import load, read_relations, tune
-from gtsense.core.settings import load_preset, parse_changes
+from gtsense.core.settings import load_preset
 from gtsense.corpora import load_corpus
-from gtsense.training.dataset import featurize
+from gtsense.workflows.options import Options
 from tests.jobs import json_lines
 from tests.released.freeze import BUNDLES, JOBS, PARSERS
 from tests.stores import children, new_store
+from tests.tiny import train_bundle
 
 FROZEN = Path(__file__).parent / "released" / "8d4bb0b"
 LATER = FROZEN.with_name("b17760b")
@@ -113,18 +114,23 @@ def test_the_interrupted_job_goes_on(gtsense):
         assert Path(f"job/out.json{suffix}").read_bytes() == Path(f"outputs/job.json{suffix}").read_bytes()
 
 
-def test_fine_tuning_goes_on_from_its_checkpoint(caplog):
-    from gtsense.training.fitting import fit_component
-
+def test_a_preset_that_trained_whole_layers_trains_adapters_and_starts_again(caplog):
     shutil.copytree("checkpoints", "cache/checkpoints")
-    settings = load("bundles/finetuned").manifest.settings.changed(parse_changes(["transformer=encoder"]))
-    epochs = []
+    Path("stored.yaml").write_text(load("bundles/finetuned").manifest.settings.to_yaml())
+    options = Options(preset="stored.yaml", set={"transformer": "encoder", "adapters.epochs": 1})
     with caplog.at_level(logging.INFO):
-        fit_component(
-            featurize(load_corpus("sample"), settings), "non_explicit", settings, None, epochs.append
-        )
-    assert "checkpoint after epoch 1" in caplog.text
-    assert len(epochs) == 4 and epochs[-1].metrics["train_loss"] < epochs[0].metrics["train_loss"]
+        bundle = train_bundle(*options.experiment(), Path("new"))
+    assert "starts again" in caplog.text and "Going on from" not in caplog.text
+    assert (bundle / "adapters.safetensors").is_file() and not (bundle / "non_explicit" / "encoder").exists()
+
+
+def test_a_model_starts_from_a_bundle_with_fine_tuned_layers_and_keeps_them(monkeypatch):
+    monkeypatch.setenv("GTSENSE_ENCODER", "encoder")
+    options = Options(preset="", from_="bundles/finetuned", set={"epochs": 1})
+    model = load(train_bundle(*options.experiment(), Path("new"), starting_point=options.starting_point))
+    stored = load("bundles/finetuned").manifest.components
+    assert model.manifest.components["non_explicit"].encoder == stored["non_explicit"].encoder
+    assert len([*model.predict(read_relations("pairs.csv"))]) == len(pd.read_csv("pairs.csv"))
 
 
 def test_a_conversion_has_the_same_digest_and_can_be_replaced(gtsense):

@@ -58,6 +58,7 @@ def write_encoder(folder, seed=0):
 def tiny_changes(encoder):
     sizes = {f"lstm{n}": 3 + n for n in range(1, 7)}
     sizes |= {f"finder.{key}": size for key, size in FINDER_SIZES.items()}
+    sizes |= {"adapters.epochs": 1, "adapters.batch_subwords": 4000}
     return {**sizes, "epochs": 2, "layers": [1, 2], "transformer": str(encoder)}
 
 
@@ -67,7 +68,7 @@ def tiny_settings(preset, encoder="", **changes):
 
 def train_bundle(corpus, settings, folder, **options):
     from gtsense.training.assembly import build_bundle
-    from gtsense.training.dataset import featurize
+    from gtsense.training.featurize import featurize
     from gtsense.training.fitting import fit_component
 
     def fit(name, settings, place):

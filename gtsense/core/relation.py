@@ -51,6 +51,7 @@ class Relation(Struct, frozen=True, gc=False):
     direction: str = ""  # DISRPT's `dir`
     parse: Sequence[Sentence] | None = None  # the whole document, which its relations share
     language: str = ""  # its ISO 639 code, where that is known
+    corpus: str = ""  # its own, where several are joined for training
 
     @staticmethod
     def from_text(

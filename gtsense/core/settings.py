@@ -19,13 +19,15 @@ GATE, ONE_PASS, SHORTCUTS = "gate", "one_pass", "shortcuts"
 PASSES = {f"{name}_pass": name for name in NETWORKS}
 QUICK = {GATE: "explicit", **PASSES}  # each shortcut's network, and the full network that it replaces
 COMPONENTS = (*NETWORKS, FINDER)  # those with a section of their own, which a search can tune
-SECTIONS = (*COMPONENTS, SHORTCUTS)
+ADAPTERS, USUAL_RANK = "adapters", 16
+SECTIONS = (*COMPONENTS, SHORTCUTS, ADAPTERS)
 CORPUS, GOOGLE_NEWS = "corpus", "google-news"  # values of `vectors` that are not paths
 PDTB3_KEYS = ("usual_count", "usual_margin", "unrelated", "usual_weight")  # only that scheme can use them
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(ge=0, lt=1)]
+Share = Annotated[float, Meta(gt=0, le=1)]
 Weight = Annotated[float, Meta(ge=0)]
 
 
@@ -64,6 +66,7 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     layers: tuple[Size, ...] = ()
     word_head: bool = False
     int8: bool = False
+    # These three are in stored files, from when a network could train whole layers: see `Settings.migrated`.
     trained_layers: Count = 0
     encoder_rate: Annotated[float, Meta(gt=0)] = 3e-5
     connective_loss: Weight = 0.0
@@ -123,6 +126,21 @@ class Shortcuts(Struct, frozen=True, forbid_unknown_fields=True):
     min_count: Size = 4
 
 
+class AdapterSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Low-rank adapters for the transformer's upper layers, which are trained before any component."""
+
+    rank: Count = 0  # 0 leaves the transformer as it is
+    frozen_layers: Size = 4
+    learning_rate: Annotated[float, Meta(gt=0)] = 1.5e-3
+    head_rate: Annotated[float, Meta(gt=0)] = 2e-3
+    text_share: Share = 1.0  # of the running text, in each epoch
+    explicit_share: Share = 0.05  # and of the cut-out pairs, if there is running text
+    non_explicit_share: Share = 0.35
+    batch_subwords: Size = 1000
+    epochs: Size = 3
+    patience: Size = 3
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that determines a model except its data."""
 
@@ -137,12 +155,14 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     non_explicit: NetworkSettings = msgspec.field(default_factory=NetworkSettings)
     finder: FinderSettings = msgspec.field(default_factory=FinderSettings)
     shortcuts: Shortcuts = msgspec.field(default_factory=Shortcuts)
+    adapters: AdapterSettings = msgspec.field(default_factory=AdapterSettings)
+    mix: dict[str, Weight] = {}  # by name, how far the model follows each of several corpora
 
     def network(self, name: str) -> NetworkSettings:
         if name not in QUICK:
             return getattr(self, name)
         shortcuts, replace = self.shortcuts, msgspec.structs.replace
-        quick = replace(self.network(QUICK[name]), min_count=shortcuts.min_count, trained_layers=0, search={})
+        quick = replace(self.network(QUICK[name]), min_count=shortcuts.min_count, search={})
         if name == GATE:
             return replace(quick, encoder="none", prior=1.0, feature_penalty=shortcuts.gate_penalty)
         return replace(quick, encoder=ONE_PASS, encoder_penalty=shortcuts.pass_penalty, unrelated=0)
@@ -152,9 +172,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def encoding(self, component: str) -> NetworkSettings:
         """The settings that decide a component's encoder."""
-        if component == FINDER:
-            return msgspec.structs.replace(self.explicit, trained_layers=0)
-        return self.network(component)
+        return self.explicit if component == FINDER else self.network(component)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy. A network's key without `explicit.` or `non_explicit.` changes both.
@@ -168,6 +186,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             return msgspec.convert(tree, type(self), strict=False)
         except msgspec.ValidationError as error:
             raise UsageError(f"Bad setting: {error}. docs/training.md lists the settings.") from error
+
+    @property
+    def trains_whole_layers(self) -> bool:
+        return any(self.network(name).trained_layers for name in NETWORKS)
+
+    def migrated(self) -> Self:
+        """A copy in which adapters take the place of `trained_layers`."""
+        rank = self.adapters.rank or USUAL_RANK * self.trains_whole_layers
+        return self.changed({"trained_layers": 0, "search.encoder_rate": None, f"{ADAPTERS}.rank": rank})
 
     def files(self) -> dict[str, Path]:
         """The settings that name a file or folder of this machine."""
@@ -185,7 +212,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def identity(self) -> dict[str, Any]:
         values = msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
         del values[FINDER]  # not every corpus has a use for it
-        return {key: value for key, value in values.items() if value != Shortcuts() and value is not False}
+        unused = (Shortcuts(), AdapterSettings(), {})
+        return {key: value for key, value in values.items() if value not in unused and value is not False}
 
     def to_yaml(self) -> str:
         """A preset file that gives these settings again."""
@@ -200,7 +228,7 @@ def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
         return
     networks, key = ([first], rest) if first in SECTIONS else (list(NETWORKS), key)
     field, _, entry = key.partition(".")
-    if first in (FINDER, SHORTCUTS) and (field not in tree[first] or (entry and field != "search")):
+    if first in (FINDER, SHORTCUTS, ADAPTERS) and (field not in tree[first] or (entry and field != "search")):
         raise UsageError(f"Unknown setting {rest!r} of the {first}. Choose from {', '.join(tree[first])}.")
     if field not in tree[networks[0]] or (entry and field not in ("features", "search")):
         known = [name for name in (*tree, *NetworkSettings.__struct_fields__) if name not in NETWORKS]

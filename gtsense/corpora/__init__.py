@@ -106,7 +106,7 @@ def _digest(relations: list[Relation], format: str) -> str:
                 for name in _SPANS
             }
             stored = replace(stored, **unplaced)
-        digest.update(msgspec.json.encode(stored).replace(b',"language":""', b""))
+        digest.update(msgspec.json.encode(stored).replace(b',"language":"","corpus":""', b""))
         if relation.parse is not None:
             if id(relation.parse) not in parses:
                 parses[id(relation.parse)] = hashlib.sha256(

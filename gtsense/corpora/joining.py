@@ -30,7 +30,7 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
         members[corpus.name + f"-{seen[corpus.name]}" * (seen[corpus.name] > 1)] = corpus
     parts = {
         part: [
-            replace(relation, doc=within(name, relation.doc))
+            replace(relation, doc=within(name, relation.doc), corpus=name)
             for name, corpus in members.items()
             for relation in corpus.parts.get(part, ())
         ]

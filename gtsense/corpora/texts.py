@@ -24,7 +24,9 @@ def annotated(corpus: Corpus, part: str) -> list[Annotated]:
     """The part's documents in the order of their names. A text without relations is left out as unlabelled."""
     if corpus.members:
         return [
-            it._replace(doc=within(name, it.doc))
+            it._replace(
+                doc=within(name, it.doc), relations=[replace(one, corpus=name) for one in it.relations]
+            )
             for name, member in corpus.members.items()
             for it in (annotated(member, part) if with_texts(member, part) else ())
         ]

@@ -14,10 +14,11 @@ from gtsense.core.storage import file_digest, whole_folder
 from gtsense.model.features.transformer.weights import FILES, EncoderFiles
 from gtsense.text.language_codes import MANY, NONE
 
-BUNDLE_FORMAT = 2
+BUNDLE_FORMAT = 3  # which may have adapters
 MANIFEST = "manifest.json"
 BUILTIN = Path(__file__).parents[1] / "builtin"
 NETWORK_GRAPH, NETWORK_KERAS, TABLES, ENCODER = "network.onnx", "network.keras", "tables.npz", "encoder"
+ADAPTER_WEIGHTS = "adapters.safetensors"
 
 
 class EncoderPlace(msgspec.Struct, frozen=True):
@@ -114,9 +115,10 @@ def pretrained_of(
 ) -> EncoderFiles | None:
     """A component's transformer. The folder `stand_in` takes the place of one on the hub."""
     place = manifest.components[component].encoder
+    adapters = folder / ADAPTER_WEIGHTS if manifest.settings.adapters.rank else None
     if place and place.folder:
-        return EncoderFiles(place.digest, folder / place.folder)
-    return EncoderFiles(place.digest, stand_in, manifest.settings.transformer) if place else None
+        return EncoderFiles(place.digest, folder / place.folder, adapters=adapters)
+    return EncoderFiles(place.digest, stand_in, manifest.settings.transformer, adapters) if place else None
 
 
 def copy_encoder(files: EncoderFiles, bundle: Path) -> EncoderPlace:

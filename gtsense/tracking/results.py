@@ -13,7 +13,8 @@ from gtsense.scoring.scores import ParseScores, Scores
 from gtsense.text.language_codes import MANY
 from gtsense.tracking.plots import confusion_plot
 from gtsense.tracking.runs import log_metrics, log_params
-from gtsense.training.dataset import Dataset, needs_of
+from gtsense.training.dataset import Dataset
+from gtsense.training.featurize import needs_of
 from gtsense.training.progress import Fit
 
 _SHARED = {"vectors": ("vectors", "clusters"), "inquirer": ("inquirer",), "transformer": ("transformer",)}

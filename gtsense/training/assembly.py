@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from gtsense.core.settings import GATE, QUICK, Settings
-from gtsense.model.bundle import ENCODER, Component, EncoderPlace, Manifest, copy_encoder, write_manifest
+from gtsense.model.bundle import (
+    ADAPTER_WEIGHTS,
+    ENCODER,
+    Component,
+    EncoderPlace,
+    Manifest,
+    copy_encoder,
+    write_manifest,
+)
 from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.encoders.base import Encoder
@@ -53,11 +61,16 @@ def _component(dataset: Dataset, settings: Settings, name: str, bundle: Path) ->
 
 def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | None:
     """Record where a component's transformer is. A local one is copied in; one from the hub is only named."""
-    if (trained := bundle / name / ENCODER).is_dir():
-        return EncoderPlace(EncoderFiles.in_folder(trained).digest, f"{name}/{ENCODER}")
     files = dataset.pretrained_for(name)
     if not files or encoder_of(dataset.settings.encoding(name)).needs != "transformer":
         return None
+    if files.adapters:
+        shutil.copyfile(files.adapters, bundle / ADAPTER_WEIGHTS)
+    own = bundle / name / ENCODER  # a stored model or trial may have fine-tuned a copy
+    if dataset.base and files.folder and dataset.base.has_own_encoder(name):
+        shutil.copytree(files.folder, own)
+    if own.is_dir():
+        return EncoderPlace(EncoderFiles.in_folder(own).digest, f"{name}/{ENCODER}")
     inherited = dataset.base and files.folder and files.folder.is_relative_to(dataset.base.folder)
     is_local = inherited or Path(dataset.settings.transformer).is_dir()
     return copy_encoder(files, bundle) if is_local else EncoderPlace(files.digest)
@@ -66,8 +79,6 @@ def _place_encoder(dataset: Dataset, name: str, bundle: Path) -> EncoderPlace | 
 def _cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> float:
     """Calibrate the cascade as a whole: each of its networks was calibrated on all of dev, but labels a part."""
     name, scheme = QUICK[GATE], dataset.corpus.scheme
-    if name not in dataset.states:  # its encoder is trained, so dev's states are not at hand
-        return 1.0
     split, resources = dataset.splits[name], dataset.resources()
     dev = split.relations[split.train_size :]
     texts, states = dataset.words(dev), np.load(dataset.states[name])[split.train_size :]

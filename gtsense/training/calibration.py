@@ -18,6 +18,16 @@ def allowed_senses(relations: Sequence[Relation], scheme: Scheme) -> np.ndarray:
     return np.array([[sense in gold for sense in scheme.senses] for gold in golds])
 
 
+def sense_targets(relations: Sequence[Relation], scheme: Scheme) -> np.ndarray:
+    """Relations by their first and last sense by the labels that it allows. One without a known sense allows all."""
+    targets = np.zeros((len(relations), 2, len(scheme.senses)), bool)
+    for row, relation in enumerate(relations):
+        allowed = [it for it in map(scheme.expand, relation.senses) if it] or [scheme.senses]
+        for rank in (0, -1):
+            targets[row, rank, [*map(scheme.senses.index, allowed[rank])]] = True
+    return targets
+
+
 def calibrate(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, float]:
     """The temperature with the least mean cross-entropy, and that cross-entropy."""
 

@@ -1,6 +1,6 @@
 """The argument encoders as Keras layers. Each class in `model/features/encoders/` names its own in `trains_as`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +17,8 @@ from gtsense.training.lstm import FusedBidirectional
 
 class TrainingData(NamedTuple):
     encoder: base.Encoder
-    texts: Sequence[Words]
+    texts: Callable[[], Sequence[Words]]  # tokenises them, which not every encoder needs
     train: np.ndarray  # the rows to learn from
-    gold: np.ndarray  # rows by senses: 0 outside train
     states: Path | None
 
 
@@ -27,7 +26,6 @@ class KerasEncoder:
     """The base class, which as it stands is no encoder: the network then has surface features only."""
 
     lengths: Sequence[np.ndarray] = ()  # of each sequence input, for batching like with like
-    pretrained: Sequence[keras.Variable] = ()  # weights that train at `encoder_rate`
 
     def __init__(self, data: TrainingData | None = None) -> None:
         pass
@@ -39,17 +37,8 @@ class KerasEncoder:
     def batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return {}
 
-    def trainer(self, network: keras.Model) -> keras.Model:
-        """The model to fit. Its outputs are `senses`, and perhaps those of an auxiliary task."""
-        return keras.Model(network.input, {"senses": network.output})
-
-    def targets(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """The auxiliary task's targets for these rows."""
-        return {}
-
-    def export(self, network: keras.Model, folder: Path) -> keras.Model:
-        """Write what prediction needs of the encoder, and return the Keras network to keep beside it."""
-        return network
+    def export(self, folder: Path) -> None:
+        """Write what prediction needs of the encoder."""
 
     def restore(self, folder: Path) -> None:
         """Load the weights that `export` wrote to the folder."""
@@ -60,7 +49,7 @@ class LstmEncoder(KerasEncoder):
 
     def __init__(self, data: TrainingData) -> None:
         settings, self._vectors = data.encoder.settings, data.encoder.resources.vocabulary.vectors
-        self._words = dict(zip(ARGUMENTS, zip(*data.encoder.read(data.texts), strict=True), strict=True))
+        self._words = dict(zip(ARGUMENTS, zip(*data.encoder.read(data.texts()), strict=True), strict=True))
         self._sizes = {
             "arg1": (settings.lstm1, settings.lstm2, settings.lstm3),
             "arg2": (settings.lstm4, settings.lstm5, settings.lstm6),
@@ -92,10 +81,9 @@ class LstmEncoder(KerasEncoder):
             inputs[f"{argument}_lengths"] = lengths
         return inputs
 
-    def export(self, network: keras.Model, folder: Path) -> keras.Model:
+    def export(self, folder: Path) -> None:
         for argument, stack in self._stacks.items():
             export_lstms(stack, folder / f"{argument}.onnx")
-        return network
 
     def restore(self, folder: Path) -> None:
         for argument, stack in self._stacks.items():

@@ -6,11 +6,8 @@ from pkgutil import resolve_name
 import numpy as np
 
 from gtsense.core.settings import Settings
-from gtsense.core.storage import scratch_folder
-from gtsense.model.bundle import ENCODER
 from gtsense.model.components import kind_of
 from gtsense.model.features.encoders import encoder_of
-from gtsense.model.features.transformer.weights import EncoderFiles
 from gtsense.model.networks import Network
 from gtsense.scoring.significance import RelationCounts
 from gtsense.training.batches import split_rows
@@ -32,12 +29,8 @@ def score_senses(
     rows = split_rows(split, fold)[1]
     relations = [split.relations[row] for row in rows]
     texts, states = dataset.words(relations), dataset.states.get(name)
-    trained = EncoderFiles.in_folder(folder / ENCODER) if (folder / ENCODER).is_dir() else None
-    with scratch_folder() as cache:  # for a trial's own encoder, whose graph is of no later use
-        model = Network(
-            folder, network, encoder_of(network)(network, dataset.resources(), folder, trained, cache)
-        )
-        probabilities = model.given(texts, np.load(states, mmap_mode="r")[rows]) if states else model(texts)
+    model = Network(folder, network, encoder_of(network)(network, dataset.resources(), folder))
+    probabilities = model.given(texts, np.load(states, mmap_mode="r")[rows]) if states else model(texts)
     right = allowed_senses(relations, dataset.corpus.scheme)[
         np.arange(len(rows)), probabilities.argmax(axis=1)
     ]

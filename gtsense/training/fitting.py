@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
-from gtsense.core.settings import Settings
+from gtsense.core.settings import ADAPTERS, Settings
 from gtsense.model.components import kind_of
 from gtsense.training import lstm, network  # noqa: F401  (registers the layers of `network.keras` files)
+from gtsense.training.adapters import AdapterTrainer
 from gtsense.training.backend import keras
 from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.learner import assign, values_of
@@ -21,7 +22,8 @@ def build_trainer(dataset: Dataset, component: str, settings: Settings, fold: Fo
     keras.utils.clear_session()
     gc.collect()
     keras.utils.set_random_seed(settings.seed)
-    return resolve_name(kind_of(component).trainer)(dataset, component, settings, fold)
+    trainer = AdapterTrainer if component == ADAPTERS else resolve_name(kind_of(component).trainer)
+    return trainer(dataset, component, settings, fold)
 
 
 def fit_component(
@@ -31,13 +33,8 @@ def fit_component(
     folder: Path | None,
     on_epoch: Callable[[Epoch], bool | None] | None = None,
     fold: Fold = None,
-    *,
-    keep_checkpoint: bool = False,
 ) -> Fit:
-    """Train a component, and write its best epoch to `folder`. `on_epoch` ends training by returning True.
-
-    With `keep_checkpoint`, the caller deletes the last checkpoint once the model is safe elsewhere.
-    """
+    """Train a component, and write its best epoch to `folder`. `on_epoch` ends training by returning True."""
     trainer = build_trainer(dataset, component, settings, fold)
     learner, checkpoint, epochs = trainer.learner, trainer.checkpoint, trainer.settings.epochs
     progress = Progress()
@@ -76,6 +73,6 @@ def fit_component(
         folder.mkdir(parents=True, exist_ok=True)
         assign(learner.weights, progress.best_weights)
         trainer.export(folder, best().temperature)
-    if checkpoint and not keep_checkpoint:
+    if checkpoint:
         checkpoint.unlink(missing_ok=True)
     return Fit(best().metrics["dev_loss"], best().metrics["dev_f1"], number, best().number)

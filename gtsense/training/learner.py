@@ -1,7 +1,8 @@
 """Gradient descent on a component's loss: clipping, optimizers, and a running average of the weights."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from gtsense.training.backend import keras, tf
 
 MAX_GRADIENT_NORM = 5.0
+SECOND_SENSE = 0.35  # its share of the loss, where a relation has two
 
 
 class WarmUpAndDecay(keras.optimizers.schedules.LearningRateSchedule):
@@ -30,39 +32,50 @@ def cross_entropy(logits: Any, allowed: Any) -> Any:
     return tf.reduce_logsumexp(logits, 1) - tf.reduce_logsumexp(tf.where(allowed, logits, -1e9), 1)
 
 
-class Learner:
-    """`loss` takes a batch of that `signature`, and returns the value to minimise and the result of `step`.
+def sense_loss(logits: Any, targets: Any) -> Any:
+    """`targets` is relations by their first and last sense by the labels that it allows."""
+    first, second = (cross_entropy(logits, targets[:, rank]) for rank in (0, 1))
+    return (1 - SECOND_SENSE) * first + SECOND_SENSE * second
 
-    Each optimizer comes with the weights that it updates. The running average spans `averaged_steps`, if any.
-    """
+
+def signature_of(batch: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """For tracing a function once, on batches of any size. A last dimension is fixed, unless it counts words."""
+    return {
+        name: tf.TensorSpec(
+            [None] * (it.ndim - 1) + [None if it.ndim == 1 or name == "places" else it.shape[-1]], it.dtype
+        )
+        for name, it in batch.items()
+    }
+
+
+class Learner:
+    """Each optimizer comes with the weights that it updates. The running average spans `averaged_steps`, if any."""
 
     def __init__(
         self,
         model: keras.layers.Layer,
-        loss: Callable[..., tuple[Any, Any]],
-        signature: Sequence[Any],
         optimizers: Sequence[tuple[keras.Optimizer, list[keras.Variable]]],
         averaged_steps: float = 0,
     ) -> None:
-        self._model, self._loss, self._optimizers, self._averaged_steps = (
-            model,
-            loss,
-            optimizers,
-            averaged_steps,
-        )
+        self._model, self._optimizers, self._averaged_steps = model, optimizers, averaged_steps
         self.weights = [weight for _, weights in optimizers for weight in weights]
         for optimizer, weights in optimizers:
             optimizer.build(weights)
         self._averages = [tf.Variable(weight.value) for weight in self.weights] if averaged_steps else []
-        self.step = tf.function(self._step, input_signature=signature, autograph=False)
 
-    def _step(self, *batch: Any) -> Any:
+    def stepper(self, loss: Callable[..., tuple[Any, Any]], signature: Sequence[Any]) -> Callable[..., Any]:
+        """One gradient step on a batch. `loss` returns the value to minimise, and the result of the step."""
+        return tf.function(partial(self._step, loss), input_signature=signature, autograph=False)
+
+    def _step(self, loss: Callable[..., tuple[Any, Any]], *batch: Any) -> Any:
         with tf.GradientTape() as tape:
-            loss, result = self._loss(*batch)
-        gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, self.weights)]
-        gradients = iter(tf.clip_by_global_norm(gradients, MAX_GRADIENT_NORM)[0])
-        for optimizer, weights in self._optimizers:
-            optimizer.apply([next(gradients) for _ in weights], weights)
+            value, result = loss(*batch)
+        dense = [it if it is None else tf.convert_to_tensor(it) for it in tape.gradient(value, self.weights)]
+        gradients = iter(tf.clip_by_global_norm(dense, MAX_GRADIENT_NORM)[0])
+        for optimizer, weights in self._optimizers:  # a weight that this loss doesn't reach has no gradient
+            optimizer.apply_gradients(
+                [(it, weight) for weight in weights if (it := next(gradients)) is not None]
+            )
         if self._averages:
             taken = tf.cast(self._optimizers[0][0].iterations, tf.float32)
             rate = 1 / tf.maximum(1.0, tf.minimum(taken / 4, self._averaged_steps))

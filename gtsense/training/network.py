@@ -7,6 +7,8 @@ import numpy as np
 from gtsense.core.settings import NetworkSettings
 from gtsense.training.backend import keras
 
+BY_CORPUS = "_by_corpus"  # ends the name of a layer that reads marks
+
 
 @keras.saving.register_keras_serializable("gtsense")
 class SparseDense(keras.layers.Layer):
@@ -63,6 +65,23 @@ def build_network(
         states = keras.layers.Dropout(dropout)(keras.layers.ReLU()(states))
         states = keras.layers.Dense(sizes[number], name=f"dense{number}")(states)
     return keras.Model(inputs, states + inputs["prior"])
+
+
+def with_marks(network: keras.Model, corpora: int) -> keras.Model:
+    """The network as it learns from several corpora: each one's mark adds a linear model of its own."""
+    inputs, senses = (
+        network.input | {"corpora": keras.Input((corpora,), name="corpora")},
+        network.output.shape[1],
+    )
+    surface = SparseDense(network.get_layer("surface").features, corpora * senses, name=f"surface{BY_CORPUS}")
+    logits = surface(inputs["features"], inputs["values"])
+    for layer in (it for it in network.layers if it.name == "encoded"):
+        own = keras.layers.Dense(
+            corpora * senses, use_bias=False, kernel_initializer="zeros", name=f"encoded{BY_CORPUS}"
+        )
+        logits += own(layer.input)
+    by_corpus = keras.ops.reshape(logits, (-1, corpora, senses)) * inputs["corpora"][:, :, None]
+    return keras.Model(inputs, network.output + keras.ops.sum(by_corpus, axis=1))
 
 
 def with_softmax(network: keras.Model, temperature: float) -> keras.Model:

@@ -11,11 +11,9 @@ from tqdm import tqdm
 
 from gtsense.core.cache import cache_root
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import Settings
-from gtsense.core.storage import digest_of, whole_file
-from gtsense.training.dataset import Dataset, Fold
+from gtsense.core.storage import whole_file
 
-CHECKPOINT_FORMAT = 1  # part of a checkpoint's name, so another format's is never opened
+CHECKPOINT_FORMAT = 2  # part of a checkpoint's name, so another format's is never opened
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +52,8 @@ def report_epoch(network: str, epoch: Epoch, epochs: int, seconds: float) -> Non
         log.info("%s epoch %d: %s; at most %s left.", network, epoch.number, scores, left)
 
 
-def checkpoint_path(dataset: Dataset, network: str, settings: Settings, fold: Fold = None) -> Path:
-    job = digest_of(dataset.key, network, settings.network(network).identity(), settings.seed, fold)
+def checkpoint_path(job: str) -> Path:
+    """`job` is a digest of all that decides the fit."""
     return cache_root() / "checkpoints" / f"v{CHECKPOINT_FORMAT}-{job}.npz"
 
 

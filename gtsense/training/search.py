@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from gtsense.core.errors import UsageError
 from gtsense.core.settings import Settings
-from gtsense.training.dataset import FEATURIZE_KEYS
+from gtsense.training.featurize import FEATURIZE_KEYS
 
 Point = dict[str, int | float]
 Outcome = Literal["completed", "ended early", "diverged", "failed", "interrupted"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -17,13 +18,12 @@ from gtsense.scoring import score_labels
 from gtsense.training.adam import FusedAdam
 from gtsense.training.backend import keras, tf
 from gtsense.training.batches import batches, split_rows
-from gtsense.training.calibration import allowed_senses, calibrate
+from gtsense.training.calibration import allowed_senses, calibrate, sense_targets
 from gtsense.training.dataset import Dataset, Fold, for_scheme
 from gtsense.training.encoders import KerasEncoder, TrainingData
 from gtsense.training.export import export_network
-from gtsense.training.learner import Learner, WarmUpAndDecay, cross_entropy
-from gtsense.training.network import build_network, with_softmax
-from gtsense.training.progress import checkpoint_path
+from gtsense.training.learner import Learner, WarmUpAndDecay, sense_loss
+from gtsense.training.network import BY_CORPUS, build_network, with_marks, with_softmax
 from gtsense.training.starting_model import shared_senses
 from gtsense.training.trainer import Trainer
 from gtsense.training.unrelated import UNRELATED, real_odds
@@ -36,13 +36,14 @@ class SenseTrainer(Trainer):
     def __init__(self, dataset: Dataset, name: str, settings: Settings, fold: Fold = None) -> None:
         self.name, self.seed, self._scheme = name, settings.seed, dataset.corpus.scheme
         self.settings = network = for_scheme(settings, self._scheme).network(name)
-        self.checkpoint = checkpoint_path(dataset, name, settings, fold) if network.trained_layers else None
         self._relations = dataset.splits[name].relations
         self.train, self.dev = split_rows(dataset.splits[name], fold)
         if not network.unrelated:  # it may share its split with a network that has synthetic pairs
             self.train = self.train[[self._relations[row].type != UNRELATED for row in self.train]]
 
         self.allowed = allowed_senses(self._relations, self._scheme)
+        self._targets = sense_targets(self._relations, self._scheme)
+        self._marks = np.stack([*map(dataset.marks.of, self._relations)])
         gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
         gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0
 
@@ -62,13 +63,13 @@ class SenseTrainer(Trainer):
 
         encoder = encoder_of(network)(network, dataset.resources(), pretrained=dataset.pretrained_for(name))
         data = TrainingData(
-            encoder, dataset.words(self._relations), self.train, gold, dataset.states.get(name)
+            encoder, partial(dataset.words, self._relations), self.train, dataset.states.get(name)
         )
         self._encoder: KerasEncoder = resolve_name(f"gtsense.training.{encoder.trains_as}")(data)
         self.network = build_network(
             network, len(self._tables.features), gold.shape[1], *self._encoder.build()
         )
-        self._model = self._encoder.trainer(self.network)
+        self._model = with_marks(self.network, len(dataset.marks)) if dataset.marks else self.network
         if warm:
             warm.restore(self.network, self._tables)
             self._encoder.restore(warm.folder)
@@ -77,44 +78,34 @@ class SenseTrainer(Trainer):
         self._penalised = [
             (penalty, layer.kernel, tf.constant(layer.kernel.numpy()) if warm else None)
             for layer in self._model.layers
-            if (penalty := penalties.get(layer.name))
+            if (penalty := penalties.get(layer.name.removesuffix(BY_CORPUS)))
         ]
         self._compile()
 
     def _compile(self) -> None:
-        model, settings, pretrained = self._model, self.settings, list(self._encoder.pretrained)
-        steps_an_epoch = -(-len(self.train) // settings.batch_size)
-
-        def optimizer(rate: float) -> keras.Optimizer:
-            schedule = (
-                WarmUpAndDecay(rate, steps_an_epoch * settings.epochs)
-                if settings.schedule == "linear"
-                else rate
-            )
-            return keras.optimizers.SGD(schedule) if settings.optimizer == "sgd" else FusedAdam(schedule)
-
-        paths = {weight.path for weight in pretrained}
-        fresh = [weight for weight in model.trainable_weights if weight.path not in paths]
-        groups = ((settings.learning_rate, fresh), (settings.encoder_rate, pretrained))
-        optimizers = [(optimizer(rate), weights) for rate, weights in groups if weights]
-        inputs = {name: tf.TensorSpec(tensor.shape, tensor.dtype) for name, tensor in model.input.items()}
-        targets = {name: tf.TensorSpec(tensor.shape, tf.bool) for name, tensor in model.output.items()}
-        self.learner = Learner(
-            model, self._loss, [inputs, targets], optimizers, settings.averaging * steps_an_epoch
+        model, settings = self._model, self.settings
+        steps_an_epoch, rate = -(-len(self.train) // settings.batch_size), settings.learning_rate
+        schedule = (
+            WarmUpAndDecay(rate, steps_an_epoch * settings.epochs) if settings.schedule == "linear" else rate
         )
-        self._logits = tf.function(lambda it: model(it)["senses"], input_signature=[inputs], autograph=False)
+        optimizer = keras.optimizers.SGD(schedule) if settings.optimizer == "sgd" else FusedAdam(schedule)
+        self.learner = Learner(
+            model, [(optimizer, model.trainable_weights)], settings.averaging * steps_an_epoch
+        )
+        inputs = {name: tf.TensorSpec(tensor.shape, tensor.dtype) for name, tensor in model.input.items()}
+        targets = tf.TensorSpec((None, *self._targets.shape[1:]), tf.bool)
+        self._step = self.learner.stepper(self._loss, [inputs, targets])
+        self._logits = tf.function(lambda it: model(it), input_signature=[inputs], autograph=False)
 
-    def _loss(self, inputs: Mapping[str, Any], targets: Mapping[str, Any]) -> tuple[Any, Any]:
-        """The loss to minimise, and the summed cross-entropy of the senses."""
-        outputs = self._model(inputs, training=True)
-        losses = {name: tf.reduce_sum(cross_entropy(outputs[name], targets[name])) for name in targets}
-        loss = losses["senses"] + self.settings.connective_loss * losses.get("inserted", 0)
-        loss /= self.settings.batch_size
+    def _loss(self, inputs: Mapping[str, Any], targets: Any) -> tuple[Any, Any]:
+        """The loss to minimise, and the summed cross-entropy."""
+        total = tf.reduce_sum(sense_loss(self._model(inputs, training=True), targets))
+        loss = total / self.settings.batch_size
         # Penalties are per corpus, not per relation, so a larger corpus is regularised less.
         for penalty, kernel, initial in self._penalised:
             change = kernel.value if initial is None else kernel.value - initial
             loss += penalty / len(self.train) * tf.nn.l2_loss(change)
-        return loss, losses["senses"]
+        return loss, total
 
     def batches(self, epoch: int, random: np.random.Generator) -> list[np.ndarray]:
         return batches(self.train, self.settings.batch_size, self._encoder.lengths, random)
@@ -123,24 +114,31 @@ class SenseTrainer(Trainer):
         # Some relations go without parses and positions, as much of users' input does.
         withheld = (random.random((len(batch), 1)) < self.settings.withhold) & self._optional
         inputs = self._surface.training_batch(batch, withheld) | self._encoder.batch(batch)
-        targets = {"senses": self.allowed[batch], **self._encoder.targets(batch)}
-        return float(self.learner.step(inputs, targets)), len(batch)
+        return float(self._step(inputs | self._marks_of(batch), self._targets[batch])), len(batch)
 
     def inputs(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         return self._surface.batch(rows) | self._encoder.batch(rows)
 
-    def dev_logits(self) -> np.ndarray:
+    def _marks_of(self, rows: np.ndarray, marked: bool = True) -> dict[str, np.ndarray]:
+        return {"corpora": self._marks[rows] * marked} if self._marks.size else {}
+
+    def dev_logits(self, marked: bool = False) -> np.ndarray:
+        """As in prediction, unless each relation is `marked` with its corpus."""
         groups = batches(self.dev, self.settings.batch_size, self._encoder.lengths, np.random.default_rng(0))
-        logits = np.concatenate([self._logits(self.inputs(rows)) for rows in groups])
+        logits = np.concatenate([self._logits(self.inputs(it) | self._marks_of(it, marked)) for it in groups])
         self.check_finite(logits)
         return logits[np.argsort(np.concatenate(groups))]
 
     def validate(self) -> tuple[dict[str, float], float]:
-        logits = self.dev_logits()
-        temperature, loss = calibrate(logits, self.allowed[self.dev])
-        if (bonus := self._surface.usual_bonus[self.dev]).any():
-            # The bonus departs from dev's labels on purpose. Counting it would favour the epoch that best undid it.
-            loss = calibrate(logits - bonus, self.allowed[self.dev])[1]
+        """The temperature is fitted on all corpora without their marks, so that it allows for their disagreement.
+
+        The mix and the bonus for usual senses depart from dev's labels on purpose. The loss leaves them out, or it
+        would favour the epoch that best undid them.
+        """
+        logits, allowed = self.dev_logits(), self.allowed[self.dev]
+        temperature = calibrate(logits, allowed)[0]
+        own = self.dev_logits(marked=True) if self._marks.size else logits
+        loss = calibrate(own - self._surface.usual_bonus[self.dev], allowed)[1]
         labels = [self._scheme.senses[best] for best in logits.argmax(axis=1)]
         scores = score_labels([self._relations[row] for row in self.dev], labels, self._scheme)
         return {"dev_loss": loss, "dev_f1": scores.all.f1}, temperature
@@ -148,7 +146,7 @@ class SenseTrainer(Trainer):
     def export(self, folder: Path, temperature: float) -> None:
         surface = self.network.get_layer("surface").kernel
         surface.assign(surface.numpy().astype(np.float16))  # as the graph stores it, so both files agree
-        kept = self._encoder.export(self.network, folder)
+        self._encoder.export(folder)
         self._tables.save(folder / TABLES)
-        export_network(kept, temperature, folder / NETWORK_GRAPH)
-        with_softmax(kept, temperature).save(folder / NETWORK_KERAS)
+        export_network(self.network, temperature, folder / NETWORK_GRAPH)
+        with_softmax(self.network, temperature).save(folder / NETWORK_KERAS)

@@ -12,7 +12,6 @@ from typing import Any
 from uuid import uuid4
 
 from gtsense.core.errors import GtsenseError, doing
-from gtsense.core.settings import NETWORKS
 from gtsense.core.spark_session import cause, session
 from gtsense.core.storage import code_digest, scratch_folder
 from gtsense.training.dataset import Dataset
@@ -52,10 +51,9 @@ def pack(dataset: Dataset, path: Path) -> None:
                 places.setdefault(value, f"{len(places)}/{value.name}") if isinstance(value, Path) else None
             )
 
-    trained = any(dataset.settings.network(name).trained_layers for name in NETWORKS)
     corpus = replace(dataset.corpus, files={}, members={}, parts={})  # test never leaves this machine
     with path.with_name(DATASET).open("wb") as file:
-        Packer(file).dump(replace(dataset, corpus=corpus, pretrained=dataset.pretrained if trained else None))
+        Packer(file).dump(replace(dataset, corpus=corpus, pretrained=None))
     with tarfile.open(path, "w", dereference=True) as archive:
         archive.add(path.with_name(DATASET), DATASET)
         for source, place in places.items():

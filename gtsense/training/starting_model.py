@@ -15,7 +15,15 @@ from gtsense.core.senses import OWN, SCHEMES, Scheme, Spelling, fold
 from gtsense.core.settings import FINDER, NETWORKS, Settings
 from gtsense.core.storage import without_folder
 from gtsense.corpora.corpus import Corpus
-from gtsense.model.bundle import Manifest, StartedFrom, bundle_digest, pretrained_of, read_manifest, verify
+from gtsense.model.bundle import (
+    ENCODER,
+    Manifest,
+    StartedFrom,
+    bundle_digest,
+    pretrained_of,
+    read_manifest,
+    verify,
+)
 from gtsense.model.classifier import Classifier
 from gtsense.model.features.encoders import encoder_of
 from gtsense.model.features.resources import Resources
@@ -26,7 +34,7 @@ from gtsense.text.language_codes import MANY, NONE
 # A new corpus is usually small: it needs more steps an epoch, and weights that stay near the old ones.
 BATCH_SIZE, ENCODER_PENALTY, FINDER_RATE = 16, 1.5, 5e-4
 
-_ENCODER_SHAPE = {"layers", "word_head", "trained_layers", *(f"lstm{number}" for number in range(1, 7))}
+_ENCODER_SHAPE = {"layers", "word_head", *(f"lstm{number}" for number in range(1, 7))}
 _FINDER_SHAPE = ("embedding", "width", "depth", "argument_lstm")
 
 
@@ -60,14 +68,20 @@ class StartingModel:
     def pretrained(self, component: str) -> EncoderFiles | None:
         return pretrained_of(self.folder, self.manifest, component) if self.has(component) else None
 
+    def has_own_encoder(self, component: str) -> bool:
+        """In a bundle of format 1 or 2, a network may hold a fine-tuned copy of the transformer."""
+        return (self.folder / component / ENCODER).is_dir()
+
     def frozen_encoder(self) -> EncoderFiles | None:
-        """Its transformer as pretrained, if any component uses it without fine-tuning."""
-        settings = self.manifest.settings
-        names = (name for name in self.manifest.components if not settings.encoding(name).trained_layers)
+        """The transformer that its components share, with any adapters."""
+        names = (name for name in self.manifest.components if not self.has_own_encoder(name))
         return next(filter(None, map(self.pretrained, names)), None)
 
     def _shape(self, settings: Settings) -> dict[str, object]:
-        shape: dict[str, object] = {"multilingual": settings.multilingual}
+        shape: dict[str, object] = {
+            "multilingual": settings.multilingual,
+            "adapters.rank": settings.adapters.rank,
+        }
         for name in NETWORKS:
             network = settings.network(name)
             keys = ["encoder", "dense1", "dense2", *sorted(_ENCODER_SHAPE & {*encoder_of(network).keys})]
@@ -80,7 +94,9 @@ class StartingModel:
 
     def settings(self, preset: Settings | None = None) -> Settings:
         """Its own settings or the preset's, adapted to further training on a small corpus."""
-        settings = preset or self.manifest.settings
+        settings = replace(
+            (preset or self.manifest.settings).migrated(), adapters=self.manifest.settings.adapters, mix={}
+        )
         fixed = {
             f"{section}.search.{key}": None
             for section, _, key in (it.partition(".") for it in self._shape(settings))
@@ -90,7 +106,7 @@ class StartingModel:
         for name in NETWORKS:
             network = settings.network(name)
             capped[f"{name}.batch_size"] = min(network.batch_size, BATCH_SIZE)
-            if encoder_of(network).needs == "transformer" and not network.trained_layers:
+            if encoder_of(network).needs == "transformer":
                 capped[f"{name}.encoder_penalty"] = max(network.encoder_penalty, ENCODER_PENALTY)
         return settings.changed({"unrelated": 0, FINDER: None} | capped | fixed)
 

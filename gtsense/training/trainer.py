@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from gtsense.core.settings import QUICK, FinderSettings, NetworkSettings
+from gtsense.core.settings import QUICK, AdapterSettings, FinderSettings, NetworkSettings
 from gtsense.training.learner import Learner
 from gtsense.training.progress import Diverged, Epoch
 
@@ -18,7 +18,7 @@ class Trainer(ABC):
 
     name: str
     seed: int
-    settings: NetworkSettings | FinderSettings
+    settings: NetworkSettings | FinderSettings | AdapterSettings
     learner: Learner
     checkpoint: Path | None = None  # where a long fit saves its state after each epoch
     may_stay_unchanged = False  # whether the initial weights compete for best, as epoch 0
@@ -29,7 +29,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def step(self, batch: Any, random: np.random.Generator) -> tuple[float, int]:
-        """Pass a batch to `learner.step`. Return its summed loss, and its number of relations or words."""
+        """Take a gradient step. Return its summed loss, and its number of relations or words."""
 
     @abstractmethod
     def validate(self) -> tuple[dict[str, float], float]:

@@ -61,11 +61,9 @@ class Worker(AbstractContextManager["Worker"]):
         folder: Path | None,
         on_epoch: OnEpoch,
         fold: Fold = None,
-        *,
-        keep_checkpoint: bool = False,
     ) -> Fit:
         """As `fit_component`. Whatever goes wrong in the child is raised as FitFailed."""
-        return self._call(_fit, network, settings, folder, fold, keep_checkpoint, callback=on_epoch)
+        return self._call(_fit, network, settings, folder, fold, callback=on_epoch)
 
     def relation_scores(
         self, network: str, settings: Settings, folder: Path, fold: Fold
@@ -124,16 +122,13 @@ def _fit(
     settings: Settings,
     folder: Path | None,
     fold: Fold,
-    keep: bool,
     on_epoch: OnEpoch,
 ) -> Fit:
     from gtsense.training.fitting import fit_component
 
     if not gc.get_freeze_count():
         gc.freeze()  # each fit collects garbage, and need not look through the corpus and TensorFlow's modules
-    return fit_component(
-        dataset, network, settings, folder, partial(tell, on_epoch), fold, keep_checkpoint=keep
-    )
+    return fit_component(dataset, network, settings, folder, partial(tell, on_epoch), fold)
 
 
 def tell(on_epoch: OnEpoch, epoch: Epoch) -> bool | None:

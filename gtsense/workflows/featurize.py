@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gtsense.core.errors import GtsenseError
-from gtsense.core.settings import Settings
+from gtsense.core.settings import ADAPTERS, Settings
 from gtsense.corpora.corpus import Corpus
 from gtsense.corpora.summary import CorpusSummary, summarise
 from gtsense.tracking import runs
-from gtsense.tracking.results import log_inputs
+from gtsense.tracking.results import log_epoch, log_inputs
 from gtsense.tracking.store import check_store
-from gtsense.training import dataset as datasets
+from gtsense.training import featurize as features
+from gtsense.training.adaptation import adapter_epochs
+from gtsense.training.dataset import Dataset
 from gtsense.workflows.options import Options
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PreparedData:
-    dataset: datasets.Dataset
+    dataset: Dataset
     summary: CorpusSummary
     seconds: float
 
@@ -54,6 +56,8 @@ class PreparedData:
 
     def log(self) -> None:
         log_inputs(self.dataset, self.text(), self.seconds)
+        for epoch in adapter_epochs(self.dataset):
+            log_epoch(f"{ADAPTERS}/", epoch.number, epoch.metrics)
 
 
 def prepare(
@@ -65,7 +69,7 @@ def prepare(
     if not brief:
         log.info("%s\n", summary.text())
     start = time.monotonic()
-    dataset = datasets.featurize(corpus, settings, text, starting_point=options.starting_point)
+    dataset = features.featurize(corpus, settings, text, starting_point=options.starting_point)
     prepared = PreparedData(dataset, summary, time.monotonic() - start)
     if dataset.coverage and not brief:
         log.info("%s", prepared.coverage())

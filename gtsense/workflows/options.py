@@ -1,5 +1,6 @@
 """The options of the commands that train, from the command line or from Python, and what they name."""
 
+import logging
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Promote = Literal["auto", "always", "never"]
 Objective = Literal["loss", "f1"]
 Networks = Literal["explicit", "non_explicit", "both", "finder"]
+
+log = logging.getLogger(__name__)
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
@@ -82,7 +85,9 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         """What a run's fingerprint takes from here: the model's name, and the parts that are scored."""
         return self.name, None if self.no_test else corpus.digests
 
-    def experiment(self, preset: Settings | None = None, needs_test: bool = False) -> tuple[Corpus, Settings]:
+    def experiment(
+        self, preset: Settings | None = None, needs_test: bool = False, migrate: bool = True
+    ) -> tuple[Corpus, Settings]:
         """Load the corpus and the settings. A `preset` takes the place of the one that is named."""
         from gtsense.text.connective_tables import NO_ENGLISH_TABLE, language_for
 
@@ -94,6 +99,9 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         settings = (start.base.settings(preset) if start.base else preset or load_preset()).changed(
             self.set | flags
         )
+        if migrate and settings.trains_whole_layers:
+            log.info("Adapters take the place of trained_layers. A checkpoint of whole layers starts again.")
+            settings = settings.migrated()
         assumed = NONE if settings.multilingual else ENGLISH
         if start.base and start.base.language is not None:
             assumed = start.base.language

@@ -1,5 +1,6 @@
 """What a sweep stores as it starts, so that it can be resumed with the same inputs."""
 
+import logging
 from typing import Any, Self
 
 from msgspec import Struct
@@ -28,6 +29,8 @@ SWEEP_RECORD = "sweep.json"
 NOT_REMEMBERED = dict.fromkeys(
     ("workers", "spark", "force")
 )  # they suit one command, and not the whole sweep
+
+log = logging.getLogger(__name__)
 
 
 class SearchPlan(Struct, frozen=True):
@@ -71,7 +74,13 @@ class SweepRecord(Struct, frozen=True):
 
         # An upgrade may have changed a packaged preset, or added shortcuts to one that the user's extends.
         packaged = "preset" not in given and options.preset in packaged_presets()
-        corpus, settings = options.experiment(self.settings if packaged else None)
+        corpus, settings = options.experiment(
+            self.settings if packaged else None, migrate=not self.settings.trains_whole_layers
+        )
+        if settings.trains_whole_layers:  # adapters would not suit the weights of its finished trials
+            log.info(
+                "This sweep trained whole layers. Its finished trials stand; any others keep the encoder frozen."
+            )
         if self.settings.shortcuts == Shortcuts() and not any("shortcuts." in it for it in options.set):
             settings = replace(settings, shortcuts=Shortcuts())
         return options, corpus, settings

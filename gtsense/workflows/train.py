@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
-from gtsense.core.settings import NETWORKS, Settings
+from gtsense.core.settings import Settings
 from gtsense.core.storage import scratch_folder
 from gtsense.tracking import runs
 from gtsense.tracking.results import f1_metrics, log_epoch, log_settings, with_network_f1
 from gtsense.tracking.store import STORE_FAULTS
-from gtsense.training.dataset import Dataset, featurize
-from gtsense.training.progress import checkpoint_path
+from gtsense.training.dataset import Dataset
+from gtsense.training.featurize import featurize
 from gtsense.training.worker import Worker, tell
 from gtsense.workflows.featurize import prepare
 from gtsense.workflows.options import Options
@@ -47,11 +47,6 @@ def train(options: Options, *, reuse: bool = False) -> Registration:
             model = TrainedModel(data.dataset, partial(_fit, data.dataset, None), scratch / "bundle")
             result = release(model, options, run_id)
         runs.log_result(result, inputs, options.outputs)
-
-    # Only now: a kill while the other network trains, or a failing store, must not cost a finished one.
-    for dataset in datasets:
-        for network in NETWORKS:
-            checkpoint_path(dataset, network, dataset.settings).unlink(missing_ok=True)
     return result
 
 
@@ -115,12 +110,12 @@ def _fit(dataset: Dataset, worker: Worker | None, network: str, settings: Settin
 
     start = time.monotonic()
     if worker:
-        fit = worker.fit(network, settings, folder, on_epoch, keep_checkpoint=True)
+        fit = worker.fit(network, settings, folder, on_epoch)
     else:
         from gtsense.training.fitting import fit_component  # TensorFlow takes seconds to import
 
         start = time.monotonic()
-        fit = fit_component(dataset, network, settings, folder, partial(tell, on_epoch), keep_checkpoint=True)
+        fit = fit_component(dataset, network, settings, folder, partial(tell, on_epoch))
     seconds = round(time.monotonic() - start, 1)
     with suppress(*STORE_FAULTS):
         runs.log_metrics({f"{network}/best_epoch": fit.best_epoch, f"{network}/seconds": seconds})

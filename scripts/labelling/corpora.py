@@ -54,16 +54,21 @@ def _rows(name: str, passage: Passage, text: str) -> Iterator[dict[str, object]]
 
 
 def write_corpus(folder: Path, passages: list[Passage], texts: Path) -> None:
-    """Each passage becomes a document. One of open text is named after its file and its offset there."""
+    """Each passage becomes a document. One of open text is named after its file and its offset there.
+
+    A passage without relations would pass for unlabelled, so it becomes the last paragraph of another.
+    """
     (folder / "text").mkdir(parents=True)
+    labelled, bare = [it for it in passages if it.relations], [it for it in passages if not it.relations]
     with (folder / "relations.jsonl").open("w", encoding="utf-8", newline="\n") as rows:
-        for passage in passages:
+        for number, passage in enumerate(labelled):
             name, text = passage.doc + f"-at-{passage.span[0]}" * bool(passage.sha256), _text(passage, texts)
             file = folder / "text" / f"{name}.txt"
             if file.exists():
                 raise ClickException(f"Two passages are named {name}. Rename one.")
             file.parent.mkdir(exist_ok=True)
-            file.write_bytes(text[slice(*passage.span)].encode())
+            joined = (passage, *bare[number :: len(labelled)])
+            file.write_bytes("\n\n".join(_text(it, texts)[slice(*it.span)] for it in joined).encode())
             rows.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in _rows(name, passage, text))
 
 

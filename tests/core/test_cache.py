@@ -16,7 +16,7 @@ from gtsense.core.cache import cached_folder
 from gtsense.corpora import load_corpus
 from gtsense.model.bundle import bundle_digest
 from gtsense.model.features.transformer import hub
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.progress import Progress, load_checkpoint, save_checkpoint
 from gtsense.workflows.loading import BUILTIN
 from tests.jobs import register_fast

@@ -18,7 +18,7 @@ from gtsense.model.features.text.v1 import normalise
 from gtsense.model.features.transformer import weights
 from gtsense.model.features.transformer.weights import EncoderFiles
 from gtsense.model.model import Model
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 

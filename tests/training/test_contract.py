@@ -20,7 +20,7 @@ from gtsense.core.settings import PRESETS
 from gtsense.corpora import load_corpus
 from gtsense.model.bundle import read_manifest
 from gtsense.model.features.graphs import open_graph
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_encoder
 

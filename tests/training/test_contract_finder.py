@@ -12,11 +12,9 @@ from msgspec.structs import replace
 
 from gtsense import Relation, load
 from gtsense.corpora import load_corpus
-from gtsense.io.annotated import Annotated
 from gtsense.model.features.encoders.transformer import Transformer
 from gtsense.model.finder.arguments import possible
 from gtsense.text.passages import passages
-from gtsense.training.finder.data import EncodedDocuments, Teacher
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
 
 CHANGES = {"epochs": 1, "finder.epochs": 6, "finder.batch_size": 1, "finder.learning_rate": 0.02}
@@ -32,7 +30,10 @@ def texts(documents):
     return [path.read_text() for path in sorted(documents.glob("dev/text/*.txt"))]
 
 
-@pytest.fixture(scope="module", params=["accurate", pytest.param("fast", marks=pytest.mark.slow)])
+@pytest.fixture(
+    scope="module",
+    params=["accurate", *(pytest.param(it, marks=pytest.mark.slow) for it in ("fast", "finetuned"))],
+)
 def settings(request, tmp_path_factory):
     return tiny_settings(request.param, write_encoder(tmp_path_factory.mktemp("encoder") / "tiny"), **CHANGES)
 
@@ -136,21 +137,6 @@ def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, tex
         2,
         3,
     ]
-
-
-@pytest.mark.slow
-def test_a_finder_learns_from_a_teachers_reading_of_unlabelled_text(trained, documents, texts, tmp_path):
-    corpus, teacher = load_corpus(str(documents)), load(trained[0])
-    unlabelled = [Annotated(str(number), text.replace("the", "zyx"), []) for number, text in enumerate(texts)]
-    stored = teacher.parser().stored
-    taught = Teacher(stored.folder, EncodedDocuments.encoded(unlabelled, stored.encoder, print))
-    pupil = load(train_bundle(corpus, tiny_settings("fast", **CHANGES), tmp_path, teacher=taught))
-    passage = next(passages("zyx"))
-    assert (
-        pupil.parser().stored.finder.features(passage)[0, 0]
-        > 0
-        == teacher.parser().stored.finder.features(passage)[0, 0]
-    )
 
 
 def test_the_finder_holds_no_sentence(trained, documents):

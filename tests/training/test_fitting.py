@@ -25,13 +25,14 @@ class Line(Trainer):
         layer = keras.layers.Layer()
         self.weight = weight = layer.add_weight((), "zeros")
         optimizers = [(keras.optimizers.SGD(1.0), [weight])]
-        self.learner = Learner(layer, lambda x: (-x * weight, x), [tf.TensorSpec(())], optimizers)
+        self.learner = Learner(layer, optimizers)
+        self._step = self.learner.stepper(lambda x: (-x * weight, x), [tf.TensorSpec(())])
 
     def batches(self, epoch, random):
         return [1.0]
 
     def step(self, batch, random):
-        return float(self.learner.step(batch)), 1
+        return float(self._step(batch)), 1
 
     def validate(self):
         return {"dev_loss": abs(float(self.weight.numpy()) - self.target), "dev_f1": 0.0}, 1.0
@@ -44,14 +45,15 @@ class Line(Trainer):
 def fit(monkeypatch):
     monkeypatch.setitem(KINDS, "line", replace(SENSES, trainer=f"{__name__}:Line"))
 
-    def run(target, stop_at=None, **options):
+    def run(target, kill_at=None):
         seen, settings = [], Settings().changed({"epochs": 9, "patience": 2})
 
         def on_epoch(epoch):
             seen.append(epoch.number)
-            return epoch.number == stop_at
+            if epoch.number == kill_at:
+                raise KeyboardInterrupt
 
-        result = fit_component(target, "line", settings, Path("line"), on_epoch, **options)
+        result = fit_component(target, "line", settings, Path("line"), on_epoch)
         return seen, result.best_epoch, float(np.load("line/weight.npy"))
 
     return run
@@ -69,7 +71,8 @@ def test_initial_weights_stay_if_no_epoch_does_better(fit, monkeypatch):
 
 
 def test_it_resumes_from_a_checkpoint(fit, monkeypatch):
-    assert fit(3, stop_at=2, keep_checkpoint=True) == ([1, 2], 2, 2.0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(3, kill_at=2)
     trained = []
     monkeypatch.setattr(Line, "batches", lambda self, epoch, random: trained.append(epoch) or [1.0])
     assert fit(3) == ([1, 2, 3, 4, 5], 3, 3.0) and trained == [3, 4, 5]

@@ -10,7 +10,7 @@ from gtsense.model.features.groups import GROUPS
 from gtsense.training.backend import keras, tf
 from gtsense.training.batches import batches, split_rows
 from gtsense.training.calibration import calibrate
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.fitting import fit_component
 from gtsense.training.lstm import FusedBidirectional
 from gtsense.training.progress import Diverged

@@ -14,7 +14,7 @@ from gtsense.model.features.resources import Resources
 from gtsense.model.features.text.v1 import normalise
 from gtsense.model.features.usual_senses import usual_senses
 from gtsense.training.batches import split_rows
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.unrelated import UNRELATED, real_odds
 from tests.tiny import tiny_settings, train_bundle
 

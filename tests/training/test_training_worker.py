@@ -3,7 +3,7 @@
 import pytest
 
 from gtsense.corpora import load_corpus
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.worker import FitFailed, Worker
 from tests.children import children_named
 from tests.stores import quick_settings

@@ -8,7 +8,7 @@ import gtsense
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.settings import load_preset, parse_changes
 from gtsense.corpora import load_corpus
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.workflows.loading import choose
 from tests.stores import children, inside, new_store
 from tests.tiny import FINDER_SIZES, write_documents

@@ -18,7 +18,7 @@ from gtsense.workflows.options import Options
 from tests.conftest import ROOT
 from tests.tiny import tiny_settings, train_bundle, write_documents, write_encoder
 
-STILL = {"learning_rate": 1e-12, "encoder_rate": 1e-12, "finder.learning_rate": 1e-12, "finder.decay": 0}
+STILL = {"learning_rate": 1e-12, "finder.learning_rate": 1e-12, "finder.decay": 0}
 STILL |= {"epochs": 1, "finder.epochs": 1, "prior": 0, "prior_margin": 0, "shortcuts.settled": 0}
 
 
@@ -78,7 +78,7 @@ def test_a_model_that_learns_nothing_more_stays_as_it_was(preset, tmp_path):
 
 
 def test_a_built_in_finder_goes_on_from_its_weights(tmp_path):
-    from gtsense.training.dataset import featurize
+    from gtsense.training.featurize import featurize
     from gtsense.training.fitting import build_trainer
 
     base, corpus = (

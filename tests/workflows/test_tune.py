@@ -25,7 +25,8 @@ from gtsense.tracking import runs
 from gtsense.tracking import trials as records
 from gtsense.tracking.registry import champion_uri, download_bundle
 from gtsense.tracking.trials import INPUTS_TAG, unfinished
-from gtsense.training.dataset import featurize, for_scheme
+from gtsense.training.dataset import for_scheme
+from gtsense.training.featurize import featurize
 from gtsense.training.search import Trial
 from gtsense.workflows.tune import tune
 from tests.children import children_named

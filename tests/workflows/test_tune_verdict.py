@@ -9,8 +9,8 @@ from gtsense.scoring.gold import SenseView
 from gtsense.scoring.pairing import pair_up
 from gtsense.scoring.pairs import count_pairs
 from gtsense.scoring.significance import RelationCounts, compare_counts, compare_systems
-from gtsense.training.dataset import featurize
 from gtsense.training.evaluation import score_relations
+from gtsense.training.featurize import featurize
 from gtsense.workflows.verdict import verdict
 from tests.tiny import tiny_settings, write_documents, write_encoder
 

@@ -17,7 +17,7 @@ from gtsense.corpora import load_corpus
 from gtsense.text.connective_tables import PACKAGED
 from gtsense.tracking import runs
 from gtsense.tracking import trials as records
-from gtsense.training.dataset import featurize
+from gtsense.training.featurize import featurize
 from gtsense.training.jobs import Report, value_of
 from gtsense.training.pool import Pool
 from gtsense.training.search import search_space

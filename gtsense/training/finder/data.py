@@ -56,11 +56,3 @@ def split_passages(
     held_out = {document.doc for document in parts["train"].annotated[fold[0] :: fold[1]]}
     train = list(parts["train"].passages())
     return [[it for it in train if (it.document.doc in held_out) == side] for side in (False, True)]
-
-
-@dataclass(frozen=True)
-class Teacher:
-    """For distillation: a better finder, and unlabelled texts for it to label."""
-
-    finder: Path
-    texts: EncodedDocuments

@@ -1,11 +1,13 @@
 """Turn annotated passages into the finder's training examples: a tag for each word, and each anchor's arguments."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gtsense.core.relation import Relation, Span
+from gtsense.model.features.usual_senses import usual_senses
 from gtsense.model.finder.arguments import FIRST, LAST, possible
 from gtsense.model.finder.finder import (
     ALTLEX,
@@ -14,14 +16,15 @@ from gtsense.model.finder.finder import (
     IMPLICIT,
     INSIDE,
     LIKELY_EDGE,
+    OUTSIDE,
     SECOND_PART,
-    Finder,
     word_sizes,
 )
 from gtsense.model.finder.units import openings, unit_windows
 from gtsense.text.passages import Passage
 from gtsense.text.words import SENTENCE
 from gtsense.training.finder.data import EncodedPassage
+from gtsense.training.marks import Marks
 
 CROP_WORDS = 200
 STRAY_CUTS = 0.015  # random extra unit boundaries, so that an unlikely boundary doesn't reveal a gold edge
@@ -39,13 +42,48 @@ class Example(NamedTuple):
     tags: np.ndarray  # words by tags, 0 or 1
     links: np.ndarray  # a row each: anchor, whether it is a connective, each argument's first and last word
     edges: np.ndarray  # each word's probability of an edge, as the tagger last predicted it
+    known: np.ndarray  # for each word, whether the gold tells of an edge there, and of an implicit anchor
+    mark: np.ndarray  # of its corpus
+    relations: Sequence[Relation] = ()  # one for each link
+    subwords: Sequence[list[int]] = ()  # of each word, where the encoder learns too
 
 
 def is_real(relation: Relation) -> bool:
     return relation.type != "NoRel" and relation.senses != ("NoRel",)
 
 
-def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
+def gold_examples(
+    sources: Iterable[EncodedPassage], features: Callable[[Passage], np.ndarray], marks: Marks
+) -> list[Example]:
+    examples, partial = list[Example](), defaultdict[str, list[Example]](list)
+    for source in sources:
+        first = source.document.relations[0]
+        example = gold_example(source, features(source.passage), marks.of(first))
+        (partial[first.corpus] if first.corpus in marks.partial else examples).append(example)
+    return examples + [it for group in partial.values() for it in _partly_known(group)]
+
+
+def _partly_known(examples: Sequence[Example]) -> Iterator[Example]:
+    """What a corpus of one class of senses leaves unmarked is unknown, not absent.
+
+    The exception is a word that anchors that class elsewhere in the corpus without being a connective, like `over`
+    in `a strike over pay`. Where it is unmarked, it is a look-alike.
+    """
+    anchoring = {
+        one.passage.forms[at].lower()
+        for one in examples
+        for at in np.flatnonzero(one.tags[:, [ALTLEX, IMPLICIT]].any(axis=1))
+    } - usual_senses().keys()
+    for one in examples:
+        look_alike, tags = (
+            np.array([form.lower() in anchoring for form in one.passage.forms]),
+            one.tags.copy(),
+        )
+        tags[:, OUTSIDE] *= look_alike
+        yield one._replace(tags=tags, known=one.known & (look_alike[:, None] | (tags[:, EDGE:] > 0)))
+
+
+def gold_example(source: EncodedPassage, features: np.ndarray, mark: np.ndarray) -> Example:
     document, passage, encoded = source
     lettered = word_sizes(passage) > 0
     following = np.r_[np.flatnonzero(lettered), len(lettered)]
@@ -56,7 +94,7 @@ def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
     def after(word: int) -> int:
         return following[np.searchsorted(following, word, "right")]
 
-    tags, links = np.zeros((len(lettered) + 1, IMPLICIT + 1), np.float32), []
+    tags, links, linked = np.zeros((len(lettered) + 1, IMPLICIT + 1), np.float32), [], []
     for relation in document.relations:
         arg1, arg2 = words(relation.arg1), words(relation.arg2)
         connective = words(relation.connective) or words(relation.connective, every=True)
@@ -82,23 +120,12 @@ def gold_example(source: EncodedPassage, features: np.ndarray) -> Example:
         if is_real(relation):
             tags[arg2[0], IMPLICIT] += not connective
             links.append([(connective or arg2)[0], bool(connective), *runs[2:], *runs[:2]])
+            linked.append(relation)
     tags = np.minimum(tags[:-1], 1)
     tags[:, 0] = 1 - tags[:, 1:EDGE].sum(axis=1)
     opening, rows = openings(lettered, np.array(passage.gaps)), np.array(links, int).reshape(-1, 6)
-    return Example(passage, features, encoded, lettered, opening, tags, rows, np.zeros(len(tags), np.float32))
-
-
-def teacher_example(teacher: Finder, source: EncodedPassage, features: np.ndarray) -> Example:
-    """A model-labelled example: the teacher's tag probabilities, and the arguments that it picks."""
-    tagged, rows = teacher.tag(source.passage, source.states), []
-    for link in filter(teacher.accepts, teacher.links(tagged)):
-        rows.append(
-            [link.anchor, bool(link.connective), *(at for run in link.runs for at in (run[0], run[-1]))]
-        )
-    links, edges = np.array(rows, int).reshape(-1, 6), np.zeros(len(features), np.float32)
-    return Example(
-        tagged.passage, features, None, tagged.sizes > 0, tagged.opening, tagged.tags, links, edges
-    )
+    edges, known = np.zeros(len(tags), np.float32), np.stack([lettered, lettered], axis=1)
+    return Example(passage, features, encoded, lettered, opening, tags, rows, edges, known, mark, linked)
 
 
 class Crop(NamedTuple):
@@ -130,16 +157,28 @@ def batch_inputs(group: Sequence[Crop], random: np.random.Generator) -> dict[str
             values[row, : lengths[row]] = getattr(crop.example, name)[crop.words]
         return values
 
-    names = ["features", "tags", "lettered", *["encoded"] * (group[0].example.encoded is not None)]
+    names = ["features", "tags", "known", *["encoded"] * (group[0].example.encoded is not None)]
     parts = [_links(crop, row * width, random) for row, crop in enumerate(group)]
     links = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return {name: padded(name) for name in names} | {"words": lengths} | links
+    marks = np.stack([crop.example.mark for crop in group])
+    return {name: padded(name) for name in names} | {"words": lengths, "corpora": marks} | links
+
+
+def relations_in(group: Sequence[Crop]) -> list[Relation]:
+    """The gold relation of each row of the batch's `links`."""
+    return [crop.example.relations[at] for crop in group for at in _inside(crop)]
+
+
+def _inside(crop: Crop) -> np.ndarray:
+    """The numbers of the links that lie wholly in the crop."""
+    places = crop.example.links[:, [ANCHOR, 2, 3, 4, 5]]
+    return np.flatnonzero(((places >= crop.words.start) & (places < crop.words.stop)).all(axis=1))
 
 
 def _links(crop: Crop, offset: int, random: np.random.Generator) -> dict[str, np.ndarray]:
     one, words = crop
-    places = one.links[:, [ANCHOR, 2, 3, 4, 5]]
-    links = one.links[((places >= words.start) & (places < words.stop)).all(axis=1)]
+    links = one.links[_inside(crop)]
+    placed = (links + (offset - words.start) * (np.arange(6) != MARKED)).astype(np.int32)
     if not (offset or len(links)):  # the LSTM's gradient over an empty batch is whatever its memory held
         links = np.array([[words.start, True, -1, -1, -1, -1]])
     marked, links = links[:, MARKED] > 0, links - words.start
@@ -156,4 +195,4 @@ def _links(crop: Crop, offset: int, random: np.random.Generator) -> dict[str, np
     inputs = around.inputs()
     for name in ("firsts", "lasts", "anchors"):
         inputs[name] += offset
-    return inputs | {"allowed": allowed, "right": np.stack(right, axis=1) & allowed}
+    return inputs | {"allowed": allowed, "right": np.stack(right, axis=1) & allowed, "links": placed}

@@ -22,6 +22,7 @@ PLACES = ("firsts", "lasts", "anchors")  # the words whose states make up a unit
 
 DILATIONS = (1, 2, 4, 8)
 EPSILON = 1e-3
+UNMARKED = 0.25  # the share of passages that go without the mark of their corpus, as all do in prediction
 
 
 class ConvolutionBlock(keras.layers.Layer):
@@ -50,7 +51,12 @@ class FinderNetworks(keras.layers.Layer):
     """The tagger and the linker. `mean` and `scale` standardise the encoder's states, if there are any."""
 
     def __init__(
-        self, settings: FinderSettings, features: int, mean: np.ndarray | None, scale: np.ndarray | None
+        self,
+        settings: FinderSettings,
+        features: int,
+        mean: np.ndarray | None,
+        scale: np.ndarray | None,
+        corpora: int = 0,
     ) -> None:
         super().__init__()
         layers, self._mean, self._scale = keras.layers, mean, scale
@@ -74,10 +80,12 @@ class FinderNetworks(keras.layers.Layer):
         self.dropout = layers.Dropout(settings.dropout)
         self.light_dropout = layers.Dropout(settings.dropout / 2)
         self.encoder_dropout = layers.Dropout(settings.encoder_dropout, noise_shape=(None, 1, None))
+        self.corpora = self.add_weight((corpora, settings.width), small) if corpora else None
+        self.mark_dropout = layers.Dropout(UNMARKED, noise_shape=(None, 1)) if corpora else None
         self.built = True
 
     def tag(
-        self, features: Any, lengths: Any, encoded: Any = None, training: bool = False
+        self, features: Any, lengths: Any, encoded: Any = None, corpora: Any = None, training: bool = False
     ) -> tuple[Any, Any]:
         """Each word's logits and state, for a batch of passages."""
         states = self.widening(
@@ -86,6 +94,9 @@ class FinderNetworks(keras.layers.Layer):
         if self.projection:
             encoded = (tf.cast(encoded, tf.float32) - self._mean) * self._scale
             states += self.projection(self.encoder_dropout(encoded, training=training))
+        if self.mark_dropout and corpora is not None:
+            kept = tf.sign(self.mark_dropout(tf.ones_like(corpora), training=training))
+            states += (corpora * kept @ self.corpora)[:, None]
         present = tf.sequence_mask(lengths, tf.shape(features)[1], tf.float32)[..., None]
         for block in self.blocks:
             states += self.dropout(block(states, present), training=training)
@@ -108,11 +119,13 @@ class FinderNetworks(keras.layers.Layer):
 
     def cross_entropy(self, batch: dict[str, Any], training: bool = False) -> tuple[Any, Any]:
         """The summed cross-entropy of tags and arguments, and the probability of an edge before each word."""
-        tags = batch["tags"]  # all 0 for padding
-        logits, states = self.tag(batch["features"], batch["words"], batch.get("encoded"), training)
+        tags = batch["tags"]  # all 0 for padding, and where the role is unknown
+        logits, states = self.tag(
+            batch["features"], batch["words"], batch.get("encoded"), batch["corpora"], training
+        )
         roles = -tf.reduce_sum(tags[..., :EDGE] * tf.nn.log_softmax(logits[..., :EDGE]))
         others = tf.nn.sigmoid_cross_entropy_with_logits(tags[..., EDGE:], logits[..., EDGE:])
-        others = tf.reduce_sum(others * tf.cast(batch["lettered"], tf.float32)[..., None])
+        others = tf.reduce_sum(others * tf.cast(batch["known"], tf.float32))
         scores = self.link(tf.reshape(states, (-1, states.shape[-1])), batch, training)
         allowed, right, scores = (
             tf.reshape(it, (-1, scores.shape[-1])) for it in (batch["allowed"], batch["right"], scores)

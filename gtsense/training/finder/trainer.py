@@ -23,9 +23,15 @@ from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.finder.choice import learn_choice
 from gtsense.training.finder.data import EncodedDocuments, EncodedPassage, split_passages
 from gtsense.training.finder.evaluation import calibrate_and_score
-from gtsense.training.finder.examples import Crop, Example, batch_inputs, crops, gold_example, teacher_example
+from gtsense.training.finder.examples import (
+    Crop,
+    Example,
+    batch_inputs,
+    crops,
+    gold_examples,
+)
 from gtsense.training.finder.network import FinderNetworks, stored_standard, tag_probabilities
-from gtsense.training.learner import Learner, WarmUpAndDecay
+from gtsense.training.learner import Learner, WarmUpAndDecay, signature_of
 from gtsense.training.progress import Epoch
 from gtsense.training.trainer import Trainer
 
@@ -39,9 +45,12 @@ class FinderTrainer(Trainer):
 
     def __init__(self, dataset: Dataset, name: str, settings: Settings, fold: Fold = None) -> None:
         self.name, self.seed, self.settings = name, settings.seed, settings.finder
-        documents, teacher = dataset.documents["train"], dataset.teacher
+        documents = dataset.documents["train"]
         self._tables = documents.connective_tables
-        train, self._dev = split_passages(dataset.documents, fold)
+        train, dev = split_passages(dataset.documents, fold)
+        marks = dataset.marks
+        # A partial corpus can't tell a wrong link from one that it leaves unmarked.
+        self._dev = [it for it in dev if it.document.relations[0].corpus not in marks.partial]
         if not (train and self._dev):
             raise GtsenseError(
                 "The finder needs documents with words to learn from, and others to be judged by."
@@ -49,24 +58,19 @@ class FinderTrainer(Trainer):
         start = dataset.base.folder / name if dataset.base and dataset.base.has(name) else None
         self.may_stay_unchanged = bool(start)
 
-        unlabelled = list(teacher.texts.passages()) if teacher else []
         ends = Counter(it.arg2.text[-1:].isalnum() for one in train for it in one.document.relations)
         self.card = replace(
             read_card(start) if start else _blank_card(documents, settings),
             punctuation=ends[False] > ends[True],
         )
-        old_rows = self._select_features(train + unlabelled)
+        old_rows = self._select_features(train)
         features = self.finder().features
         self._examples, self._dev_examples = (
-            [gold_example(it, features(it.passage)) for it in part] for part in (train, self._dev)
+            gold_examples(part, features, marks) for part in (train, self._dev)
         )
-        self._distilled = []
-        if teacher:
-            better = Finder.load(teacher.finder, teacher.texts.connective_tables)
-            self._distilled = [teacher_example(better, it, features(it.passage)) for it in unlabelled]
 
         standard = stored_standard(start) if start and documents.states else _standard(train)
-        self.networks = FinderNetworks(self.settings, len(self.card.features), *standard)
+        self.networks = FinderNetworks(self.settings, len(self.card.features), *standard, len(marks))
         self._compile()
         if start:
             self.networks.restore(start, old_rows)
@@ -89,16 +93,13 @@ class FinderTrainer(Trainer):
         random, networks, settings = np.random.default_rng(0), self.networks, self.settings
         epochs = [self.batches(epoch + 1, random) for epoch in range(settings.epochs)]
         example = batch_inputs(epochs[0][0], random)
-        fixed = {"features", "tags", "encoded", "marks", "allowed", "right"}  # in their last dimension
-        signature = {
-            name: tf.TensorSpec([None] * (it.ndim - 1) + [it.shape[-1] if name in fixed else None], it.dtype)
-            for name, it in example.items()
-        }
+        signature = signature_of(example)
         self._dev_loss = tf.function(networks.cross_entropy, input_signature=[signature], autograph=False)
         self._dev_loss(example)  # builds the layers
         rate = WarmUpAndDecay(settings.learning_rate, sum(map(len, epochs)))
         optimizer = FusedAdam(rate, beta_2=0.98, weight_decay=settings.decay or None)
-        self.learner = Learner(networks, self._loss, [signature], [(optimizer, networks.trainable_weights)])
+        self.learner = Learner(networks, [(optimizer, networks.trainable_weights)])
+        self._step = self.learner.stepper(self._loss, [signature])
         self._tag = tf.function(networks.tag, reduce_retracing=True, autograph=False)
         self._link = tf.function(networks.link, reduce_retracing=True, autograph=False)
 
@@ -117,9 +118,7 @@ class FinderTrainer(Trainer):
         return Finder(self.card, tag, lambda inputs: [self._link(inputs.pop("states"), inputs)], self._tables)
 
     def batches(self, epoch: int, random: np.random.Generator) -> list[list[Crop]]:
-        """Each epoch adds half of the teacher's examples to the corpus, but the last has the corpus alone."""
-        distilled = self._distilled[epoch % 2 :: 2] if epoch < self.settings.epochs else []
-        return self._by_length(self._examples + distilled, random)
+        return self._by_length(self._examples, random)
 
     def _by_length(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[Crop]]:
         size, found = self.settings.batch_size, list(crops(examples, random))
@@ -132,7 +131,7 @@ class FinderTrainer(Trainer):
         features[random.random(features.shape) < self._dropout[features]] = 0
         if self.settings.withhold and self.card.reads != "english":  # as in a language without a table
             features[random.random(len(features)) < self.settings.withhold, :, -LISTED:] = 0
-        loss, edges = self.learner.step(inputs)
+        loss, edges = self._step(inputs)
         for crop, row, length in zip(batch, edges.numpy(), inputs["words"], strict=True):
             crop.example.edges[crop.words] = row[:length]
         return float(loss), int(inputs["words"].sum())

@@ -17,7 +17,7 @@ from gtsense.model.features.text import Words, v1
 from gtsense.model.features.transformer.graph import build_graph
 from gtsense.model.features.transformer.roberta import WORDS, Roberta
 from gtsense.model.features.transformer.tokenizer import Slotted, Tokenizer
-from gtsense.model.features.transformer.weights import TOKENIZER, EncoderFiles, read_config, read_weights
+from gtsense.model.features.transformer.weights import TOKENIZER, EncoderFiles
 from gtsense.model.features.transformer.windows import Window, windows
 from gtsense.text.passages import Passage
 
@@ -38,13 +38,10 @@ log = logging.getLogger(__name__)
 
 
 class Transformer(Encoder):
-    keys = ("layers", "word_head", "int8", "trained_layers", "encoder_rate", "connective_loss")
+    keys = ("layers", "word_head", "int8")
     needs = "transformer"
+    trains_as = FROZEN
     pretrained: EncoderFiles
-
-    @property
-    def trains_as(self) -> str:
-        return "finetuning:TrainedEncoder" if self.settings.trained_layers else FROZEN
 
     @property
     def seconds(self) -> float:
@@ -53,7 +50,7 @@ class Transformer(Encoder):
     @property
     def key(self) -> str:
         states = "-".join(map(str, self.settings.layers)) + "-head" * self.settings.word_head
-        return f"v{GRAPH_FORMAT}-{self.pretrained.digest[:20]}-{states}-{'int8' if self.settings.int8 else 'float32'}"
+        return f"v{GRAPH_FORMAT}-{self.pretrained.key}-{states}-{'int8' if self.settings.int8 else 'float32'}"
 
     def prepare(self) -> list[Path]:
         return [self._built]
@@ -65,7 +62,7 @@ class Transformer(Encoder):
     def _build(self, target: Path) -> None:
         source = self.pretrained.locate()
         log.info("Building the encoder's inference graph, once.")
-        roberta = Roberta(read_config(source), read_weights(source), self.settings)
+        roberta = Roberta(*self.pretrained.read(), self.settings)
         shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
         np.save(target / "embeddings.npy", roberta.weights[WORDS])
         tokenizer = Tokenizer(source / TOKENIZER)

@@ -32,10 +32,13 @@ class Float32(Graph):
     def encoder(self) -> list[str]:
         words = self.input("words", np.float32, [1, None, self.config.hidden_size])
         self.input("slot", np.int64, [None])
-        return self.roberta.slot_states(self, words)
 
-    def place(self, words: str, places: np.ndarray) -> str:
-        return self.op("Add", words, self.op("Slice", places, [0], self.op("Shape", words, start=1, end=2)))
+        def place(places: np.ndarray) -> str:
+            return self.op(
+                "Add", words, self.op("Slice", places, [0], self.op("Shape", words, start=1, end=2))
+            )
+
+        return self.roberta.states_above(self, self.roberta.embedded(place, self))
 
     def dense(self, states: str, kernel: np.ndarray, bias: np.ndarray) -> str:
         return self.op("Add", self.op("MatMul", states, kernel.T), bias)
@@ -49,7 +52,7 @@ class Float32(Graph):
     def attend(self, queries: str, keys: str, values: str) -> str:
         return self.op("MultiHeadAttention", queries, keys, values, num_heads=self.config.num_attention_heads)
 
-    def residual(self, states: str, change: str, layer: int) -> str:
+    def residual(self, states: str, change: str) -> str:
         return self.op("Add", states, change)
 
     def at_slot(self, states: str) -> str:

@@ -1,6 +1,6 @@
 """RoBERTa's layers and the Hugging Face names of their weights, for ONNX and Keras alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,9 +18,6 @@ _HEAD = ("lm_head.dense", "lm_head.layer_norm")
 class Operations(Protocol):
     """The arithmetic of one framework. A kernel is outputs by inputs."""
 
-    def place(self, words: Any, places: Any) -> Any:
-        """Add to each word's embedding that of its position."""
-
     def dense(self, states: Any, kernel: Any, bias: Any) -> Any: ...
 
     def norm(self, states: Any, gain: Any, bias: Any) -> Any: ...
@@ -29,7 +26,7 @@ class Operations(Protocol):
 
     def attend(self, queries: Any, keys: Any, values: Any) -> Any: ...
 
-    def residual(self, states: Any, change: Any, layer: int) -> Any: ...
+    def residual(self, states: Any, change: Any) -> Any: ...
 
     def at_slot(self, states: Any) -> Any: ...
 
@@ -68,31 +65,37 @@ class Roberta:
             if name.startswith(starts) and "_ids" not in name
         }
 
-    def slot_states(self, ops: Operations, words: Any) -> list[Any]:
-        """From the subwords' embeddings to each state that is read."""
-        weights = self.weights
+    def embedded(self, place: Callable[[Any], Any], ops: Operations) -> Any:
+        """The input of the first layer. `place` adds the positions' embeddings to those of the subwords."""
+        places = self.weights["embeddings.position_embeddings.weight"][self.config.pad_token_id + 1 :]
+        states = place(places + self.weights["embeddings.token_type_embeddings.weight"][0])
+        return ops.norm(states, *self._parameters("embeddings.LayerNorm"))
+
+    def _parameters(self, name: str) -> tuple[Any, Any]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+
+    def states_above(self, ops: Operations, states: Any, below: int = 0) -> list[Any]:
+        """From the states after layer `below` to each state that is read."""
 
         def dense(states: Any, name: str) -> Any:
-            return ops.dense(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
+            return ops.dense(states, *self._parameters(name))
 
         def norm(states: Any, name: str) -> Any:
-            return ops.norm(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
+            return ops.norm(states, *self._parameters(name))
 
-        def output(states: Any, change: Any, name: str, number: int) -> Any:
-            return norm(ops.residual(states, dense(change, f"{name}.dense"), number), f"{name}.LayerNorm")
+        def output(states: Any, change: Any, name: str) -> Any:
+            return norm(ops.residual(states, dense(change, f"{name}.dense")), f"{name}.LayerNorm")
 
-        places = weights["embeddings.position_embeddings.weight"][self.config.pad_token_id + 1 :]
-        places = places + weights["embeddings.token_type_embeddings.weight"][0]
-        states, read = norm(ops.place(words, places), "embeddings.LayerNorm"), {}
-        for number in range(1, self.depth + 1):
+        read = {below: ops.at_slot(states)} if below in self.settings.layers else {}
+        for number in range(below + 1, self.depth + 1):
             layer = _layer(number)
             keys, values = (dense(states, f"{layer}.attention.self.{part}") for part in ("key", "value"))
             if number == self.depth:  # nothing reads the other positions of the last layer
                 states = ops.at_slot(states)
             mixed = ops.attend(dense(states, f"{layer}.attention.self.query"), keys, values)
-            states = output(states, mixed, f"{layer}.attention.output", number)
+            states = output(states, mixed, f"{layer}.attention.output")
             inner = ops.gelu(dense(states, f"{layer}.intermediate.dense"))
-            states = output(states, inner, f"{layer}.output", number)
+            states = output(states, inner, f"{layer}.output")
             if number in self.settings.layers:
                 read[number] = states if number == self.depth else ops.at_slot(states)
         head = [norm(ops.gelu(dense(states, _HEAD[0])), _HEAD[1])] if self.settings.word_head else []

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +17,7 @@ from gtsense.core.storage import file_digest
 from gtsense.model.features.transformer.hub import FOLDER_VARIABLE, hub_folder
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+DOWN, UP = "down", "up"  # an adapter's two matrices: inputs by rank, and rank by outputs
 ARCHITECTURES = ("roberta", "xlm-roberta", "camembert")
 
 
@@ -65,6 +67,19 @@ def read_weights(folder: Path) -> dict[str, np.ndarray]:
     }
 
 
+def with_adapters(weights: dict[str, np.ndarray], adapters: Path) -> dict[str, np.ndarray]:
+    """The weights with each adapter's product added to the matrix of its name."""
+    from safetensors.numpy import load_file
+
+    stored = {name: array.astype(np.float32) for name, array in load_file(adapters).items()}
+    return {
+        name: array + (stored[f"{name}.{DOWN}"] @ stored[f"{name}.{UP}"]).T
+        if f"{name}.{UP}" in stored
+        else array
+        for name, array in weights.items()
+    }
+
+
 @dataclass(frozen=True)
 class EncoderFiles:
     """An encoder's weights, by the digest that tells them from any others: in a folder, or else on the hub."""
@@ -72,6 +87,16 @@ class EncoderFiles:
     digest: str
     folder: Path | None = None
     name: str = ""  # on the hub; a folder then only stands in for it
+    adapters: Path | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """Tells it from any other, with its adapters."""
+        return self.digest[:20] + (f"-{file_digest(self.adapters)[:20]}" if self.adapters else "")
+
+    def read(self) -> tuple[Config, dict[str, np.ndarray]]:
+        config, weights = read_config(folder := self.locate()), read_weights(folder)
+        return config, with_adapters(weights, self.adapters) if self.adapters else weights
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:

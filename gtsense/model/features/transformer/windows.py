@@ -29,10 +29,13 @@ def _subwords(passage: Passage, tokenizer: Tokenizer) -> Iterator[list[int]]:
         yield from words
 
 
+def word_subwords(passage: Passage, tokenizer: Tokenizer) -> list[list[int]]:
+    return [word[:WORD_SUBWORDS] for word in _subwords(passage, tokenizer)]
+
+
 def windows(passage: Passage, tokenizer: Tokenizer) -> Iterator[Window]:
     """Whole sentences where they fit, after the end of what came before."""
-    gaps = passage.gaps
-    words = [word[:WORD_SUBWORDS] for word in _subwords(passage, tokenizer)]
+    gaps, words = passage.gaps, word_subwords(passage, tokenizer)
     starts, first = list(accumulate(map(len, words), initial=0)), 0
     subwords = list(chain.from_iterable(words))
     while first < len(words):

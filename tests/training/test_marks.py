@@ -1,0 +1,73 @@
+"""Several corpora that disagree, and one that labels only a class of senses."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from gtsense import GtsenseError, Relation, load
+from gtsense.corpora import load_corpus
+from gtsense.corpora.joining import join
+from gtsense.model.finder.finder import EDGE, OUTSIDE
+from gtsense.training.featurize import featurize
+from gtsense.training.finder.examples import gold_examples
+from gtsense.training.marks import Marks
+from tests.tiny import tiny_settings, train_bundle, write_documents
+
+CONTRAST, CONCESSION = "Comparison.Contrast", "Comparison.Concession"
+
+
+def variant(corpus, name, change, **fields):
+    parts = {part: [*filter(None, map(change, corpus.parts[part]))] for part in ("train", "dev")}
+    return dataclasses.replace(corpus, name=name, digest=name, parts=parts, **fields)
+
+
+def calling_but(sense):
+    def change(relation):
+        return replace(relation, senses=(sense,)) if relation.connective.text.lower() == "but" else relation
+
+    return variant(load_corpus("sample"), sense.partition(".")[2], change)
+
+
+def only_causes(corpus):
+    return variant(corpus, "causes", lambda it: it.senses[0].startswith("Contingency") and it)
+
+
+@pytest.mark.parametrize(("muted", "expected"), [("Contrast", CONCESSION), ("Concession", CONTRAST)])
+def test_the_mix_decides_between_corpora_that_disagree(muted, expected, tmp_path):
+    corpus = join([calling_but(CONTRAST), calling_but(CONCESSION)])
+    settings = tiny_settings("fast", mix={muted: 0}, epochs=8, batch_size=16, feature_penalty=0.1)
+    pair = Relation.from_text("The road was long", "we walked on", "but")
+    (prediction,) = load(train_bundle(corpus, settings, tmp_path)).predict([pair])
+    assert prediction.sense == expected
+
+
+def test_neither_a_partial_corpus_nor_the_only_one_of_a_language_has_a_mark():
+    sample = load_corpus("sample")
+    german = variant(sample, "german", lambda it: it, language="de")
+    corpus = join([calling_but(CONTRAST), calling_but(CONCESSION), only_causes(sample), german])
+    marks = Marks.of_corpus(corpus, {"Contrast": 3})
+    assert marks.partial == {"causes"}
+    assert {it.corpus: marks.of(it).tolist() for it in corpus.parts["train"]} == {
+        "Contrast": [0.25, -0.25],
+        "Concession": [-0.75, 0.75],
+        "causes": [0, 0],
+        "german": [0, 0],
+    }
+    with pytest.raises(GtsenseError, match="to mix are: Contrast, Concession"):
+        Marks.of_corpus(corpus, {"causes": 1})
+
+
+def test_what_a_partial_corpus_leaves_unmarked_is_unknown(tmp_path):
+    whole = load_corpus(str(write_documents(tmp_path)))
+    dataset = featurize(join([whole, only_causes(whole)]), tiny_settings("fast"))
+    roles = {}
+    for example in gold_examples(dataset.documents["train"].passages(), lambda _: None, dataset.marks):
+        for at in np.flatnonzero(np.isin(example.passage.forms, ["but", "because"])):
+            known = example.tags[at, :EDGE].any()
+            role = "unknown" if not known else "outside" if example.tags[at, OUTSIDE] else "connective"
+            key = example.relations[0].corpus == "causes", example.passage.forms[at]
+            roles.setdefault(key, set()).add(role)
+    assert roles[True, "but"] == {"unknown"} and "connective" in roles[True, "because"]
+    assert "unknown" not in roles[False, "but"]
