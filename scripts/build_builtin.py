@@ -35,9 +35,17 @@ class Recipe(NamedTuple):
 
 # The presets suit a corpus of GDTB's size. These corpora are five times as large, and need fewer epochs.
 RECIPES = {
-    "accurate": Recipe("finetuned", {}),
+    "accurate": Recipe(
+        "finetuned",
+        {
+            "adapters.text_share": 0.45,
+            "adapters.explicit_share": 0.04,
+            "adapters.non_explicit_share": 0.2,
+            "non_explicit.unrelated": 0.1,
+        },
+    ),
     "fast": Recipe("fast", {}, taught_share=0.25),
-    "multilingual": Recipe("multilingual", {}, labelled_share=0.25),
+    "multilingual": Recipe("multilingual", {"non_explicit.unrelated": 0.1}, labelled_share=0.25),
 }
 
 
