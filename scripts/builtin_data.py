@@ -26,7 +26,7 @@ SECOND_SENSE = 0.5  # a teacher's second sense is kept if it is this likely, bes
 TEACHERS_DEV = 50  # one text in so many
 
 
-def _in_share(doc: str, share: float) -> bool:
+def in_share(doc: str, share: float) -> bool:
     """A document's name alone decides, so a smaller share lies within a larger one."""
     return hashlib.sha256(f"share {doc}".encode()).digest()[0] < 256 * share
 
@@ -64,7 +64,7 @@ class Sources:
         train = [
             it
             for part, it in passages
-            if it.doc not in held_out and (part != OPEN_TEXT or _in_share(it.doc, share))
+            if it.doc not in held_out and (part != OPEN_TEXT or in_share(it.doc, share))
         ]
 
         def write(out: Path) -> None:
@@ -78,7 +78,7 @@ class Sources:
         model, texts = gtsense.load(teacher, senses=PDTB3.name, language="en"), self.folder / OPEN_TEXT
         docs = sorted(it.relative_to(texts).with_suffix("").as_posix() for it in texts.glob("*/*.txt"))
         held_out = dev_documents(self._labels[OPEN_TEXT])
-        docs = [it for it in docs if it not in held_out and _in_share(it, share)]
+        docs = [it for it in docs if it not in held_out and in_share(it, share)]
 
         def write(out: Path) -> None:
             for number, doc in enumerate(tqdm(docs, "The teacher parses", unit="text", disable=None)):
