@@ -33,19 +33,21 @@ class Recipe(NamedTuple):
     taught_share: float = 0.0  # of all the open text, which builtin:accurate labels
 
 
-# The presets suit a corpus of GDTB's size. These corpora are five times as large, and need fewer epochs.
+# The presets suit a corpus of GDTB's size. These are five times as large, so they need fewer epochs, and would
+# fill the package with rare features.
+LARGE = {
+    "epochs": 6,
+    "finder.epochs": 4,
+    "min_count": 5,
+    "shortcuts.min_count": 5,
+    "max_features": 8000,
+    "non_explicit.unrelated": 0.1,
+}
+ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
 RECIPES = {
-    "accurate": Recipe(
-        "finetuned",
-        {
-            "adapters.text_share": 0.45,
-            "adapters.explicit_share": 0.04,
-            "adapters.non_explicit_share": 0.2,
-            "non_explicit.unrelated": 0.1,
-        },
-    ),
-    "fast": Recipe("fast", {}, taught_share=0.25),
-    "multilingual": Recipe("multilingual", {"non_explicit.unrelated": 0.1}, labelled_share=0.25),
+    "accurate": Recipe("finetuned", LARGE | ADAPTERS),
+    "fast": Recipe("fast", LARGE, taught_share=0.25),
+    "multilingual": Recipe("multilingual", LARGE, labelled_share=0.25),
 }
 
 
