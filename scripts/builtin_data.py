@@ -59,13 +59,10 @@ class Sources:
     def _ours(self, name: str, parts: tuple[str, ...], share: float = 1.0) -> Path:
         """Several parts as one corpus, since one guide was followed in all of them."""
         held_out = {doc for part in parts for doc in dev_documents(self._labels[part])}
-        passages = [(part, it) for part in parts for it in self._labels[part]]
-        dev = [it for _, it in passages if it.doc in held_out]
-        train = [
-            it
-            for part, it in passages
-            if it.doc not in held_out and (part != OPEN_TEXT or in_share(it.doc, share))
+        passages = [
+            it for part in parts for it in self._labels[part] if part != OPEN_TEXT or in_share(it.doc, share)
         ]
+        train, dev = ([it for it in passages if (it.doc in held_out) == side] for side in (False, True))
 
         def write(out: Path) -> None:
             write_corpus(out / "train", train, self.folder / OPEN_TEXT)
