@@ -36,17 +36,19 @@ class Recipe(NamedTuple):
 # The presets suit a corpus of GDTB's size. These are five times as large, so they need fewer epochs, and would
 # fill the package with rare features.
 LARGE = {
-    "epochs": 6,
+    "epochs": 5,
     "finder.epochs": 4,
     "min_count": 5,
     "shortcuts.min_count": 5,
-    "max_features": 8000,
+    "max_features": 1000,
     "non_explicit.unrelated": 0.1,
+    # One model's labels agree with each other far more than with any team's, so people's decide the confidences.
+    "calibration_mix": {"gdtb-documents": 19},
 }
 ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
 RECIPES = {
     "accurate": Recipe("finetuned", LARGE | ADAPTERS),
-    "fast": Recipe("fast", LARGE, taught_share=0.25),
+    "fast": Recipe("fast", LARGE | {"max_features": 8000}, taught_share=0.25),
     "multilingual": Recipe("multilingual", LARGE, labelled_share=0.25),
 }
 

@@ -157,6 +157,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     shortcuts: Shortcuts = msgspec.field(default_factory=Shortcuts)
     adapters: AdapterSettings = msgspec.field(default_factory=AdapterSettings)
     mix: dict[str, Weight] = {}  # by name, how far the model follows each of several corpora
+    calibration_mix: dict[str, Weight] = {}  # and how far its confidences do, if not as in `mix`
 
     def network(self, name: str) -> NetworkSettings:
         if name not in QUICK:

@@ -3,3 +3,5 @@ format: 1
 extends: accurate
 adapters:
   rank: 16
+shortcuts:
+  reread: 0.0 # with adapters, a second reading gains nothing

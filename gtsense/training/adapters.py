@@ -76,7 +76,7 @@ class AdapterTrainer(Trainer):
         self.checkpoint = checkpoint_path(dataset.key)
         self._scheme, self._marks, self._reading = (
             dataset.corpus.scheme,
-            Marks.of_corpus(dataset.corpus),
+            dataset.marks,
             settings.encoding,
         )
         config, weights = dataset.pretrained.read()
@@ -120,7 +120,7 @@ class AdapterTrainer(Trainer):
         }
         if FINDER in examples:
             mean, scale = self._standard[FINDER]
-            heads.spans = self._finder = FinderNetworks(SMALL_FINDER, 1, mean, scale, marks)
+            heads.spans = self._finder = FinderNetworks(SMALL_FINDER, 1, mean, scale, [0.0] * marks)
             heads.links = self._link_head = SenseHead(4 * len(mean), 2 * senses, marks)
 
         signatures = {task: [signature_of(it)] for task, it in examples.items()}

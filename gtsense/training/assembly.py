@@ -89,4 +89,5 @@ def _cascade_temperature(dataset: Dataset, settings: Settings, bundle: Path) -> 
     probabilities = gate(texts)
     rows = Cascade(gate, full, settings.shortcuts.settled, 1.0).doubtful(probabilities)
     probabilities[rows] = full.given(texts, states)[rows]
-    return round(calibrate(np.log(probabilities + 1e-30), allowed_senses(dev, scheme))[0], 3)
+    weights = dataset.marks.weights([it.corpus for it in dev])
+    return round(calibrate(np.log(probabilities + 1e-30), allowed_senses(dev, scheme), weights)[0], 3)

@@ -28,12 +28,15 @@ def sense_targets(relations: Sequence[Relation], scheme: Scheme) -> np.ndarray:
     return targets
 
 
-def calibrate(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, float]:
+def calibrate(
+    logits: np.ndarray, allowed: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[float, float]:
     """The temperature with the least mean cross-entropy, and that cross-entropy."""
 
     def loss(temperature: float) -> float:
         scaled = logits.astype(np.float64) / temperature
-        return float(np.mean(logsumexp(scaled, 1) - logsumexp(np.where(allowed, scaled, -np.inf), 1)))
+        losses = logsumexp(scaled, 1) - logsumexp(np.where(allowed, scaled, -np.inf), 1)
+        return float(np.average(losses, weights=weights))
 
     best = minimize_scalar(loss, bounds=BOUNDS, method="bounded")
     return float(best.x), float(best.fun)

@@ -76,7 +76,7 @@ def featurize(
     )
     networks = {name: settings.network(name) for name in NETWORKS}
     normalise = normaliser(text, connective_tables)
-    marks = Marks.of_corpus(corpus, settings.mix)
+    marks = Marks.of_corpus(corpus, settings)
     learnt = {
         part: base.as_read(corpus.parts[part], corpus.scheme, starting_point.table)
         if base

@@ -1,11 +1,11 @@
 """Corpora disagree, so in training a network is told which one an example is from.
 
-A mark is a corpus's difference from the mix that the model gives by default. So that mix is the mark zero, and an
-exported network needs none of the weights that read marks.
+A mark is a corpus's difference from the mean of all. The mix that the model follows is a mark too, which is added to the
+weights on export. So an exported network reads no marks.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -15,41 +15,58 @@ from gtsense.core.errors import UsageError
 from gtsense.core.relation import Relation
 from gtsense.core.senses import OWN
 from gtsense.core.senses.scheme import at_level
+from gtsense.core.settings import Settings
 from gtsense.corpora.corpus import Corpus
 
 
 @dataclass(frozen=True)
 class Marks:
-    by_corpus: dict[str, np.ndarray] = field(default_factory=dict)
-    partial: frozenset[str] = (
-        frozenset()
-    )  # the corpora that label only one class of senses, such as Contingency
+    mix: dict[str, float] = field(default_factory=dict)  # the share of each corpus that has a mark
+    calibration_mix: dict[str, float] = field(default_factory=dict)  # and its share in fitting confidences
+    partial: frozenset[str] = frozenset()  # the corpora that label one class of senses, such as Contingency
 
     @classmethod
-    def of_corpus(cls, corpus: Corpus, mix: Mapping[str, float] = {}) -> Self:
-        """`mix` weighs the corpora by name. One that it doesn't name counts 1.
-
-        A partial corpus has no mark, which would only learn that all is of its class. Nor has the only corpus of
+    def of_corpus(cls, corpus: Corpus, settings: Settings) -> Self:
+        """A partial corpus has no mark, which would only learn that all is of its class. Nor has the only corpus of
         a language, whose habits could not be told from that language's.
         """
         partial = frozenset(name for name, member in corpus.members.items() if _has_one_class(member))
         complete = {name: member.language for name, member in corpus.members.items() if name not in partial}
         languages = Counter(complete.values())
         names = [name for name, language in complete.items() if languages[language] > 1]
-        weights = np.array([mix.get(name, 1.0) for name in names], np.float32)
-        if mix.keys() - names or (names and not weights.sum()):
-            raise UsageError(
-                f"The setting mix is {mix}, but the corpora to mix are: {', '.join(names) or 'none'}. "
-                "Name only those, and leave one of them a weight above 0."
-            )
-        marks = np.eye(len(names), dtype=np.float32) - weights / weights.sum()
-        return cls(dict(zip(names, marks, strict=True)), partial if complete else frozenset())
+        mixes = settings.mix, settings.calibration_mix or settings.mix
+        return cls(_shares(names, mixes[0]), _shares(names, mixes[1]), partial if complete else frozenset())
 
     def __len__(self) -> int:
-        return len(self.by_corpus)
+        return len(self.mix)
 
     def of(self, relation: Relation) -> np.ndarray:
-        return self.by_corpus.get(relation.corpus, np.zeros(len(self), np.float32))
+        return _centred([name == relation.corpus for name in self.mix])
+
+    @property
+    def mixed(self) -> np.ndarray:
+        return _centred([*self.mix.values()])
+
+    def weights(self, corpora: Sequence[str]) -> np.ndarray:
+        """For dev examples from those corpora: weights that give each corpus its share, whatever its size."""
+        sizes, shares = Counter(corpora), self.calibration_mix
+        marked = sum(sizes[name] for name in shares)
+        return np.array([shares[it] * marked / sizes[it] if it in shares else 1 for it in corpora])
+
+
+def _shares(names: Sequence[str], mix: Mapping[str, float]) -> dict[str, float]:
+    """`mix` weighs the corpora by name. One that it doesn't name counts 1."""
+    total = sum(mix.get(name, 1.0) for name in names)
+    if mix.keys() - names or (names and not total):
+        raise UsageError(
+            f"A mix is set to {mix}, but the corpora to mix are: {', '.join(names) or 'none'}. "
+            "Name only those, and leave one of them a weight above 0."
+        )
+    return {name: mix.get(name, 1.0) / total for name in names}
+
+
+def _centred(values: Sequence[float]) -> np.ndarray:
+    return np.array(values, np.float32) - np.float32(sum(values) / max(len(values), 1))
 
 
 def _has_one_class(corpus: Corpus) -> bool:

@@ -84,6 +84,14 @@ def with_marks(network: keras.Model, corpora: int) -> keras.Model:
     return keras.Model(inputs, network.output + keras.ops.sum(by_corpus, axis=1))
 
 
+def add_mark(model: keras.Model, mark: np.ndarray) -> None:
+    """Move what that mark adds in `with_marks` into the shared weights, which then give it without a mark."""
+    for layer in (it for it in model.layers if it.name.endswith(BY_CORPUS)):
+        shared = model.get_layer(layer.name.removesuffix(BY_CORPUS))
+        for weight, own in zip(shared.weights, layer.get_weights(), strict=True):
+            weight.assign_add(mark @ own.reshape(*own.shape[:-1], len(mark), -1))
+
+
 def with_softmax(network: keras.Model, temperature: float) -> keras.Model:
     """The network as it is shipped: calibrated probabilities in place of logits."""
     return keras.Model(network.input, keras.ops.softmax(network.output / np.float32(temperature).item()))

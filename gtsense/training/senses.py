@@ -23,7 +23,7 @@ from gtsense.training.dataset import Dataset, Fold, for_scheme
 from gtsense.training.encoders import KerasEncoder, TrainingData
 from gtsense.training.export import export_network
 from gtsense.training.learner import Learner, WarmUpAndDecay, sense_loss
-from gtsense.training.network import BY_CORPUS, build_network, with_marks, with_softmax
+from gtsense.training.network import BY_CORPUS, add_mark, build_network, with_marks, with_softmax
 from gtsense.training.starting_model import shared_senses
 from gtsense.training.trainer import Trainer
 from gtsense.training.unrelated import UNRELATED, real_odds
@@ -40,10 +40,14 @@ class SenseTrainer(Trainer):
         self.train, self.dev = split_rows(dataset.splits[name], fold)
         if not network.unrelated:  # it may share its split with a network that has synthetic pairs
             self.train = self.train[[self._relations[row].type != UNRELATED for row in self.train]]
+        # Without a connective to go by, a corpus of causes alone would teach that its whole genre is causal.
+        biased = [not it.explicit and it.corpus in dataset.marks.partial for it in self._relations]
+        self.train = self.train[~np.array(biased)[self.train]]
 
         self.allowed = allowed_senses(self._relations, self._scheme)
         self._targets = sense_targets(self._relations, self._scheme)
-        self._marks = np.stack([*map(dataset.marks.of, self._relations)])
+        self._marks, self._mixed = np.stack([*map(dataset.marks.of, self._relations)]), dataset.marks.mixed
+        self._dev_weights = dataset.marks.weights([self._relations[row].corpus for row in self.dev])
         gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
         gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0
 
@@ -120,7 +124,8 @@ class SenseTrainer(Trainer):
         return self._surface.batch(rows) | self._encoder.batch(rows)
 
     def _marks_of(self, rows: np.ndarray, marked: bool = True) -> dict[str, np.ndarray]:
-        return {"corpora": self._marks[rows] * marked} if self._marks.size else {}
+        marks = self._marks[rows] if marked else np.tile(self._mixed, (len(rows), 1))
+        return {"corpora": marks} if marks.size else {}
 
     def dev_logits(self, marked: bool = False) -> np.ndarray:
         """As in prediction, unless each relation is `marked` with its corpus."""
@@ -136,14 +141,15 @@ class SenseTrainer(Trainer):
         would favour the epoch that best undid them.
         """
         logits, allowed = self.dev_logits(), self.allowed[self.dev]
-        temperature = calibrate(logits, allowed)[0]
+        temperature = calibrate(logits, allowed, self._dev_weights)[0]
         own = self.dev_logits(marked=True) if self._marks.size else logits
-        loss = calibrate(own - self._surface.usual_bonus[self.dev], allowed)[1]
+        loss = calibrate(own - self._surface.usual_bonus[self.dev], allowed, self._dev_weights)[1]
         labels = [self._scheme.senses[best] for best in logits.argmax(axis=1)]
         scores = score_labels([self._relations[row] for row in self.dev], labels, self._scheme)
         return {"dev_loss": loss, "dev_f1": scores.all.f1}, temperature
 
     def export(self, folder: Path, temperature: float) -> None:
+        add_mark(self._model, self._mixed)
         surface = self.network.get_layer("surface").kernel
         surface.assign(surface.numpy().astype(np.float16))  # as the graph stores it, so both files agree
         self._encoder.export(folder)

@@ -94,9 +94,8 @@ class StartingModel:
 
     def settings(self, preset: Settings | None = None) -> Settings:
         """Its own settings or the preset's, adapted to further training on a small corpus."""
-        settings = replace(
-            (preset or self.manifest.settings).migrated(), adapters=self.manifest.settings.adapters, mix={}
-        )
+        own = self.manifest.settings
+        settings = replace((preset or own).migrated(), adapters=own.adapters, mix={}, calibration_mix={})
         fixed = {
             f"{section}.search.{key}": None
             for section, _, key in (it.partition(".") for it in self._shape(settings))

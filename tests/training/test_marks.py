@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from gtsense import GtsenseError, Relation, load
+from gtsense.core.settings import Settings
 from gtsense.corpora import load_corpus
 from gtsense.corpora.joining import join
 from gtsense.model.finder.finder import EDGE, OUTSIDE
@@ -47,16 +48,18 @@ def test_neither_a_partial_corpus_nor_the_only_one_of_a_language_has_a_mark():
     sample = load_corpus("sample")
     german = variant(sample, "german", lambda it: it, language="de")
     corpus = join([calling_but(CONTRAST), calling_but(CONCESSION), only_causes(sample), german])
-    marks = Marks.of_corpus(corpus, {"Contrast": 3})
+    marks = Marks.of_corpus(corpus, Settings(mix={"Contrast": 3}))
     assert marks.partial == {"causes"}
     assert {it.corpus: marks.of(it).tolist() for it in corpus.parts["train"]} == {
-        "Contrast": [0.25, -0.25],
-        "Concession": [-0.75, 0.75],
+        "Contrast": [0.5, -0.5],
+        "Concession": [-0.5, 0.5],
         "causes": [0, 0],
         "german": [0, 0],
     }
+    assert marks.mixed.tolist() == [0.25, -0.25]
+    assert marks.weights(["Contrast", *["Concession"] * 3, "german"]) == pytest.approx([3, *[1 / 3] * 3, 1])
     with pytest.raises(GtsenseError, match="to mix are: Contrast, Concession"):
-        Marks.of_corpus(corpus, {"causes": 1})
+        Marks.of_corpus(corpus, Settings(calibration_mix={"causes": 1}))
 
 
 def test_what_a_partial_corpus_leaves_unmarked_is_unknown(tmp_path):

@@ -14,11 +14,13 @@ from gtsense.text.words import PARAGRAPH, SENTENCE, SPACE, Word
 from gtsense.training.finder.examples import ANCHOR, ARG1, MARKED, Example
 
 PENALTY, MIN_COUNT = 1.0, 2
+ENOUGH_LINKS = 15_000  # each costs a run of the tagger
 
 
 def learn_choice(finder: Finder, examples: Sequence[Example]) -> dict[int, float]:
     """Fit a softmax regression over each pair's candidates, and return its weights by feature hash."""
-    groups = [group for one in examples for group in _choices(finder, one)]
+    stride = 1 + sum(len(it.links) for it in examples) // ENOUGH_LINKS
+    groups = [group for one in examples[::stride] for group in _choices(finder, one)]
     usual = finder.card.choice or hashed(USUAL)
     rows = [candidate.features for _, found in groups for candidate in found]
     if not rows:

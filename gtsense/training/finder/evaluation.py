@@ -17,12 +17,15 @@ from gtsense.scoring.significance import RelationCounts
 from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.finder.data import EncodedPassage, split_passages
 from gtsense.training.finder.examples import is_real
+from gtsense.training.marks import Marks
 
 MEASURES = ("connectives", "arguments", "arguments_partial")
 FEWEST = 20  # calibration needs this many right links, and as many wrong ones
 
 
-def calibrate_and_score(finder: Finder, dev: Sequence[EncodedPassage]) -> tuple[Card, dict[str, float]]:
+def calibrate_and_score(
+    finder: Finder, dev: Sequence[EncodedPassage], marks: Marks
+) -> tuple[Card, dict[str, float]]:
     """Fit the weights that give a link's probability. Return the card with them, and F1 by each measure."""
     documents, evidence, right = list(_gold_and_found(finder, dev)), [], []
     for _, gold, found in documents:
@@ -30,7 +33,9 @@ def calibrate_and_score(finder: Finder, dev: Sequence[EncodedPassage]) -> tuple[
         evidence += [link.evidence for link, _ in found]
         right += [number in matched for number in range(len(found))]
     if FEWEST <= sum(right) <= len(right) - FEWEST:
-        weights = LogisticRegression(fit_intercept=False, max_iter=1000).fit(evidence, right).coef_[0]
+        corpus_of = {it.document.doc: it.document.relations[0].corpus for it in dev}
+        shares = marks.weights([corpus_of[doc] for doc, _, found in documents for _ in found])
+        weights = LogisticRegression(fit_intercept=False, max_iter=1000).fit(evidence, right, shares).coef_[0]
         finder = replace(
             finder, card=msgspec.structs.replace(finder.card, presence=weights.round(4).tolist())
         )

@@ -1,6 +1,6 @@
 """The finder's tagger and linker as Keras layers, and their export to ONNX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ PLACES = ("firsts", "lasts", "anchors")  # the words whose states make up a unit
 
 DILATIONS = (1, 2, 4, 8)
 EPSILON = 1e-3
-UNMARKED = 0.25  # the share of passages that go without the mark of their corpus, as all do in prediction
+UNMARKED = 0.25  # the share of passages that go without the mark of their corpus
 
 
 class ConvolutionBlock(keras.layers.Layer):
@@ -48,7 +48,10 @@ class ConvolutionBlock(keras.layers.Layer):
 
 
 class FinderNetworks(keras.layers.Layer):
-    """The tagger and the linker. `mean` and `scale` standardise the encoder's states, if there are any."""
+    """The tagger and the linker. `mean` and `scale` standardise the encoder's states, if there are any.
+
+    `mixed` is the mark that it follows outside training, where it learns from several corpora.
+    """
 
     def __init__(
         self,
@@ -56,10 +59,11 @@ class FinderNetworks(keras.layers.Layer):
         features: int,
         mean: np.ndarray | None,
         scale: np.ndarray | None,
-        corpora: int = 0,
+        mixed: Sequence[float] = (),
     ) -> None:
         super().__init__()
         layers, self._mean, self._scale = keras.layers, mean, scale
+        self._mixed, corpora = np.array([mixed], np.float32), len(mixed)
         small = keras.initializers.RandomNormal(0, 0.1)
         self.embedding = layers.Embedding(features, settings.embedding, small)
         self.widening = layers.Dense(settings.width)
@@ -94,7 +98,8 @@ class FinderNetworks(keras.layers.Layer):
         if self.projection:
             encoded = (tf.cast(encoded, tf.float32) - self._mean) * self._scale
             states += self.projection(self.encoder_dropout(encoded, training=training))
-        if self.mark_dropout and corpora is not None:
+        if self.mark_dropout:
+            corpora = tf.constant(self._mixed) if corpora is None else corpora
             kept = tf.sign(self.mark_dropout(tf.ones_like(corpora), training=training))
             states += (corpora * kept @ self.corpora)[:, None]
         present = tf.sequence_mask(lengths, tf.shape(features)[1], tf.float32)[..., None]
@@ -160,7 +165,9 @@ class FinderNetworks(keras.layers.Layer):
     def _export_tagger(self, path: Path) -> None:
         graph = Graph(half=True)
         states = _embed(graph, self.embedding, graph.input("features", np.int32, [None, None]), axis=1)
-        states = _dense(graph, self.widening, states)
+        kernel, bias = self.widening.get_weights()
+        bias = bias if self.corpora is None else bias + self._mixed[0] @ self.corpora.numpy()
+        states = graph.op("Add", graph.op("MatMul", states, kernel), bias)
         if self._mean is not None and self._scale is not None:
             encoded = graph.op("Sub", graph.input("encoded", np.float32, [None, None]), self._mean)
             states = graph.op(

@@ -48,7 +48,7 @@ class FinderTrainer(Trainer):
         documents = dataset.documents["train"]
         self._tables = documents.connective_tables
         train, dev = split_passages(dataset.documents, fold)
-        marks = dataset.marks
+        self._marks = marks = dataset.marks
         # A partial corpus can't tell a wrong link from one that it leaves unmarked.
         self._dev = [it for it in dev if it.document.relations[0].corpus not in marks.partial]
         if not (train and self._dev):
@@ -70,7 +70,9 @@ class FinderTrainer(Trainer):
         )
 
         standard = stored_standard(start) if start and documents.states else _standard(train)
-        self.networks = FinderNetworks(self.settings, len(self.card.features), *standard, len(marks))
+        self.networks = FinderNetworks(
+            self.settings, len(self.card.features), *standard, marks.mixed.tolist()
+        )
         self._compile()
         if start:
             self.networks.restore(start, old_rows)
@@ -137,7 +139,10 @@ class FinderTrainer(Trainer):
         return float(loss), int(inputs["words"].sum())
 
     def validate(self) -> tuple[dict[str, float], float]:
-        scores, random = calibrate_and_score(self.finder(), self._dev)[1], np.random.default_rng(0)
+        scores, random = (
+            calibrate_and_score(self.finder(), self._dev, self._marks)[1],
+            np.random.default_rng(0),
+        )
         batches = self._by_length(self._dev_examples, random)
         loss = sum(float(self._dev_loss(batch_inputs(it, random))[0]) for it in batches)
         words = sum(len(range(*it.passage.own)) for it in self._dev)
@@ -150,7 +155,7 @@ class FinderTrainer(Trainer):
 
     def export(self, folder: Path, temperature: float) -> None:
         self.networks.export(folder)
-        card = calibrate_and_score(self.finder(), self._dev)[0]
+        card = calibrate_and_score(self.finder(), self._dev, self._marks)[0]
         choice = learn_choice(Finder.load(folder, self._tables, card), self._examples)
         (folder / CARD).write_bytes(msgspec.json.encode(replace(card, choice=choice)))
 
