@@ -30,7 +30,6 @@ from gtsense.training.dataset import Dataset, Fold
 from gtsense.training.finder.examples import Crop, batch_inputs, crops, gold_examples, relations_in
 from gtsense.training.finder.network import FinderNetworks
 from gtsense.training.learner import Learner, WarmUpAndDecay, sense_loss, signature_of
-from gtsense.training.marks import Marks
 from gtsense.training.progress import checkpoint_path
 from gtsense.training.roberta import AdaptedLayers
 from gtsense.training.trainer import Trainer

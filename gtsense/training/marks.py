@@ -1,7 +1,7 @@
 """Corpora disagree, so in training a network is told which one an example is from.
 
-A mark is a corpus's difference from the mean of all. The mix that the model follows is a mark too, which is added to the
-weights on export. So an exported network reads no marks.
+A mark is a corpus's difference from the mean of all. The mix that the model follows is a mark too, which is added to
+the weights on export. So an exported network reads no marks.
 """
 
 from collections import Counter
