@@ -60,20 +60,22 @@ def show(work: str, result: str) -> None:
     print(f"| {work} | {result} |", flush=True)
 
 
-def volume(texts: list[str], scratch: Path, words: int) -> None:
-    words = write_distinct(texts, folder := scratch / "texts", words)
-    seconds, memory = measure(parse(folder, "accurate", "--no-track"))
-    show(
-        f"`accurate`, {words:,} words",
-        f"{seconds:.1f} s, {words / seconds:,.0f} words a second, {memory:,.0f} MB",
-    )
+def timed(folder: Path, model: str, words: int, other: Path | None) -> float:
+    """Show a model's speed, and that of the other checkout's. Returns this one's seconds."""
+    (few := folder.with_name("few.txt")).write_text("We stayed in because it rained.", "utf-8")
+    results = []
+    for checkout in (None, other) if other else (None,):
+        measure(parse(few, model, "--no-track", "--language", "en"), checkout)  # builds the encoder's graph
+        results.append(measure(parse(folder, model, "--no-track"), checkout))
+        folder.with_name("out.jsonl").unlink()
+    rates = (f"{words / seconds:,.0f} words a second, {memory:,.0f} MB" for seconds, memory in results)
+    show(f"`{model}`, {words:,} words", "; the other checkout: ".join(rates))
+    return results[0][0]
 
-    found = (scratch / "out.jsonl").rename(scratch / "found.jsonl")
-    pairs = measure(predict(found, "builtin:accurate"))[0]
-    show(
-        "`predict` of the relations that it found",
-        f"{pairs:.1f} s; `parse` takes {seconds / pairs:.2f} times that",
-    )
+
+def volume(texts: list[str], scratch: Path, words: int, other: Path | None) -> None:
+    words = write_distinct(texts, folder := scratch / "texts", words)
+    seconds = timed(folder, "accurate", words, other)
 
     graph = encoder()
     windows = [
@@ -92,19 +94,8 @@ def volume(texts: list[str], scratch: Path, words: int) -> None:
         f"{alone:.1f} s; `parse` takes {seconds / alone:.2f} times that",
     )
 
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    single = measure(parse(folder, "accurate", "--no-track"))[0]
-    os.sched_setaffinity(0, cores)
-    show("`accurate` on one core", f"{single:.1f} s; {len(cores)} are {single / seconds:.2f} times as fast")
-
-    more = write_distinct(texts, scratch / "more", 10 * words)
-    quick, memory = measure(parse(scratch / "more", "fast", "--no-track"))
-    rate = f"{more / quick:,.0f} words a second, {memory:,.0f} MB"
-    show(
-        f"`fast`, {more:,} words",
-        f"{quick:.1f} s, {rate}; {more / quick * seconds / words:.1f} times as many",
-    )
+    timed(folder, "fast", words, None)
+    timed(scratch / "more", "fast", write_distinct(texts, scratch / "more", 10 * words), other)
 
 
 def page(texts: list[str], scratch: Path) -> None:
@@ -185,13 +176,8 @@ def graph(texts: list[str], scratch: Path) -> None:
 
 
 def multilingual(texts: list[str], scratch: Path) -> None:
-    gtsense.load("builtin:multilingual").parser().prepare()
-    words = write_distinct(texts, folder := scratch / "multilingual", 50_000)
-    seconds, memory = measure(parse(folder, "multilingual", "--no-track", "--language", "en"))
-    show(
-        f"`multilingual`, {words:,} words",
-        f"{seconds:.1f} s, {words / seconds:,.0f} words a second, {memory:,.0f} MB",
-    )
+    words = write_distinct(texts, folder := scratch / "multilingual", 30_000)
+    timed(folder, "multilingual", words, None)
 
 
 def main() -> None:
