@@ -124,8 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("relations", type=Path, help="a CoNLL relations file to draw the input from")
     parser.add_argument("--paper", type=Path, help="a bundle of the paper preset")
-    parser.add_argument("--finetuned", type=Path, help="a bundle of the finetuned preset")
-    parser.add_argument("--only", nargs="+", choices=["fast", "scale", "paper", "accurate", "finetuned"])
+    parser.add_argument("--only", nargs="+", choices=["fast", "scale", "paper", "accurate"])
     parser.add_argument("--shrink", type=int, default=1, help="divide every input's size by this")
     parser.add_argument("--beside", type=Path, help="another checkout, to time in place of the baselines")
     options = parser.parse_args()
@@ -143,7 +142,6 @@ def main() -> None:
             ("scale", "builtin:fast", 1_000_000, None),
             ("paper", options.paper, 6_000, ["keras_predict", options.paper]),
             ("accurate", "builtin:accurate", 1_000, ["full_encoder", graph]),
-            ("finetuned", options.finetuned, 1_000, None),
         ]
         for name, model, size, baseline in jobs:
             if model is None or name not in (options.only or [name]):

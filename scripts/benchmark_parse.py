@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import re
 import time
 from collections import Counter
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime
-from benchmark import Command, measure, predict
+from benchmark import Command, measure
 
 import gtsense
 from gtsense.core.processes import threaded_map
@@ -185,13 +184,14 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="a folder of .txt files to draw the input from")
     parser.add_argument("--words", type=int, default=80_000, help="for `accurate`: about a minute's work")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--beside", type=Path, help="another checkout, to time in `volume` too")
     options = parser.parse_args()
     texts = [path.read_text(encoding="utf-8") for path in sorted(options.texts.glob("*.txt"))]
     gtsense.load("builtin:accurate").parser().prepare()
     print("| work | result |\n|---|---|")
     with TemporaryDirectory() as folder:
         if "volume" in options.only:
-            volume(texts, Path(folder), options.words)
+            volume(texts, Path(folder), options.words, options.beside and options.beside.absolute())
         for part in (page, book, graph, multilingual):
             if part.__name__ in options.only:
                 part(texts, Path(folder))

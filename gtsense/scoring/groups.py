@@ -19,7 +19,7 @@ EVERY_DOCUMENT = "all"  # the group's name, where there is only one
 MOST_GROUPS = 100
 
 
-class Group(NamedTuple):
+class ComparedGroup(NamedTuple):
     name: str
     documents: int
     words: int
@@ -44,7 +44,7 @@ class Difference(NamedTuple):
 class Study:
     measures: tuple[str, ...]  # the totals, and each top class followed by its senses
     kind: str  # which relations they count: one of the summary's totals
-    groups: list[Group]
+    groups: list[ComparedGroup]
     seen: tuple[str, ...]  # the measures that occur at all, which alone are compared
     differences: list[Difference]
 
@@ -57,7 +57,7 @@ class Study:
         """The differences that are more than chance, the surest first."""
         return sorted((it for it in self.differences if it.p < ALPHA), key=lambda it: it.p)
 
-    def rate(self, group: Group, measure: str) -> tuple[float, float, float]:
+    def rate(self, group: ComparedGroup, measure: str) -> tuple[float, float, float]:
         """With the ends of its interval."""
         place, rates = self.measures.index(measure), group.rates
         return float(rates.rate[place]), float(rates.low[place]), float(rates.high[place])
@@ -143,7 +143,7 @@ def compare_groups(
             rates = corrected_rates(words, counts, np.array(sample), right)
             occurs |= right.any(axis=0)
         occurs |= counts.any(axis=0)
-        groups.append(Group(name, len(places), int(words.sum()), len(sample), rates, found))
+        groups.append(ComparedGroup(name, len(places), int(words.sum()), len(sample), rates, found))
 
     compared = [(place, name) for place, name in enumerate(measures) if occurs[place]]
     pairs, found_differences = list(combinations(groups, 2)), list[Difference]()

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gtsense.core.errors import GtsenseError, UsageError
 from gtsense.core.relation import Relation, Unmarked
 from gtsense.core.senses import OWN, SCHEMES, Scheme, Spelling, fold
-from gtsense.core.settings import FINDER, NETWORKS, Settings
+from gtsense.core.settings import COMPONENTS, FINDER, NETWORKS, Settings
 from gtsense.core.storage import without_folder
 from gtsense.corpora.corpus import Corpus
 from gtsense.model.bundle import (
@@ -99,7 +99,7 @@ class StartingModel:
         fixed = {
             f"{section}.search.{key}": None
             for section, _, key in (it.partition(".") for it in self._shape(settings))
-            if key
+            if section in COMPONENTS
         }
         capped: dict[str, object] = {"finder.learning_rate": min(settings.finder.learning_rate, FINDER_RATE)}
         for name in NETWORKS:

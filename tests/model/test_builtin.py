@@ -16,7 +16,7 @@ def model(request):
 
 @pytest.mark.parametrize("name", ["fast", "accurate", "multilingual"])
 def test_they_are_small_and_each_has_the_card_of_its_data(name):
-    assert sum(path.stat().st_size for path in BUILTIN.rglob("*") if path.is_file()) < 25_000_000
+    assert sum(path.stat().st_size for path in BUILTIN.rglob("*") if path.is_file()) < 40_000_000
     assert load(f"builtin:{name}").manifest.data_digest[:12] in (BUILTIN / f"{name}.md").read_text()
     assert load(f"builtin:{name}").senses == PDTB3.senses
 

@@ -120,12 +120,13 @@ def test_shortcuts_spare_the_encoder_all_but_the_doubtful_relations(trained, tex
     monkeypatch.setattr(
         Transformer,
         "encode",
-        lambda self, inputs, spread: read.extend(inputs) or encode(self, inputs, spread),
+        lambda self, inputs, parallel_map: read.extend(inputs) or encode(self, inputs, parallel_map),
     )
 
     def pairs_read(work, **shortcuts):
         changes = {f"shortcuts.{key}": value for key, value in shortcuts.items()}
-        model.manifest = replace(model.manifest, settings=model.manifest.settings.changed(changes))
+        stored = model.classifier.manifest
+        model.classifier.manifest = replace(stored, settings=stored.settings.changed(changes))
         read.clear()
         return len(list(work())), len(read)
 
