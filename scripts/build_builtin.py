@@ -48,7 +48,7 @@ LARGE = {
 ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
 RECIPES = {
     "accurate": Recipe("finetuned", LARGE | ADAPTERS),
-    "fast": Recipe("fast", LARGE | {"max_features": 8000}, taught_share=0.25),
+    "fast": Recipe("fast", LARGE | {"max_features": 8000, "mix": {"gdtb-documents": 6}}, taught_share=0.25),
     "multilingual": Recipe("multilingual", LARGE, labelled_share=0.25),
 }
 

@@ -43,6 +43,13 @@ class Marks:
     def of(self, relation: Relation) -> np.ndarray:
         return _centred([name == relation.corpus for name in self.mix])
 
+    def in_turn(self, relations: Sequence[Relation]) -> np.ndarray:
+        """Each one's mark, where a partial corpus takes the others' in turn. Else no mark would predict its class."""
+        marks = np.stack([*map(self.of, relations)])
+        for row in (at for at, it in enumerate(relations) if self.mix and it.corpus in self.partial):
+            marks[row] = _centred(np.eye(len(self))[row % len(self)].tolist())
+        return marks
+
     @property
     def mixed(self) -> np.ndarray:
         return _centred([*self.mix.values()])

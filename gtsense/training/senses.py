@@ -46,7 +46,7 @@ class SenseTrainer(Trainer):
 
         self.allowed = allowed_senses(self._relations, self._scheme)
         self._targets = sense_targets(self._relations, self._scheme)
-        self._marks, self._mixed = np.stack([*map(dataset.marks.of, self._relations)]), dataset.marks.mixed
+        self._marks, self._mixed = dataset.marks.in_turn(self._relations), dataset.marks.mixed
         self._dev_weights = dataset.marks.weights([self._relations[row].corpus for row in self.dev])
         gold = (self.allowed / self.allowed.sum(axis=1, keepdims=True)).astype(np.float32)
         gold[np.setdiff1d(np.arange(len(gold)), self.train)] = 0

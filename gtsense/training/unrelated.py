@@ -13,7 +13,7 @@ UNRELATED = "Unrelated"  # their relation type, by which validation leaves them 
 
 
 def unrelated_pairs(relations: Sequence[Relation], count: int, seed: int) -> list[Relation]:
-    """Draw `count` pairs. Each copies a real pair's positions, so that those don't reveal it as synthetic."""
+    """Draw `count` pairs. Each copies a real pair's positions and corpus, or those would reveal it as synthetic."""
     pairs = [it for it in relations if it.doc and it.arg1.text[:1].isupper() and it.arg2.text[:1].isupper()]
     if len({it.doc for it in pairs}) < 2:
         return []
@@ -30,7 +30,7 @@ def unrelated_pairs(relations: Sequence[Relation], count: int, seed: int) -> lis
                 for span, source in ((place.arg1, place), (place.arg2, other))
             )
             pair = Relation(arg1, arg2, doc=place.doc, type=UNRELATED, senses=("NoRel",))
-            made.append(replace(pair, language=place.language))
+            made.append(replace(pair, language=place.language, corpus=place.corpus))
     return made
 
 

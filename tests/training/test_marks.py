@@ -14,6 +14,7 @@ from gtsense.model.finder.finder import EDGE, OUTSIDE
 from gtsense.training.featurize import featurize
 from gtsense.training.finder.examples import gold_examples
 from gtsense.training.marks import Marks
+from gtsense.training.unrelated import UNRELATED
 from tests.tiny import tiny_settings, train_bundle, write_documents
 
 CONTRAST, CONCESSION = "Comparison.Contrast", "Comparison.Concession"
@@ -74,3 +75,12 @@ def test_what_a_partial_corpus_leaves_unmarked_is_unknown(tmp_path):
             roles.setdefault(key, set()).add(role)
     assert roles[True, "but"] == {"unknown"} and "connective" in roles[True, "because"]
     assert "unknown" not in roles[False, "but"]
+
+
+def test_no_class_of_senses_is_alone_in_going_without_a_mark():
+    gold = load_corpus("sample", senses="pdtb3")
+    copies = [variant(gold, name, lambda it: it) for name in ("one", "other")]
+    dataset = featurize(join([*copies, only_causes(gold)]), tiny_settings("fast"))
+    relations = dataset.splits["non_explicit"].relations
+    assert UNRELATED in {it.type for it in relations} and "causes" in {it.corpus for it in relations}
+    assert dataset.marks.in_turn(relations).all()
