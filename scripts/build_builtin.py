@@ -15,7 +15,7 @@ import evaluate_causes
 import evaluate_languages
 import evaluate_parse
 import evaluate_pdtb3
-from builtin_data import Sources
+from builtin_data import OTHER_LANGUAGES, OURS, Sources
 from jinja2 import StrictUndefined, Template
 
 import gtsense
@@ -46,10 +46,16 @@ LARGE = {
     "calibration_mix": {"gdtb-documents": 19},
 }
 ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
+MULTILINGUAL = {
+    "adapters.rank": 16,
+    "adapters.explicit_share": 0.08,
+    "shortcuts.reread": 0.0,
+    "labelled_like": dict.fromkeys(OTHER_LANGUAGES, OURS),
+}
 RECIPES = {
     "accurate": Recipe("finetuned", LARGE | ADAPTERS),
     "fast": Recipe("fast", LARGE | {"max_features": 8000, "mix": {"gdtb-documents": 6}}, taught_share=0.25),
-    "multilingual": Recipe("multilingual", LARGE, labelled_share=0.25),
+    "multilingual": Recipe("multilingual", LARGE | ADAPTERS | MULTILINGUAL, labelled_share=0.25),
 }
 
 

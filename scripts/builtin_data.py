@@ -22,6 +22,8 @@ from gtsense.model.model import Model
 LABELS = Path(__file__).parents[1] / "corpus"
 OPEN_TEXT = "open-text"
 ENGLISH_PARTS = ("everyday", "hard-cases", OPEN_TEXT)
+OURS = "model-labelled"  # the name of those parts as one corpus
+OTHER_LANGUAGES = ("de", "es", "fr", "it", "nl", "pl", "pt", "ru", "tr", "zh")
 SECOND_SENSE = 0.5  # a teacher's second sense is kept if it is this likely, beside its first
 TEACHERS_DEV = 50  # one text in so many
 
@@ -51,10 +53,10 @@ class Sources:
         news = self._cached(
             "causal-news", partial(causal_news.write_corpus, source), file_digest(source), code
         )
-        return [self.folder / "gdtb-documents", self._ours("model-labelled", ENGLISH_PARTS, share), news]
+        return [self.folder / "gdtb-documents", self._ours(OURS, ENGLISH_PARTS, share), news]
 
     def other_languages(self) -> list[Path]:
-        return [self._ours(part, (part,)) for part in self._labels if part not in ENGLISH_PARTS]
+        return [self._ours(part, (part,)) for part in OTHER_LANGUAGES]
 
     def _ours(self, name: str, parts: tuple[str, ...], share: float = 1.0) -> Path:
         """Several parts as one corpus, since one guide was followed in all of them."""

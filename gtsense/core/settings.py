@@ -158,6 +158,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     adapters: AdapterSettings = msgspec.field(default_factory=AdapterSettings)
     mix: dict[str, Weight] = {}  # by name, how far the model follows each of several corpora
     calibration_mix: dict[str, Weight] = {}  # and how far its confidences do, if not as in `mix`
+    labelled_like: dict[str, str] = {}  # by name, the corpus whose labellers and guide another one shares
 
     def network(self, name: str) -> NetworkSettings:
         if name not in QUICK:

@@ -38,6 +38,7 @@ def with_adapters(dataset: Dataset, on_build: Callable[[Path], None]) -> Dataset
         dataset.pretrained.digest,
         [(it.layers, it.word_head, it.int8) for it in networks],
         settings.adapters,
+        settings.labelled_like,
         settings.seed,
     )
 

@@ -24,6 +24,7 @@ class Marks:
     mix: dict[str, float] = field(default_factory=dict)  # the share of each corpus that has a mark
     calibration_mix: dict[str, float] = field(default_factory=dict)  # and its share in fitting confidences
     partial: frozenset[str] = frozenset()  # the corpora that label one class of senses, such as Contingency
+    labelled_like: dict[str, str] = field(default_factory=dict)  # the corpora that take another's mark
 
     @classmethod
     def of_corpus(cls, corpus: Corpus, settings: Settings) -> Self:
@@ -31,17 +32,27 @@ class Marks:
         a language, whose habits could not be told from that language's.
         """
         partial = frozenset(name for name, member in corpus.members.items() if _has_one_class(member))
-        complete = {name: member.language for name, member in corpus.members.items() if name not in partial}
+        like = settings.labelled_like
+        complete = {name: it.language for name, it in corpus.members.items() if name not in {*partial, *like}}
+        if like.keys() - corpus.members.keys() or {*like.values()} - complete.keys():
+            raise UsageError(
+                f"labelled_like is set to {like}, but the corpora are: {', '.join(corpus.members) or corpus.name}. "
+                "Name only those, and on the right one that has all classes of senses and is not on the left."
+            )
         languages = Counter(complete.values())
         names = [name for name, language in complete.items() if languages[language] > 1]
-        mixes = settings.mix, settings.calibration_mix or settings.mix
-        return cls(_shares(names, mixes[0]), _shares(names, mixes[1]), partial if complete else frozenset())
+        mix, calibration = (
+            _shares(names, it or settings.mix) for it in (settings.mix, settings.calibration_mix)
+        )
+        return cls(mix, calibration, partial if complete else frozenset(), like)
 
     def __len__(self) -> int:
         return len(self.mix)
 
     def of(self, relation: Relation) -> np.ndarray:
-        return _centred([name == relation.corpus for name in self.mix])
+        return _centred(
+            [name == self.labelled_like.get(relation.corpus, relation.corpus) for name in self.mix]
+        )
 
     def in_turn(self, relations: Sequence[Relation]) -> np.ndarray:
         """Each one's mark, where a partial corpus takes the others' in turn. Else no mark would predict its class."""
@@ -56,6 +67,7 @@ class Marks:
 
     def weights(self, corpora: Sequence[str]) -> np.ndarray:
         """For dev examples from those corpora: weights that give each corpus its share, whatever its size."""
+        corpora = [self.labelled_like.get(it, it) for it in corpora]
         sizes, shares = Counter(corpora), self.calibration_mix
         marked = sum(sizes[name] for name in shares)
         return np.array([shares[it] * marked / sizes[it] if it in shares else 1 for it in corpora])

@@ -95,7 +95,9 @@ class StartingModel:
     def settings(self, preset: Settings | None = None) -> Settings:
         """Its own settings or the preset's, adapted to further training on a small corpus."""
         own = self.manifest.settings
-        settings = replace((preset or own).migrated(), adapters=own.adapters, mix={}, calibration_mix={})
+        settings = replace(
+            (preset or own).migrated(), adapters=own.adapters, mix={}, calibration_mix={}, labelled_like={}
+        )
         fixed = {
             f"{section}.search.{key}": None
             for section, _, key in (it.partition(".") for it in self._shape(settings))

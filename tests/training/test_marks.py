@@ -63,6 +63,17 @@ def test_neither_a_partial_corpus_nor_the_only_one_of_a_language_has_a_mark():
         Marks.of_corpus(corpus, Settings(calibration_mix={"causes": 1}))
 
 
+def test_a_corpus_that_is_labelled_like_another_takes_its_mark():
+    german = variant(load_corpus("sample"), "german", lambda it: it, language="de")
+    corpus = join([calling_but(CONTRAST), calling_but(CONCESSION), german])
+    marks = Marks.of_corpus(corpus, Settings(labelled_like={"german": "Concession"}))
+    assert marks.of(corpus.parts["train"][-1]).tolist() == [-0.5, 0.5]
+    assert marks.weights(["Contrast", "Concession", "german"]) == pytest.approx([1.5, 0.75, 0.75])
+    for wrong in {"french": "Contrast"}, {"german": "french"}, {"german": "german"}:
+        with pytest.raises(GtsenseError, match="corpora are: Contrast, Concession, german"):
+            Marks.of_corpus(corpus, Settings(labelled_like=wrong))
+
+
 def test_what_a_partial_corpus_leaves_unmarked_is_unknown(tmp_path):
     whole = load_corpus(str(write_documents(tmp_path)))
     dataset = featurize(join([whole, only_causes(whole)]), tiny_settings("fast"))
