@@ -15,6 +15,7 @@ from gtsense.io.annotated import read_annotated
 from gtsense.model.model import Model
 
 STATED = Path(__file__).parents[1] / "tests" / "faults" / "stated.csv"
+CONFIDENT = 0.5
 
 
 def _causes(found: Sequence[FoundRelation]) -> list[FoundRelation]:
@@ -39,14 +40,14 @@ def _has(words: str, text: str) -> bool:
 
 
 def is_right(case: dict[str, str], found: Sequence[FoundRelation]) -> bool:
-    """A row has the case's words in its connective, and its sense. A denied cause keeps them, or has no row."""
+    """A confident row has its sense, and its words in the connective. A denied cause keeps them, or has no row."""
     if case["sense"] == "none":
         return not found
     if case["sense"] == "denied":
         first = _causes(found)[:1]  # in `not because A but because B`, B is not denied
-        return all(_has(case["words"], f"{it.arg1} {it.connective} {it.arg2}") for it in first)
-    senses = tuple(case["sense"].split("|"))
-    return any(_has(case["words"], it.connective) and it.sense.startswith(senses) for it in found)
+        return all(_has(case["words"], f"{it.arg1} {it.connective}") for it in first)
+    senses, confident = tuple(case["sense"].split("|")), (it for it in found if it.confidence >= CONFIDENT)
+    return any(_has(case["words"], it.connective) and it.sense.startswith(senses) for it in confident)
 
 
 def missed_cases(model: Model) -> tuple[list[str], int]:
