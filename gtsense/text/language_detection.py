@@ -19,6 +19,8 @@ _ENGLISH_WORDS = frozenset(
     when because could should about than these those who your our into does don't I'm only other
     very after if The And That This They You It It's She What There When But""".split()  # noqa: SIM905
 )
+_TITLE_WORDS = frozenset(("the", "The", "and"))  # any language may name "The Lord of the Rings"
+_OUTSIDE_A_TITLE = re.compile(r"(?:[Tt]he|and) [a-z]")
 
 
 def language_of(text: str, expected: str = ENGLISH) -> str | None:
@@ -42,7 +44,8 @@ def _is_plainly_english(text: str) -> bool:
     needed = min(len(text), 800) // 120 + 1
     if not text.isascii() and _OTHER_LETTER.search(text):  # a title may be quoted in English
         needed += 3
-    return len(_ENGLISH_WORDS.intersection(text.split())) >= needed
+    found = _ENGLISH_WORDS.intersection(text.split())
+    return len(found) >= needed and not (found <= _TITLE_WORDS and not _OUTSIDE_A_TITLE.search(text))
 
 
 @cache

@@ -15,8 +15,10 @@ from gtsense.text.prose import Omission
 
 Rule = Callable[[StateInline, bool], bool]
 
+# Each line of it is a key with its value, or else empty, indented, an item, a comment or a TOML section.
+_SETTING = r"[\w\"'. -]++[:=].*+\n|(?:[-#\[\] \t].*+|\r)?\n"
 _FRONT_MATTER = re.compile(
-    r"\ufeff?(---|\+\+\+)\s*\n(?=#|[\w\"' -]+[:=]).*?\n(?:\1|\.\.\.)[ \t\r]*$", re.S | re.M
+    rf"\ufeff?(---|\+\+\+)\s*\n(?=#|[\w\"' -]+[:=])(?>{_SETTING})+?(?:\1|\.\.\.)[ \t\r]*$", re.M
 )
 _LINE_END = re.compile(r"\r\n?|\n")
 _UNSHOWN_HTML = re.compile(r"\s*<(?:script|style|pre|textarea)\b", re.I)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 FULL = 0.8  # a line with this share of the longest one nearby may have been wrapped
 NARROWEST = 25  # characters; no one wraps more narrowly
+NARROWEST_SPEECH = 36  # characters; shorter lines without punctuation are messages
 WIDE = 55  # characters; titles are seldom longer
 NEARBY = 200  # lines whose widths are compared
 APART = 2  # blank lines that part paragraphs in any layout; code and a rule count as many
@@ -14,8 +15,13 @@ APART = 2  # blank lines that part paragraphs in any layout; code and a rule cou
 _BREAKS = "\r\n\v\f\x85\u2028\u2029"
 _LINE = re.compile(rf"([^{_BREAKS}]*+)(?:\r\n|[{_BREAKS}]|\Z)")
 _FENCE = re.compile(r"[ \t>]*+(?:[-*+] |\d{1,3}[.)] )?(`{3,}+(?!.*`))")
+# The date and time before an exported message, as in "[12/03/2024, 10:15:02] Anna: "
+_SENT_AT = (
+    r"\[?(?:\d{1,4}[/.-]\d\d?[/.-]\d{1,4},? )?\d\d?:\d\d(?::\d\d)?(?:\s[AP]M)?(?:\]| -) (?=[^:]{1,40}: )"
+)
 _MARKER = re.compile(
-    r"[\s>]*+(?:(?P<heading>#{1,6}\s|(?=\*\*[^*]+\*\*:?\s*$))|(?=(?P<row>\|))"
+    rf"[\s>]*+(?:{_SENT_AT})?"
+    r"(?:(?P<heading>#{1,6}\s|(?=\*\*[^*]+\*\*:?\s*$))|(?=(?P<row>\|))"
     r"|(?P<item>[-*+–•◦▪\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s|\d{1,3}[.)]\s|[a-h]\)\s))?\s*+"
 )
 _HYPHENATED = re.compile(r"[^\W\d][-‐\xad]")
@@ -104,7 +110,8 @@ def _layout(text: str) -> _LineBreaks:
                 full, unfinished = full + 1, unfinished + (not _closed(text, line))
                 certain = certain or text[following.begin].islower() or line.end - line.start >= WIDE
     # Speech without punctuation may be wrapped too, but then nearly all its lines are full.
-    evenly_full = breaks >= 4 and full >= 0.9 * breaks and not starts.are_capitals
+    is_wide = len(text) >= NARROWEST_SPEECH * lines
+    evenly_full = is_wide and breaks >= 4 and full >= 0.9 * breaks and not starts.are_capitals
     few_stops = 4 * stops < lines or (2 * stops <= lines and starts.are_informal)
     chat = not evenly_full and (few_stops or (2 * stops < lines and starts.are_capitals))
     wrapped = certain and full <= 2 * unfinished and not (chat or starts.are_capitals)

@@ -31,7 +31,7 @@ _CITATION = re.compile(
     r"""(?=\s++["“‘(]?(?P<next>[^\W\d])|\s*+\Z|\r?\n\r?\n)"""
 )
 _BEFORE_A_NUMBER = re.compile(
-    r"\b(?:n[or]s?|figs?|abb|tab|vol|art|abs|pp|ch|chap|kap|sec|eq|ver|op|ep|pt|rs|ca"
+    r"\b(?:n[or]s?|figs?|abb|tab|vol|art|abs|pp|ch|chap|kap|sec|eq|ver|op|ep|pt|rs|ca|apt"
     r"|approx|max|min|jan|feb|apr|aug|sept?|oct|nov|dec)$",
     re.I,
 )
@@ -39,7 +39,10 @@ _BEFORE_A_NUMBER = re.compile(
 _BROKEN = re.compile(r"[-‐\xad](?<=[^\W\d_]{2}.)[ \t]*+(?:\r\n?|\n){1,2}[ \t]*+(?=([^\W\d_]{2,}+)(-?))")
 _LAST_WORD = re.compile(r"(-?)([^\W\d_]++)$")
 _COMPOUND = re.compile(r"\b(?=(\w++-\w++))")
-_FIRST_PARTS = ("well", "self", "half")
+_ALWAYS_HYPHENATED = re.compile(
+    r"(?:well|self|half|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)-.*"
+    r"|.{4,}-(?:term|based|owned|related|quality|scale|level|known|driven|specific)"
+)
 _CONJUNCTIONS = ("and", "or", "und", "oder", "bzw", "sowie", "of")  # as in "pre- and post-war"
 
 
@@ -90,9 +93,10 @@ def _interrupting(text: str, lines: list[_Line], counts: Counter[str]) -> Iterat
                 run.append(line)
                 continue
             numbered = any(it.number or (counts[it.pattern] > 1 and "0" in it.pattern) for it in run)
-            paged = numbered or any(it.follows_form_feed for it in (*run, line))
+            fed = any(it.follows_form_feed for it in (*run, line))
+            goes_on = line.text[0].islower() or (numbered and fed and before.text[-1].islower())
             nearby = text[max(0, before.end - SHORTEST_PAGE) : before.end + SHORTEST_PAGE]
-            if paged and line.text[0].islower() and "." in nearby:  # a chat has no full stops
+            if (numbered or fed) and goes_on and "." in nearby:  # a chat has no full stops
                 yield from (it.pattern for it in run)
             break
 
@@ -147,7 +151,7 @@ def join_broken_words(text: str) -> str:
             or unhyphenated
             or last[1]
             or found[2]
-            or first.lower() in _FIRST_PARTS
+            or _ALWAYS_HYPHENATED.fullmatch(f"{first}-{second}".lower())
             or f"{first}-{second}".lower() in compounds
         )
         return (found[0][0] if compound else "").ljust(len(found[0]), SOFT_HYPHEN)

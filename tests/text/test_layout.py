@@ -105,6 +105,13 @@ def test_double_spaced_text_without_wider_gaps_keeps_its_sentences_together():
             "That is fine with me as long as I get a key for the weekends",
         ],
         [
+            "i missed the bus this morning",
+            "so i had to walk all the way",
+            "my boss was not happy at all",
+            "she made me stay until seven",
+            "now i am too tired to go out",
+        ],
+        [
             "Are you there",
             "The server is down again because someone pushed to production",
             "Not me.",
@@ -116,6 +123,12 @@ def test_double_spaced_text_without_wider_gaps_keeps_its_sentences_together():
 def test_chat_lines_are_the_sentences_of_one_paragraph(lines):
     assert split("\n".join(lines)) == lines
     assert gaps("\n".join(lines)) == [PARAGRAPH] + [SENTENCE] * (len(lines) - 1)
+
+
+@pytest.mark.parametrize("sent_at", ["[12/03/2024, 10:15:02] ", "3/12/24, 9:15 PM - ", "[10:15] "])
+def test_an_exported_chat_gives_its_messages_without_their_times(sent_at):
+    lines = ["Anna: are you coming", "Ben: no I have to work", "Anna: ok see you then", "Ben: sure, see you"]
+    assert split("\n".join(sent_at + it for it in lines * 2)) == lines * 2
 
 
 def test_wrapped_speech_without_punctuation_is_no_chat():

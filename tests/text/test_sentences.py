@@ -114,6 +114,9 @@ def test_citation_numbers_are_no_part_of_the_prose(cited):
         ("Anglo-\nSaxon", "Anglo-Saxon"),
         ("out-of-\ndate", "out-of-date"),
         ("long-term and long-\nterm", "long-term and long-term"),
+        ("state-\nowned", "state-owned"),
+        ("twenty-\nfive", "twenty-five"),
+        ("de-\nbased", "debased"),
         ("pre-\nand post-war", "pre- and post-war"),
     ],
 )
@@ -147,6 +150,13 @@ def test_page_numbers_and_running_heads_are_no_part_of_the_prose(margin, height)
     pages = ["\n".join(lines[at : at + height]) for at in range(0, len(lines), height)]
     printed = pages[0] + "".join(margin.format(number) + page for number, page in enumerate(pages[1:], 8))
     assert read(printed) == read(STORY)
+
+
+def test_a_sentence_goes_on_with_a_name_on_the_next_page():
+    text = (
+        "The team walked for three days. They turned back because{}Anna had hurt her foot on the only path."
+    )
+    assert read(text.format("\n\n12\n\n\fBirds of the North\n\n")) == read(text.format(" "))
 
 
 def test_a_word_that_a_page_broke_is_whole():
@@ -190,6 +200,8 @@ def test_text_in_capitals_has_the_same_connectives(language, text):
         ("Go <!-- not\nyet --> <b>now</b>,<br>Al &amp; Bo\\!", "Go now, Al & Bo!"),
         ("<!-- one\n\ntwo -->\n<script>\nrun()\n</script>\n<p>It ran.</p>", "It ran."),
         ("---\r\ntitle: A walk\r\n---\r\nWe [went\r\nfar](a.md).", "We went far."),
+        ("---\n# Made by hand\ntags:\n- a\n\nabout: >\n  A walk.\n---\nWe went.", "We went."),
+        ("---\n\nWe went far\n\n---\n", "We went far"),
         ("> We left because\n> it rained.[^1]", "We left because it rained."),
         ("~~~\ncode\n~~~\n\n- [x] Write to <https://example.org>", "Write to https://example.org"),
     ],
@@ -204,6 +216,14 @@ PIECES = [*"ab.[]()*_`<>&\\!#-~ \n\r\f1\xad", "Cd", "](u)", "&amp;", "<!--", "--
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.booleans())
 def test_the_spans_of_any_text_hold_the_letters_that_are_shown(text, markdown):
     assert all(read(text, markdown))
+
+
+@pytest.mark.parametrize("first", ["# Chapter one", "Note: we left."])
+def test_prose_between_two_rules_is_no_front_matter(first):
+    assert read(f"---\n{first}\n\nWe came back.\n\n---\n\nEnd.", markdown=True)[1:] == [
+        "We came back.",
+        "End.",
+    ]
 
 
 def test_markdown_has_the_relations_of_its_plain_text(fast):

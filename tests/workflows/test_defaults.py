@@ -131,6 +131,8 @@ def test_a_text_gets_no_label_if_the_model_for_it_cannot_be_had(builtins, tmp_pa
         ("Мы остались дома и смотрели The Crown, потому что шёл дождь", "ru"),
         ("Hij had de trein gemist omdat hij te laat was opgestaan", "nl"),
         ("Il a marqué un but mais son équipe a perdu le match", "fr"),
+        ("Nous avons vu The Crown parce que nous aimons la reine.", "fr"),
+        ("Ich habe The Lord of the Rings gesehen, weil der Film sehr gut ist.", "de"),
         ("The café was shut, so we went to Zoë's.", "en"),
         ("ok lol brb gtg ttyl cya, pt c/o SOB, hx CHF", None),
     ],
