@@ -14,6 +14,7 @@ import pytest
 from gtsense import GtsenseError
 from gtsense.io.formats.packed import MAX_XML_BYTES
 from gtsense.io.formats.pdf import MAX_STREAM_BYTES
+from gtsense.text.paragraphs import stretches
 from tests.conftest import ROOT
 from tests.io.test_parse_input import read, write
 from tests.jobs import json_lines
@@ -190,6 +191,39 @@ def test_a_short_page_keeps_its_paragraphs_and_its_declared_encoding():
     assert text_of("a.html") == text_of("resaved.html") == "We left the café.\n\nHowever, nobody’s cross.\n"
 
 
+@pytest.mark.parametrize("block", ["{}", "<div class=content>{}</div>"])
+def test_a_page_without_an_article_element_keeps_its_lists_and_each_word(block):
+    bus = "Our town stopped its night bus because too few people rode it. It saved some money on fuel and wages."
+    first = f"<p>{bus}</p><h2>Reasons</h2><ul><li>The fuel cost more.</li><li>The drivers left.</li></ul>"
+    second = "<p>On <time>3 May</time> <span class=share-price>the share price</span> fell, because it was late.</p>"
+    write({"a.html": f"<html><body>{block.format(first)}{block.format(second)}</body></html>"})
+    assert text_of("a.html").strip().split("\n\n") == [
+        bus,
+        "Reasons",
+        "The fuel cost more.",
+        "The drivers left.",
+        "On 3 May the share price fell, because it was late.",
+    ]
+
+
+def test_paragraphs_in_lower_case_are_no_double_spaced_text():
+    answers = ["What did you like about the course", "the teacher explained things clearly", "nothing much"]
+    text = text_of(word_file("".join(f"<p><r><t>{it}</t></r></p>" for it in answers)))
+    assert [text[it.begin : it.end] for it in stretches(text)] == answers
+
+
+def test_subtitles_with_odd_times_are_refused_and_a_minus_stays():
+    write(
+        {
+            "a.vtt": "WEBVTT\n\n00:00:01 --> 00:00:03\nHi.",
+            "b.vtt": "WEBVTT\n\n00:01.000 --> 00:03.000\n-5 today.",
+        }
+    )
+    assert text_of("b.vtt") == "-5 today.\n"
+    with pytest.raises(GtsenseError, match="no time codes"):
+        text_of("a.vtt")
+
+
 def test_subtitles_are_running_speech():
     assert text_of(FILES / "cues.srt") == (
         "We missed the last ferry because the taxi never came. We slept on a bench. However, the night was warm.\n"
@@ -212,6 +246,7 @@ def test_subtitles_are_running_speech():
         ["We missed", "We missed\nthe ferry.", "We missed\nthe ferry.\nNo.", "the ferry.\nNo.\nNo."],
         ["We", "We&nbsp;missed", "We missed\nthe", "the ferry.\nNo. No."],
         ["JOHN: We missed", "(SIGHS) the ferry.", "No.", "No."],
+        ["Anna Smith: We missed", "Anna Smith: the ferry.", "Ben: No.", "Zoë: No."],
     ],
 )
 def test_rolling_captions_and_speakers_names_add_no_words(cues):
@@ -246,6 +281,7 @@ def test_tokens_are_a_named_document(name, here):
         ("a.json", '{"settings": {"note": "We left."}}', "no table, give --format text"),
         ("a.txt", "{\\rtf1 We left.}", "holds markup"),
         ("page", "<!DOCTYPE html><p>We left.", "--format html"),
+        ("page", "<!-- saved from a site -->\n<html><p>We left.", "--format html"),
         ("rows", "id,text\n1,We left.", "looks like a table"),
         ("rows.txt", '{"id": 1, "text": "We left."}', "looks like a table"),
     ],

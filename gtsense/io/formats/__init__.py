@@ -69,7 +69,9 @@ FORMATS = {
     "odt": Format((".odt",), read_documents=odt.read, is_packed=True),
     "pdf": Format((".pdf",), read_documents=pdf.read, begins="%PDF-", is_packed=True),
     "html": Format(
-        (".html", ".htm", ".xhtml"), read_documents=html.read, begins=r"(?i:<!doctype html|<html[ >])"
+        (".html", ".htm", ".xhtml"),
+        read_documents=html.read,
+        begins=r"(?is:(?:<!--.*?-->\s*)?(?:<!doctype html|<html[ >]))",
     ),
     "srt": Format(
         (".srt",), read_documents=partial(subtitles.read, dialect="srt"), begins=r"1\s+[\d:,]+ --> "
@@ -94,7 +96,10 @@ _UNREADABLE = {
 }
 _NO_PROSE = {
     **dict.fromkeys(
-        (".xml", ".tex", ".rtf", ".fodt", ".mht", ".mhtml", ".eml", ".ipynb", ".ass", ".ssa", ".rs3", ".rs4"),
+        (
+            *(".xml", ".tei", ".tex", ".rtf", ".fodt", ".mht", ".mhtml", ".eml", ".ipynb", ".yaml", ".yml"),
+            *(".ass", ".ssa", ".sbv", ".ttml", ".conll", ".rs3", ".rs4"),
+        ),
         f"hold markup, which would be taken for prose. {_AS_PROSE}",
     ),
     ".rels": "hold pairs of arguments. Label them with `gtsense predict`, or give --format text.",

@@ -14,6 +14,10 @@ _NO_ARTICLE = (
     "//script|//noscript|//style|//template|//nav|//footer|//pre[code]|//*[@hidden]|//del|//rt"
     "|//sup[.//a]|//a[sup][not(text())]"  # the marks of footnotes
 )
+_WITHIN_A_SENTENCE = (
+    "//p[text()[normalize-space()]]//*[self::time or self::span][not(@style or @aria-hidden)]"
+)
+_CONTINUED = "//div[p][@class = preceding-sibling::*[1][self::div]/@class]"
 _BLOCKS = ("p", "head", "item", "list", "quote", "cell", "row", "table", "div")  # as trafilatura names them
 _BREAK = "\0"
 
@@ -34,7 +38,11 @@ def read(file: InputFile) -> Iterator[Content]:
                 element.drop_tree()
         for element in page.iter("sup"):
             element.text = (element.text or "").translate(RAISED)
-        options = trafilatura.settings.Extractor(output_format="python", comments=False)
+        for element in page.xpath(_WITHIN_A_SENTENCE):  # trafilatura would drop some for their tag or class
+            element.drop_tag()
+        for element in page.xpath(_CONTINUED)[::-1]:  # of those, it would read only the first
+            element.getprevious().extend([*element])
+        options = trafilatura.settings.Extractor(output_format="python", comments=False, recall=True)
         # Below this size it would give up, and run all the paragraphs together.
         options.min_extracted_size = min(options.min_extracted_size, len(page.text_content().strip()) // 4)
         article = trafilatura.bare_extraction(page, options=options)

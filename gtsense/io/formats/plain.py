@@ -29,9 +29,12 @@ class Content(NamedTuple):
 
 
 def paragraphs(texts: Iterable[str]) -> str:
-    """Join them with blank lines, each with single spaces."""
+    """Join them with blank lines, each with single spaces.
+
+    One in lower case gets two blank lines, or it could pass for the next line of double-spaced text.
+    """
     lines = (_SPACES.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip() for text in texts)
-    return "\n".join(f"{text}\n" for text in lines if text)
+    return "\n".join("\n" * text[0].islower() + f"{text}\n" for text in lines if text).lstrip("\n")
 
 
 def check_plain(text: str, encoding: str) -> None:

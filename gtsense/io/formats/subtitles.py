@@ -15,7 +15,8 @@ PAUSE = 4000  # milliseconds of silence that end a paragraph
 _BLOCK_END = re.compile(r"\n[ \t]*\n(?=.*-->|.+\n.*-->|NOTE\b|STYLE\b|REGION\b)")
 _TIMES = re.compile(r"^.*-->", re.MULTILINE)
 _NO_SPEECH = re.compile(r"<[/\w][^<>]*>|\[[^\[\]]*\]|\([A-Z\s]{4,}\)|[♪♫]")
-_NEW_SPEAKER = re.compile(r"^(?:(?:[-–]|>>) ?)?(?:[A-Z][A-Z .]{1,20}: (?=.*[a-z]))?")
+_NAME = re.compile(r"[^\W\d][^:\n]{0,40}: ")  # a meeting's transcript has one before nearly every cue
+_NEW_SPEAKER = re.compile(r"^(?:(?:[-–](?!\d)|>>) ?)?(?:[A-Z][A-Z .]{1,20}: (?=.*[a-z]))?")
 _CARRIED_ON = re.compile(r"(?:\.\.\.|…) (?:\.\.\.|…) ?")
 
 
@@ -29,8 +30,11 @@ def read(file: InputFile, dialect: str) -> Iterator[Content]:
     cues = SSAFile.from_string(
         "\n\n".join(f"0\n{block}" for block in blocks), dialect, keep_unknown_html_tags=True
     )
-    if not cues and text.strip() and not text.startswith("WEBVTT"):
-        raise Fault("no time codes were found, so these are no subtitles. For prose, give --format text.")
+    if not cues and text.strip() and ("-->" in text or not text.startswith("WEBVTT")):
+        raise Fault("no time codes such as 00:01:02.500 were found. For prose, give --format text.")
+    if len(cues) > 1 and sum(bool(_NAME.match(it.text)) for it in cues) >= 0.9 * len(cues):
+        for cue in cues:
+            cue.text = cue.text[name.end() :] if (name := _NAME.match(cue.text)) else cue.text
     yield Content(paragraphs(_CARRIED_ON.sub(" ", " ".join(it)) for it in _paragraphs(cues)))
 
 
