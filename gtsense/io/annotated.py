@@ -19,7 +19,7 @@ from gtsense.io.files import BOM
 from gtsense.io.folders import CORPUS_FILES, RAW, TEXTS, is_conll, relations_file, text_files, texts_beside
 from gtsense.io.formats.conll import ConllReader
 from gtsense.io.formats.jsonl import json_row
-from gtsense.io.records import Record
+from gtsense.io.records import Reader, Record
 from gtsense.io.relations import open_relations
 from gtsense.io.spans import check_extents, check_letters
 from gtsense.text.document import DocumentSpan
@@ -149,8 +149,20 @@ def read_annotated(
                 raise reader.error(
                     records[0][0], f"no file in {texts.folder} has just the name {doc!r}. Mend it."
                 )
-            yield annotated(doc, [reader.decode(record, reader.relation) for record in records])
+            relations = [reader.decode(record, reader.relation) for record in records]
+            if reader.columns is not None:
+                _check_distinct(reader, records, relations)
+            yield annotated(doc, relations)
     yield from (annotated(doc, []) for doc in unread)
+
+
+def _check_distinct(reader: Reader, records: list[Record], relations: list[Relation]) -> None:
+    """A row that was pasted into a corrected table twice would count twice."""
+    lines: dict[object, int] = {}
+    for (line, _), it in zip(records, relations, strict=True):
+        spans = (getattr(span, "extents", ()) for span in (it.arg1, it.connective, it.arg2))
+        if (first := lines.setdefault((it.senses, *map(tuple, spans)), line)) != line:
+            raise reader.error(line, f"this repeats the relation of line {first}. Delete one of them.")
 
 
 def _document_of(content: Any, reader: Any, texts: TextFolder) -> str:

@@ -151,6 +151,8 @@ def numbered_fields(fields: tuple[str, ...], columns: tuple[str, ...]) -> list[s
 def prefixed_columns(fields: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:
     """Names for the columns that `parse` copies: `input_type` for one that would be taken for a field."""
     ours, taken, names = set(map(field_of, fields)), set(columns), []
+    if "predicted_sense" in fields:
+        ours.add("sense")  # which would be taken for a correction
     for name in columns:
         if ours & {field_of(name), field_of(name).rstrip("0123456789")}:
             while name in taken:

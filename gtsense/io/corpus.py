@@ -131,8 +131,10 @@ class CorpusReader(Reader):
         pair, fields = self.table.pair(row, predicted).as_given(), _fields(row)
         if not predicted:
             pair = replace(pair, senses=self._senses(pair, row))
-        kind = label_of(fields.get("type"))
-        pair = replace(pair, type=pdtb_type(kind) or kind, inserted=label_of(fields.get("inserted")))
+        kind = pdtb_type(label := label_of(fields.get("type"))) or label
+        if self.is_corrected and pair.senses:
+            kind = _corrected_type(kind, pair, bool(label_of(fields.get("arg1spans"))))
+        pair = replace(pair, type=kind, inserted=label_of(fields.get("inserted")))
         if not self.texts:
             return pair
         doc = self.texts.find(pair.doc)
@@ -158,6 +160,16 @@ class CorpusReader(Reader):
         if self.senses == OWN:
             return tuple(map(unguarded, senses))
         return tuple(dict.fromkeys(full_sense(it, self.senses) for it in senses))
+
+
+def _corrected_type(kind: str, pair: Relation, has_spans: bool) -> str:
+    """People change a row's connective, or type a relation into a placeholder, and leave its `type` as it was."""
+    sense = pdtb_type(pair.senses[0])
+    if kind == "NoRel" and (has_spans or sense == "NoRel"):
+        return kind
+    if pair.connective.text:
+        return "Explicit" if kind in ("Implicit", "EntRel", "Hypophora", "NoRel") else kind
+    return (sense or "Implicit") if kind in ("Explicit", "NoRel") else kind
 
 
 def is_placeholder(reader: Reader, content: Any) -> bool:

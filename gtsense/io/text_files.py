@@ -72,10 +72,12 @@ def check_texts_folder(folder: Path, force: bool) -> None:
         )
 
 
-def write_texts(folder: Path, documents: Iterable[tuple[str, str, bool]], force: bool) -> None:
+def write_texts(
+    folder: Path, documents: Iterable[tuple[str, str, bool]], force: bool, needed_by: Path | None
+) -> None:
     """Write each document, which is a name, a text and whether that is Markdown, and remove an earlier job's.
 
-    Even `force` removes no other file that isn't in the way.
+    Even `force` removes no other file that isn't in the way. Without it, no text changes that is `needed_by` a table.
     """
     with doing(f"write {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -92,6 +94,11 @@ def write_texts(folder: Path, documents: Iterable[tuple[str, str, bool]], force:
                 draft.write_bytes((BOM * text.startswith(BOM) + text).encode())  # a reader drops one
             check_texts_folder(folder, force)
             new, written = _files(drafts), _written(folder)
+            if needed_by and not force and _files(folder).keys() - new.keys():
+                raise UsageError(
+                    f"--texts: {needed_by} belongs to the texts in {folder}, and this job's are other ones. "
+                    "Name another folder, or give --force."
+                )
             _record(folder, written | set(new))  # so that a kill from here on leaves only known files
             for key, path in _files(folder).items():
                 if key in written:

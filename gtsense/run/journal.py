@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 JOURNAL_FORMAT = 1
 # In the order of writing.
 PARTS = "output", "rejects", "probabilities", "notes", "journal"
-OUTPUT, REJECTS, PROBABILITIES, NOTES, JOURNAL = PARTS
+OUTPUT, REJECTS, PROBABILITIES, NOTES, _ = PARTS
 ASSEMBLED = "assembled"  # made from the output at the end, in a format that can't be appended to
 
 

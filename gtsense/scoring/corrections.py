@@ -8,10 +8,12 @@ from pathlib import Path
 from gtsense.core.errors import GtsenseError, errors_of
 from gtsense.core.relation import Relation
 from gtsense.core.senses import OWN, PDTB3, Spelling, at_level, depth, listing
-from gtsense.io.annotated import corpus_texts, read_annotated
+from gtsense.io.annotated import Annotated, corpus_texts, read_annotated
 from gtsense.io.folders import CORPUS_FILES, relations_file
 from gtsense.io.summary import RELATIONS, Summary, count_relations, plain_name
 from gtsense.io.text_files import substitute_name
+from gtsense.text.passages import passages
+from gtsense.text.words import Rules
 
 NO_RELATION = "NoRel"
 MOST_UNNAMED = 1 / 3  # of the model's relations in a corpus may be in texts that no line of JSON names
@@ -27,10 +29,12 @@ def read_corrections(corpus: Path, summary: Summary, encoding: str = "utf-8") ->
     corrections, place_of, senses = Corrections(), _places(summary), _SummarySenses(summary)
     unnamed = dict.fromkeys(texts := corpus_texts(corpus, encoding)[1])
     is_table = relations_file(corpus).name.removesuffix(".gz") in CORPUS_FILES[1:]
+    lengths = {row.words: row.doc for row in summary.rows}
     for document in read_annotated(corpus, encoding, senses=summary.scheme.name):
         with errors_of(str(corpus)):
             place = place_of(document.doc)
         with errors_of(f"{corpus}, document {document.doc!r}"):
+            _check_same_text(document, summary.rows[place].words, lengths)
             corrections[place] = count_relations(senses.of(document.relations))
         if document.relations or is_table:
             del unnamed[document.doc]
@@ -63,6 +67,17 @@ def read_corrections(corpus: Path, summary: Summary, encoding: str = "utf-8") ->
             listing(senses.partial),
         )
     return corrections
+
+
+def _check_same_text(document: Annotated, counted: int, lengths: dict[int, str]) -> None:
+    """Rows that are named by their numbers swap names when their table is sorted."""
+    found = passages(document.text, document.markdown, Rules(document.language))
+    words = sum(it.word_count() for it in found)
+    if words in lengths and abs(words - counted) > max(2, counted / 50):
+        raise GtsenseError(
+            f"its text has {words:,} words, as the summary's {lengths[words]!r} has, but its own row has "
+            f"{counted:,}. Make the summary and the sample from the same input, in the same order."
+        )
 
 
 def _places(summary: Summary) -> Callable[[str], int]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from glob import glob
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def parse(options: ParseOptions) -> None:
     if options.sample and options.spark:
         raise UsageError("--sample is drawn on this machine. Leave out --spark.")
     task = Parse(options)
-    job = options.job(task, task.extras.write if task.extras.files else None)
+    job = options.job(task, partial(task.extras.write, options.target) if task.extras.files else None)
     files = None if options.spark else local.files_of(job)
     inputs = [Path(it.path) for it in files or () if not is_stream(it.path)] or [
         *map(Path, glob(options.source))

@@ -17,6 +17,7 @@ from gtsense.core.relation import Prediction
 from gtsense.core.senses import Scheme
 from gtsense.core.storage import check_writable
 from gtsense.io.files import is_stream
+from gtsense.io.folders import CORPUS_FILES, TEXTS
 from gtsense.io.summary import count_relations, summary_fields, summary_values
 from gtsense.io.text_files import RECORD, check_texts_folder, write_texts
 from gtsense.io.writing import Layout, Row, encode_json
@@ -99,10 +100,10 @@ class Extras:
         )
         return encode_json(note) + b"\n"
 
-    def write(self, model: Model, notes: Notes) -> None:
+    def write(self, output: str, model: Model, notes: Notes) -> None:
         if self.texts:
             texts = ((it.doc, it.whole, it.markdown) for it in map(_decode, notes()) if it.whole is not None)
-            write_texts(Path(self.texts), texts, self.force)
+            write_texts(Path(self.texts), texts, self.force, _other_table(Path(self.texts), Path(output)))
             log.info("The texts went to %s.", self.texts)
         self.write_page(_documents(notes), model.view.scheme, model.options.name, level=model.view.level)
         self.write_summary(model.parser().senses, lambda: _documents(notes))
@@ -162,6 +163,12 @@ def _check_texts(name: str, others: list[str | Path], force: bool) -> None:
     with doing(f"write {name}"):
         folder.parent.mkdir(parents=True, exist_ok=True)
     check_writable(folder / RECORD)
+
+
+def _other_table(texts: Path, output: Path) -> Path | None:
+    """A file of relations, other than this job's, with which the folder is a documents corpus."""
+    beside = (texts.resolve().with_name(it) for it in CORPUS_FILES if texts.resolve().name == TEXTS)
+    return next((it for it in beside if it.is_file() and it != output.resolve()), None)
 
 
 def _end(relation: FoundRelation) -> int:

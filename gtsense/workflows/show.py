@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gtsense.core.errors import GtsenseError, counted
 from gtsense.core.relation import Prediction, Relation
-from gtsense.core.senses import Scheme, Spelling, choose_scheme
+from gtsense.core.senses import Scheme, Spelling, at_level, choose_scheme, depth
 from gtsense.corpora.converted import declared_scheme
 from gtsense.io.annotated import corpus_texts, read_annotated
 from gtsense.io.columns import ColumnNames, Fault, latest_predictions
@@ -120,7 +120,9 @@ def _add_row(content: Any, reader: CorpusReader, table: Table) -> None:
 
 def _notes(table: Table, scheme: Scheme, counts_words: bool) -> Iterator[Note]:
     spelling = Spelling(scheme)
-    for doc in table.names:
+    for doc in sorted(
+        table.names, key=lambda it: it not in table.rows
+    ):  # so a full page has the corrected ones
         text, rows = table.texts.text(doc), table.rows.get(doc, [])
         relations = [
             _drawn(spelling.respell(it), confidence)
@@ -144,6 +146,7 @@ def _drawn(relation: Relation, confidence: float) -> TableRelation:
 
 
 def _senses(notes: list[Note], scheme: Scheme) -> tuple[str, ...]:
-    """The scheme's, and then the partial or unknown ones that the table has."""
+    """The scheme's, at the table's level, and then the partial or unknown ones that the table has."""
     found = sorted({it.sense for note in notes for it in note.relations})
-    return tuple(dict.fromkeys([*(it for it in scheme.senses if it != "NoRel"), *found]))
+    level = depth(scheme.senses if {*found} <= {*scheme.senses} else found)
+    return tuple(dict.fromkeys([*(at_level(it, level) for it in scheme.senses if it != "NoRel"), *found]))

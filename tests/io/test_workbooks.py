@@ -175,6 +175,18 @@ def test_a_corrected_workbook_with_further_sheets_is_a_corpus(here):
     assert annotated(load_corpus("study", sheet="After"), "train")[0].relations
 
 
+def test_texts_that_another_table_belongs_to_stay(here):
+    write({"a.txt": "We left because it rained.", "b.txt": "We stayed."})
+    here("parse", "b.txt", "study/relations.csv", "--texts", "study/text")
+    here("parse", "a.txt", "study/relations.csv", "--texts", "study/text")
+    here("parse", "a.txt", "found.csv", "--texts", "study/text")
+    other = "parse", "b.txt", "found.csv", "--texts", "study/text"
+    assert "relations.csv belongs to" in here(*other, status=2).output
+    assert [it.name for it in Path("study/text").glob("*.txt")] == ["a.txt"]
+    here(*other, "--force")
+    assert [it.name for it in Path("study/text").glob("*.txt")] == ["b.txt"]
+
+
 def test_texts_replace_earlier_ones_and_no_file_of_the_users(here):
     write({"in/a.txt": "We left.", "b.txt": "We stayed."})
     here("parse", "in", "out.csv", "--texts", "text")

@@ -64,6 +64,33 @@ def test_a_corrected_table_counts_its_finished_documents(here):
     assert counts["c"] == {"doc": "c", "words": "1", "sentences": "1"} and "sub/b" not in counts
 
 
+def test_a_full_page_has_the_corrected_documents(here, monkeypatch):
+    monkeypatch.setattr("gtsense.workflows.parse_extras.MOST_CHARACTERS", 30)
+    Path("study/relations.csv").write_text("doc,sense,arg1,arg2\nsub/b,conjunction,it clears,we will go\n")
+    here("show", "study", "page.html")
+    assert data_of("page.html")[0] == {"sub/b": True}
+
+
+def test_a_type_follows_what_was_typed_into_its_row(here):
+    Path("study/relations.csv").write_text(
+        "doc,type,sense,arg1,connective,arg2,arg1_spans\n"
+        "a,Implicit,reason,stayed in,because,it rained,\n"
+        "a,Explicit,contrast,We waited,,nobody came,\n"
+        'a,NoRel,contrast,stayed in,,We waited,"[[6, 15]]"\n'
+        "sub/b,NoRel,EntRel,it clears,,we will go,\n"
+    )
+    here("show", "study", "page.html")
+    assert [it[2] for it in data_of("page.html")[1]] == ["Explicit", "Implicit", "EntRel"]
+
+
+def test_a_copied_column_is_no_correction_and_the_summary_has_the_tables_level(here):
+    Path("in.csv").write_text("id,sense,text\nx,contrast,We stayed in because it rained.\n")
+    here("parse", "in.csv", "own/relations.csv", "--texts", "own/text", "--level", 2)
+    here("show", "own", "page.html", "--summary", "counts.csv")
+    assert counts_of("counts.csv")["x"]["Contingency.Cause"] == "1"
+    assert "Cause.Reason" not in Path("counts.csv").read_text()
+
+
 def test_a_conll_folder_is_shown_with_its_own_senses(here):
     def span(text, begin):
         end = begin + len(text)

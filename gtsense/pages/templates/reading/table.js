@@ -3,6 +3,7 @@ const COLUMNS = ["doc", "type", "sense", ...PARTS, ...PARTS.map((part) => `${par
 
 // An apostrophe keeps a spreadsheet from running the cell.
 function cellOf(text = "") {
+  if (/^[+-](\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i.test(text)) return `"${text}"`; // a number needs none
   return `"${text.replace(/^(?=["\s]*[=+\-@]|"*[\t\r])/, "'").replaceAll('"', '""')}"`;
 }
 
