@@ -46,6 +46,7 @@ LARGE = {
     "calibration_mix": {"gdtb-documents": 19},
 }
 ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
+FAST = {"max_features": 8000, "mix": {"gdtb-documents": 6}, "finder.epochs": 6}
 MULTILINGUAL = {
     "adapters.rank": 16,
     "adapters.explicit_share": 0.08,
@@ -54,7 +55,7 @@ MULTILINGUAL = {
 }
 RECIPES = {
     "accurate": Recipe("finetuned", LARGE | ADAPTERS),
-    "fast": Recipe("fast", LARGE | {"max_features": 8000, "mix": {"gdtb-documents": 6}}, taught_share=0.25),
+    "fast": Recipe("fast", LARGE | FAST, taught_share=0.5),
     "multilingual": Recipe("multilingual", LARGE | ADAPTERS | MULTILINGUAL, labelled_share=0.25),
 }
 
