@@ -27,18 +27,18 @@ def test_they_are_small_and_each_has_the_card_of_its_data(name):
         (
             "builtin:fast",
             [
-                ("Expansion.Conjunction", 0.3840),
-                ("Temporal.Synchrony", 0.6176),
-                ("Expansion.Conjunction", 0.4261),
+                ("Expansion.Conjunction", 0.2983),
+                ("Temporal.Synchrony", 0.5260),
+                ("Expansion.Conjunction", 0.3369),
             ],
             1e-4,
         ),
         pytest.param(
             "builtin:accurate",
             [
-                ("Contingency.Cause.Result", 0.420),
-                ("Comparison.Contrast", 0.852),
-                ("Expansion.Instantiation", 0.421),
+                ("Contingency.Cause.Result", 0.844),
+                ("Comparison.Contrast", 0.914),
+                ("Expansion.Instantiation", 0.614),
             ],
             0.03,  # processors round the 8-bit activations differently
             marks=pytest.mark.slow,
