@@ -46,7 +46,7 @@ LARGE = {
     "calibration_mix": {"gdtb-documents": 19},
 }
 ADAPTERS = {"adapters.text_share": 0.45, "adapters.explicit_share": 0.04, "adapters.non_explicit_share": 0.2}
-FAST = {"max_features": 8000, "mix": {"gdtb-documents": 6}, "finder.epochs": 6}
+FAST = {"max_features": 8000, "mix": {"gdtb-documents": 6}, "finder.epochs": 5}
 MULTILINGUAL = {
     "adapters.rank": 16,
     "adapters.explicit_share": 0.08,

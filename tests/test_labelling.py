@@ -87,5 +87,5 @@ def test_a_written_part_builds_with_a_tenth_as_dev_and_known_senses(script):
     Path("labels/de").symlink_to(ROOT / "corpus/de")
     script("build", "out", "--labels", "labels")
     corpus = load_corpus("out/de")
-    assert [len({it.doc for it in corpus.parts[part]}) for part in ("train", "dev")] == [20, 2]
-    assert corpus.scheme == PDTB3 and sum(map(len, corpus.parts.values())) == 686
+    assert [len({it.doc for it in corpus.parts[part]}) for part in ("train", "dev")] == [31, 3]
+    assert corpus.scheme == PDTB3 and sum(map(len, corpus.parts.values())) == 960

@@ -92,7 +92,7 @@ def test_it_beats_the_connective_lookup_on_dev(model, shared):
     [
         ("The flight was cancelled", "due to", "heavy snow", "Contingency.Cause"),
         ("He rang the bell", "whereupon", "the door opened", "Temporal.Asynchronous"),
-        ("She spoke softly", "lest", "the baby wake", "Contingency.Negative-condition"),
+        ("We land at noon", "barring", "a delay at the border", "Contingency.Negative-condition"),
         ("The dam broke", "as a consequence", "the valley flooded", "Contingency.Cause"),
         ("He whispered", "so that", "the baby would not wake", "Contingency.Purpose"),
         ("Why do leaves turn red?", "", "The tree stops making chlorophyll.", "Hypophora"),

@@ -23,8 +23,8 @@ def test_a_damaged_file_is_named(bundle, name):
 
 
 def test_a_newer_format_is_refused_whatever_it_holds(bundle):
-    (bundle / "manifest.json").write_text(json.dumps({"format": 3, "settings": "new"}))
-    with pytest.raises(GtsenseError, match="format 3 is newer"):
+    (bundle / "manifest.json").write_text(json.dumps({"format": 99, "settings": "new"}))
+    with pytest.raises(GtsenseError, match="format 99 is newer"):
         load(bundle)
 
 
