@@ -127,7 +127,8 @@ def main() -> None:
     parser.add_argument("--stability", action="store_true", help="label dev again with its text changed")
     options = parser.parse_args()
 
-    model, corpus = gtsense.load(options.model), load_corpus(options.data)
+    corpus = load_corpus(options.data)
+    model = gtsense.load(options.model, senses=corpus.scheme.name)
     names = ("dev", "test") if options.test else ("dev",)
     parts = {part: (corpus.parts[part], list(model.predict(corpus.parts[part]))) for part in names}
     print(scores(parts), thresholds(*parts["dev"]), sep="\n\n")

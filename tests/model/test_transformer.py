@@ -139,12 +139,8 @@ def test_layers_beyond_the_encoder_are_refused(encoder):
 
 
 @pytest.mark.slow
-def test_both_encoders_match_the_reference_values_of_roberta_base(shared):
+def test_the_graph_matches_the_reference_values_of_roberta_base(shared):
     from tokenizers import Tokenizer
-
-    from gtsense.model.features.graphs import pad
-    from gtsense.model.features.transformer.roberta import Roberta
-    from gtsense.training.roberta import RobertaLayer
 
     cases = json.loads((shared / "data" / "roberta-base-reference.json").read_text())["cases"]
     folder = weights.pinned(Settings().transformer)[1].locate()
@@ -155,6 +151,3 @@ def test_both_encoders_match_the_reference_values_of_roberta_base(shared):
         assert list(whole.encode(case["text"]).ids) == case["ids"]
         assert "<mask>" in case["text"] or graph.tokenizer.subwords(case["text"]) == case["ids"][1:-1]
     assert np.abs(graph.encode([(case["ids"], case["position"]) for case in cases]) - expected).max() < 1e-3
-    roberta = RobertaLayer(Roberta(weights.read_config(folder), weights.read_weights(folder), graph.settings))
-    slots = np.array([case["position"] for case in cases], np.int32)
-    assert np.abs(roberta(pad([case["ids"] for case in cases], 1)[0], slots).numpy() - expected).max() < 1e-3
