@@ -16,6 +16,7 @@ from gtsense.core.settings import COMPONENTS, FINDER, NETWORKS, Settings
 from gtsense.core.storage import without_folder
 from gtsense.corpora.corpus import Corpus
 from gtsense.model.bundle import (
+    BUILTIN,
     ENCODER,
     Manifest,
     StartedFrom,
@@ -33,6 +34,8 @@ from gtsense.text.language_codes import MANY, NONE
 
 # A new corpus is usually small: it needs more steps an epoch, and weights that stay near the old ones.
 BATCH_SIZE, ENCODER_PENALTY, FINDER_RATE = 16, 1.5, 5e-4
+# The built-in models' own values of these suit only corpora as large as theirs.
+SMALL_CORPUS = {"epochs": 12, "finder.epochs": 8, "min_count": 2, "max_features": 100_000}
 
 _ENCODER_SHAPE = {"layers", "word_head", *(f"lstm{number}" for number in range(1, 7))}
 _FINDER_SHAPE = ("embedding", "width", "depth", "argument_lstm")
@@ -94,7 +97,7 @@ class StartingModel:
 
     def settings(self, preset: Settings | None = None) -> Settings:
         """Its own settings or the preset's, adapted to further training on a small corpus."""
-        own = self.manifest.settings
+        own = self.manifest.settings.changed(SMALL_CORPUS if self.folder.parent == BUILTIN else {})
         settings = replace(
             (preset or own).migrated(), adapters=own.adapters, mix={}, calibration_mix={}, labelled_like={}
         )
