@@ -70,9 +70,7 @@ def keras_predict(source: str, target: str, bundle: str) -> None:
             settings,
         )
         everything = np.arange(len(texts))
-        encoder = LstmEncoder(
-            TrainingData(StackedLstms(settings, resources), texts, everything, np.empty(0), None)
-        )
+        encoder = LstmEncoder(TrainingData(StackedLstms(settings, resources), texts.copy, everything, None))
         inputs = surface.batch(everything) | encoder.batch(everything)
         network = plain_keras(keras.saving.load_model(folder / name / NETWORK_KERAS))
         for row, best in zip(rows, network.predict(padded(inputs), BATCH, verbose=0).argmax(1), strict=True):
@@ -102,7 +100,12 @@ def build_full_encoder(folder: Path, path: Path) -> None:
     graph = Padded(roberta)
     words = graph.op("Gather", roberta.weights[WORDS], graph.input("subwords", np.int32, [None, None]))
     graph.input("lengths", np.int32, [None])
-    graph.save(roberta.slot_states(graph, words)[0], path)
+
+    def place(places: np.ndarray) -> str:
+        length = graph.op("Shape", words, start=1, end=2)
+        return graph.op("Add", words, graph.op("Slice", places, [0], length))
+
+    graph.save(roberta.states_above(graph, roberta.embedded(place, graph))[0], path)
 
 
 def full_encoder(source: str, target: str, graph: str, tokenizer: str) -> None:

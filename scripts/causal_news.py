@@ -113,7 +113,7 @@ def write_corpus(source: Path, out: Path) -> None:
     numbers = {doc: number for number, doc in enumerate(dict.fromkeys(it["doc_id"] for it in sentences))}
     for part in dict.fromkeys(PARTS):
         texts: dict[str, str] = {}
-        rows, name = [], ""
+        rows, name = list[object](), ""
         for sentence in (it for it in sentences if PARTS[numbers[it["doc_id"]] % len(PARTS)] == part):
             tagged = ast.literal_eval(sentence["causal_text_w_pairs"])
             name = sentence["index"] if not name or (tagged and rows) else name

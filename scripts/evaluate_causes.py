@@ -26,7 +26,7 @@ def news_scores(model: Model, part: Path) -> tuple[int, float, float]:
     """The number of sentences, and the precision and recall of calling one causal if it has a Contingency row."""
     sentences, gold = [], []
     for document in read_annotated(part, "utf-8"):
-        starts = [getattr(it.arg2, "extents", ())[0][0] for it in document.relations]
+        starts = [getattr(it.arg2, "extents", [])[0][0] for it in document.relations]
         for paragraph in re.finditer(".+", document.text):
             sentences.append(paragraph[0])
             gold.append(any(at in range(*paragraph.span()) for at in starts))

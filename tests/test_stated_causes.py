@@ -49,7 +49,7 @@ def test_causal_news_becomes_a_documents_corpus_split_by_document(script, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("fast", 23), pytest.param("accurate", 27, marks=pytest.mark.slow)]
+    ("name", "least"), [("fast", 25), pytest.param("accurate", 27, marks=pytest.mark.slow)]
 )
 def test_built_in_models_find_what_a_text_states(script, name, least):
     missed, count = script("evaluate_causes").missed_cases(load(f"builtin:{name}"))

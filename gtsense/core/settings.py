@@ -214,7 +214,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def identity(self) -> dict[str, Any]:
         values = msgspec.structs.asdict(self) | {name: self.network(name).identity() for name in NETWORKS}
         del values[FINDER]  # not every corpus has a use for it
-        unused = (Shortcuts(), AdapterSettings(), {})
+        unused: tuple[object, ...] = (Shortcuts(), AdapterSettings(), {})
         return {key: value for key, value in values.items() if value not in unused and value is not False}
 
     def to_yaml(self) -> str:

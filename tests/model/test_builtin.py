@@ -27,9 +27,9 @@ def test_they_are_small_and_each_has_the_card_of_its_data(name):
         (
             "builtin:fast",
             [
-                ("Expansion.Conjunction", 0.2983),
-                ("Temporal.Synchrony", 0.5260),
-                ("Expansion.Conjunction", 0.3369),
+                ("Expansion.Conjunction", 0.2814),
+                ("Temporal.Synchrony", 0.5623),
+                ("Expansion.Conjunction", 0.3066),
             ],
             1e-4,
         ),

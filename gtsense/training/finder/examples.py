@@ -72,7 +72,7 @@ def _partly_known(examples: Sequence[Example]) -> Iterator[Example]:
     anchoring = {
         one.passage.forms[at].lower()
         for one in examples
-        for at in np.flatnonzero(one.tags[:, [ALTLEX, IMPLICIT]].any(axis=1))
+        for at in np.flatnonzero(one.tags[:, [ALTLEX, IMPLICIT]].any(axis=1)).tolist()
     } - usual_senses().keys()
     for one in examples:
         look_alike, tags = (

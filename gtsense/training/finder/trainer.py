@@ -69,9 +69,9 @@ class FinderTrainer(Trainer):
             gold_examples(part, features, marks) for part in (train, self._dev)
         )
 
-        standard = stored_standard(start) if start and documents.states else _standard(train)
+        mean, scale = stored_standard(start) if start and documents.states else _standard(train)
         self.networks = FinderNetworks(
-            self.settings, len(self.card.features), *standard, marks.mixed.tolist()
+            self.settings, len(self.card.features), mean, scale, marks.mixed.tolist()
         )
         self._compile()
         if start:
