@@ -148,7 +148,9 @@ def test_the_output_with_its_texts_is_a_corpus_whatever_the_names(suffix, here):
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
 def test_in_such_a_corpus_markup_and_broken_words_are_read_as_they_were_parsed(suffix, here):
-    markdown = "We left un**believ**ably early because we had &lt; 4 hours, as [Tom](https://example.org), a friend, said."
+    markdown = (
+        "We left un**believ**ably early because we had &lt; 4 hours, as [Tom](https://example.org) said."
+    )
     write({"in/a.md": markdown, "in/b.txt": (FILES.parent / "sentences/pdf-hyphen.txt").read_text()})
     here("parse", "in", f"study/relations.{suffix}", "--texts", "study/text")
     assert Path("study/text/a.md").read_text() == markdown
