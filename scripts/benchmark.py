@@ -80,12 +80,17 @@ def predict(relations: Path, model: str | Path) -> Command:
 def beside(name: str, model: str | Path, size: int, source: Path, scratch: Path, checkout: Path) -> None:
     """The two take turns at start-up, and the best of each counts."""
     cells: list[str] = []
+
+    def seconds(command: Command, side: Path | None) -> float:
+        (scratch / "out.json").unlink(missing_ok=True)  # neither would replace the other's
+        return measure(command, side)[0]
+
     for relations, turns in ((size, 1), (HANDFUL, 3)):
         command = predict(write_distinct(source, scratch / "in.json", relations), model)
         if not cells:  # build the encoder's graph
             for side in (None, checkout):
-                measure(predict(write_distinct(source, scratch / "few.json", HANDFUL), model), side)
-        times = [[measure(command, side)[0] for side in (None, checkout)] for _ in range(turns)]
+                seconds(predict(write_distinct(source, scratch / "few.json", HANDFUL), model), side)
+        times = [[seconds(command, side) for side in (None, checkout)] for _ in range(turns)]
         ours, theirs = map(min, zip(*times, strict=True))
         cells += [f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.3f}"]
     print(f"| {name} | {size:,} | {' | '.join(cells)} |", flush=True)
