@@ -17,8 +17,8 @@ _OTHER_LETTER = re.compile(r"[^\W\0-\x7f]")
 _ENGLISH_WORDS = frozenset(
     """the and that with this they were you it its it's she his him from which would what there their
     when because could should about than these those who your our into does don't I'm only other
-    very after if have been being some such how why them said know think many much through between before
-    while where then make made two each any The And That This They You It It's She What There When But""".split()  # noqa: SIM905
+    very after if have being how why them said know think many much through between before
+    while where then made two each The And That This They You It It's She What There When But""".split()  # noqa: SIM905
 )
 _TITLE_WORDS = frozenset(("the", "The", "and"))  # any language may name "The Lord of the Rings"
 _OUTSIDE_A_TITLE = re.compile(r"(?:[Tt]he|and) [a-z]")
