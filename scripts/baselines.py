@@ -100,12 +100,7 @@ def build_full_encoder(folder: Path, path: Path) -> None:
     graph = Padded(roberta)
     words = graph.op("Gather", roberta.weights[WORDS], graph.input("subwords", np.int32, [None, None]))
     graph.input("lengths", np.int32, [None])
-
-    def place(places: np.ndarray) -> str:
-        length = graph.op("Shape", words, start=1, end=2)
-        return graph.op("Add", words, graph.op("Slice", places, [0], length))
-
-    graph.save(roberta.states_above(graph, roberta.embedded(place, graph))[0], path)
+    graph.save(graph.states_of(words)[0], path)
 
 
 def full_encoder(source: str, target: str, graph: str, tokenizer: str) -> None:

@@ -93,14 +93,14 @@ def write_texts(
                 draft.parent.mkdir(parents=True, exist_ok=True)
                 draft.write_bytes((BOM * text.startswith(BOM) + text).encode())  # a reader drops one
             check_texts_folder(folder, force)
-            new, written = _files(drafts), _written(folder)
-            if needed_by and not force and _files(folder).keys() - new.keys():
+            old, new, written = _files(folder), _files(drafts), _written(folder)
+            if needed_by and not force and old.keys() - new.keys():
                 raise UsageError(
                     f"--texts: {needed_by} belongs to the texts in {folder}, and this job's are other ones. "
                     "Name another folder, or give --force."
                 )
             _record(folder, written | set(new))  # so that a kill from here on leaves only known files
-            for key, path in _files(folder).items():
+            for key, path in old.items():
                 if key in written:
                     path.unlink()
             for draft in new.values():

@@ -146,13 +146,14 @@ def join_broken_words(text: str) -> str:
         capital = second[0].isupper() and not (first + second).isupper()
         if (second in _CONJUNCTIONS and found[0][0] != SOFT_HYPHEN) or (capital and found[0].count("\n") > 1):
             return found[0]
+        hyphenated = f"{first}-{second}".lower()
         compound = (
             capital
             or unhyphenated
             or last[1]
             or found[2]
-            or _ALWAYS_HYPHENATED.fullmatch(f"{first}-{second}".lower())
-            or f"{first}-{second}".lower() in compounds
+            or _ALWAYS_HYPHENATED.fullmatch(hyphenated)
+            or hyphenated in compounds
         )
         return (found[0][0] if compound else "").ljust(len(found[0]), SOFT_HYPHEN)
 

@@ -32,6 +32,10 @@ class Float32(Graph):
     def encoder(self) -> list[str]:
         words = self.input("words", np.float32, [1, None, self.config.hidden_size])
         self.input("slot", np.int64, [None])
+        return self.states_of(words)
+
+    def states_of(self, words: str) -> list[str]:
+        """From the subwords' embeddings to each state that is read."""
 
         def place(places: np.ndarray) -> str:
             return self.op(
